@@ -1,0 +1,66 @@
+"""Torchbook: who else holds this state?
+
+    import torchbook as tb
+    tb.show(weight=weight, copy=weight.detach())
+
+Each name is imported on first use, so that importing the package costs next to nothing.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from . import cpp as cpp
+    from .checkpoints import load_state as load_state
+    from .checkpoints import save_state as save_state
+    from .cloning import clone as clone
+    from .cloning import soft_update as soft_update
+    from .diagnostics.audit import audit as audit
+    from .diagnostics.compare import compare as compare
+    from .diagnostics.orders import audit_orders as audit_orders
+    from .display.show import show as show
+    from .learning import check as check
+    from .learning import hint as hint
+    from .learning import predict as predict
+    from .learning import progress as progress
+    from .learning import solution as solution
+    from .memory import relation as relation
+    from .parameters import NonegativeParameter as NonegativeParameter
+    from .parameters import NonNegativeParameter as NonNegativeParameter
+    from .parameters import TanhParameter as TanhParameter
+    from .practice.failures import fails as fails
+
+_MODULES = {
+    "learning": ["check", "hint", "solution", "predict", "progress"],
+    "practice.failures": ["fails"],
+    "memory": ["relation"],
+    "display.show": ["show"],
+    "diagnostics.compare": ["compare"],
+    "diagnostics.audit": ["audit"],
+    "diagnostics.orders": ["audit_orders"],
+    "cloning": ["clone", "soft_update"],
+    "checkpoints": ["save_state", "load_state"],
+    "parameters": ["NonNegativeParameter", "NonegativeParameter", "TanhParameter"],
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names}
+__all__ = ["cpp", *_HOMES]
+
+
+def __getattr__(name: str) -> Any:
+    if name == "cpp":
+        return importlib.import_module(".cpp", __name__)
+    if name in _HOMES:
+        globals()[name] = getattr(importlib.import_module("." + _HOMES[name], __name__), name)
+        return globals()[name]
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)
+
+
+def load_ipython_extension(shell: Any) -> None:
+    """Called by `%load_ext torchbook`: adds the `%%cpp` magic."""
+    from .magic import register
+
+    register(shell)

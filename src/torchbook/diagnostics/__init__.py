@@ -1,0 +1,1 @@
+"""Questions to put to a model. Each answer is a `Report`, and asking changes nothing."""
