@@ -1,0 +1,55 @@
+"""What the three formats share: limits, dtype names and the wording of errors."""
+
+from collections.abc import Sequence
+
+import torch
+
+State = dict[str, torch.Tensor]
+
+MAX_HEADER_BYTES = 100_000_000
+MAX_NESTING = 64
+
+
+class Unusable(Exception):
+    """Why a file cannot be read or a state written. The public functions add the path."""
+
+
+def damaged(kind: str, detail: object) -> Unusable:
+    return Unusable(
+        f"the {kind} is truncated or corrupt ({detail}). Download, copy or save it again."
+    )
+
+
+def too_deep(subject: str) -> Unusable:
+    return Unusable(f"{subject} is nested more than {MAX_NESTING} levels deep, which is the limit.")
+
+
+def listing(names: Sequence[str], most: int = 10) -> str:
+    shown = ", ".join(repr(name) for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
+
+
+def dtype_name(dtype: torch.dtype) -> str:
+    return str(dtype).removeprefix("torch.")
+
+
+DTYPES = {
+    dtype_name(dtype): dtype
+    for dtype in (
+        *(torch.float64, torch.float32, torch.float16, torch.bfloat16),
+        *(torch.float8_e4m3fn, torch.float8_e5m2),
+        *(torch.int64, torch.int32, torch.int16, torch.int8),
+        *(torch.uint64, torch.uint32, torch.uint16, torch.uint8),
+        *(torch.bool, torch.complex64, torch.complex128),
+    )
+}
+
+
+def is_sizes(value: object) -> bool:
+    """Whether `value` could be a shape or a list of strides."""
+    return isinstance(value, list | tuple) and all(type(n) is int and 0 <= n < 2**63 for n in value)
+
+
+def is_unicode(name: str) -> bool:
+    """False for a string with a lone surrogate, which UTF-8 cannot carry."""
+    return not any("\ud800" <= character <= "\udfff" for character in name)

@@ -1,0 +1,52 @@
+"""Safetensors, through the safetensors package."""
+
+import os
+from pathlib import Path
+from typing import BinaryIO
+
+import safetensors
+import safetensors.torch
+import torch
+
+from .common import DTYPES, MAX_HEADER_BYTES, State, Unusable, damaged, dtype_name
+
+
+def read(file: BinaryIO) -> State:
+    header = int.from_bytes(file.read(8), "little")
+    size = os.fstat(file.fileno()).st_size
+    if header > MAX_HEADER_BYTES:
+        raise damaged("safetensors file", f"a header of {header} bytes; the limit is 100 MB")
+    if 8 + header > size:
+        raise damaged("safetensors file", f"a header of {header} bytes in a file of {size}")
+    try:
+        with safetensors.safe_open(file.name, framework="pt") as opened:
+            return {name: _owned(name, opened.get_tensor(name)) for name in opened.offset_keys()}
+    except (safetensors.SafetensorError, RuntimeError, TypeError, ValueError) as error:
+        raise damaged("safetensors file", str(error).splitlines()[0]) from None
+
+
+def _owned(name: str, tensor: torch.Tensor) -> torch.Tensor:
+    if tensor.dtype not in DTYPES.values():
+        raise Unusable(
+            f"{name!r} has the unsupported dtype {dtype_name(tensor.dtype)}. Read the file with "
+            "the safetensors package."
+        )
+    # The package maps the file, so its tensors would change if the file were overwritten.
+    return tensor.clone()
+
+
+def write(state: State, path: Path) -> None:
+    if "__metadata__" in state:
+        raise Unusable("safetensors reserves the name '__metadata__'. Rename it, or use .pt.")
+    seen: set[int] = set()
+    untied = {}
+    for name, tensor in state.items():
+        if tensor.dtype == torch.complex128:
+            raise Unusable(f"{name!r} is complex128, which safetensors cannot hold. Use .pt.")
+        # The format has no way to say that two names are one tensor, so each gets the values.
+        untied[name] = tensor.clone() if id(tensor) in seen else tensor
+        seen.add(id(tensor))
+    try:
+        safetensors.torch.save_file(untied, path, metadata={"format": "pt"} if untied else None)
+    except safetensors.SafetensorError as error:
+        raise OSError(str(error)) from None

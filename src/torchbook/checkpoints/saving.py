@@ -1,0 +1,128 @@
+"""`save_state`: check the state, then replace the file in one step."""
+
+import contextlib
+import errno
+import os
+import secrets
+import stat
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import torch
+
+from . import json_writer, pt, safetensors_file
+from .common import DTYPES, State, Unusable, dtype_name, is_unicode
+
+_WRITERS = {
+    ".safetensors": safetensors_file.write,
+    ".pt": pt.write,
+    ".pth": pt.write,
+    ".json": json_writer.write,
+}
+
+
+def save_state(
+    module_or_state: torch.nn.Module | Mapping[str, torch.Tensor], path: str | os.PathLike[str]
+) -> None:
+    """Write a module's state, or a dict of tensors, to a file that Python and C++ can both load.
+
+        tb.save_state(model, "weights.safetensors")
+
+    The suffix picks the format: `.safetensors`, `.pt` or `.pth`, or `.json`. If the save fails,
+    a file already at `path` is left as it was. Taught in lesson 3.
+    """
+    path = os.fsdecode(path)
+    subject = f"cannot save '{path}'"
+    suffix = Path(path).suffix
+    if suffix.lower() not in _WRITERS:
+        raise ValueError(
+            f"{subject}: expected the suffix .safetensors, .pt, .pth or .json, found {suffix!r}."
+        )
+    try:
+        state = _packed(_tensors_of(module_or_state, subject))
+        with _replacing(Path(os.path.realpath(path))) as draft:
+            _WRITERS[suffix.lower()](state, draft)
+    except Unusable as error:
+        raise ValueError(f"{subject}: {error}") from None
+    except FileNotFoundError:
+        raise FileNotFoundError(f"{subject}: its folder does not exist. Create it.") from None
+    except OSError as error:
+        failure = type(error)(f"{subject}: {error.strerror or error}. Nothing was changed.")
+        failure.errno = error.errno
+        raise failure from None
+
+
+def _tensors_of(source: object, subject: str) -> State:
+    state = source.state_dict() if isinstance(source, torch.nn.Module) else source
+    if not isinstance(state, Mapping):
+        raise TypeError(
+            f"{subject}: expected a module or a dict of tensors, found {type(state).__name__}."
+        )
+    for name, value in state.items():
+        if not isinstance(name, str):
+            raise TypeError(f"{subject}: expected every key to be a string, found {name!r}.")
+        if not isinstance(value, torch.Tensor):
+            raise TypeError(
+                f"{subject}: expected {name!r} to be a tensor, found {type(value).__name__}. "
+                "Leave it out, or write a training checkpoint with torch.save."
+            )
+        if not is_unicode(name):
+            raise Unusable(f"the name {name!r} is not valid Unicode. Rename it.")
+        if problem := _problem_with(value):
+            raise Unusable(f"{name!r} {problem}")
+    return dict(state)
+
+
+def _problem_with(tensor: torch.Tensor) -> str | None:
+    if torch.nn.parameter.is_lazy(tensor):
+        return "belongs to a lazy module and has no values yet. Run the model once first."
+    if tensor.is_meta:
+        return "is a meta tensor, which has no values. Load or initialize the model first."
+    if tensor.is_quantized:
+        return "is a quantized tensor. Save its dequantize() instead."
+    if tensor.is_nested or hasattr(tensor, "__tensor_flatten__"):
+        return "is made of other tensors. Convert it to one plain tensor first."
+    if tensor.layout != torch.strided:
+        return "is not a dense tensor. Save its to_dense() instead."
+    if tensor.dtype not in DTYPES.values():
+        return f"has the unsupported dtype {dtype_name(tensor.dtype)}. Convert it with to()."
+    return None
+
+
+def _packed(state: State) -> State:
+    """Plain, contiguous CPU tensors that each fill a storage of their own, so that a slice does
+    not carry the rest of its tensor into the file. Tied entries become one object."""
+    views: dict[tuple[object, ...], torch.Tensor] = {}
+    taken: set[int] = set()
+    packed = {}
+    for name, tensor in state.items():
+        view = (tensor.device, tensor.data_ptr(), tensor.dtype, tensor.shape, tensor.stride())
+        identity = (*view, tensor.is_conj(), tensor.is_neg())
+        if identity not in views:
+            plain = tensor.detach().as_subclass(torch.Tensor).cpu()
+            plain = plain.resolve_conj().resolve_neg().contiguous()
+            if plain.data_ptr() in taken or plain.untyped_storage().nbytes() != plain.nbytes:
+                plain = plain.clone()
+            taken.add(plain.data_ptr())
+            views[identity] = plain
+        packed[name] = views[identity]
+    return packed
+
+
+@contextlib.contextmanager
+def _replacing(target: Path) -> Iterator[Path]:
+    """Yield a path beside `target`, and rename it over `target` once it is whole and on disk."""
+    if target.exists() and not os.access(target, os.W_OK):
+        raise PermissionError(errno.EACCES, "the file is read-only")
+    draft = target.with_name(f".torchbook-{secrets.token_hex(8)}.tmp")
+    draft.touch(exist_ok=False)
+    try:
+        mode = stat.S_IMODE((target if target.exists() else draft).stat().st_mode)
+        draft.chmod(0o600)
+        yield draft
+        with open(draft, "r+b") as file:
+            os.fsync(file.fileno())
+        draft.chmod(mode)
+        os.replace(draft, target)
+    finally:
+        draft.unlink(missing_ok=True)

@@ -1,0 +1,147 @@
+"""Files that are not checkpoints, or no longer whole, get a message that says what they are."""
+
+import gzip
+import json
+import pickle
+import random
+import zipfile
+
+import numpy as np
+import pytest
+import safetensors.torch
+import torch
+from checkpoints.python_states import SUFFIXES, assert_same, rewrite, trained
+
+import torchbook as tb
+
+STATE = {"w": torch.arange(3.0)}
+
+
+def safetensors_bytes(header, data=b"", padded_to=0):
+    text = json.dumps(header).encode().ljust(padded_to)
+    return len(text).to_bytes(8, "little") + text + data
+
+
+def entry(shape, end):
+    return {"w": {"dtype": "F32", "shape": shape, "data_offsets": [0, end]}}
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (b"", "the file is empty"),
+        (b" \n", "truncated or corrupt"),
+        (b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n", "git lfs pull"),
+        (b"\n<!DOCTYPE html><title>404</title>", "HTML"),
+        (b"\xef\xbb\xbf<html>", "HTML"),
+        (b"Entry not found", "starts with b'Entry not found'"),
+        (pickle.dumps({"w": [1.0]}), "plain pickle"),
+        (gzip.compress(b"weights", mtime=0), "Unpack it"),
+        (b"GGUF\x03\0\0\0", "GGUF"),
+        ((2**63).to_bytes(8, "little") + b'{"w"', "the limit is 100 MB"),
+        ((100_000_001).to_bytes(8, "little") + b"{}", "the limit is 100 MB"),
+        ((500).to_bytes(8, "little") + b"{}", "500 bytes in a file of 10"),
+        (safetensors_bytes(entry([2**40], 2**42), bytes(4)), "truncated or corrupt"),
+        (safetensors_bytes(entry([2], 4), bytes(4)), "truncated or corrupt"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_other_content(tmp_path, content, words):
+    (tmp_path / "model.pt").write_bytes(content)
+    with pytest.raises(ValueError, match=f"cannot load .*model.pt.*{words}"):
+        tb.load_state(tmp_path / "model.pt")
+
+
+def test_no_file(tmp_path):
+    with pytest.raises(FileNotFoundError, match="absent.pt.*no such file"):
+        tb.load_state(tmp_path / "absent.pt")
+    with pytest.raises(IsADirectoryError, match="it is a folder"):
+        tb.load_state(tmp_path)
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
+def test_following_the_advice_gets_the_tensors(tmp_path):
+    model, path, new = trained()[0], tmp_path / "old.pt", tmp_path / "new.pt"
+    cases = {
+        "before PyTorch 1.6": (
+            lambda: torch.save(model.state_dict(), path, _use_new_zipfile_serialization=False),
+            lambda: torch.load(path, map_location="cpu"),
+        ),
+        "TorchScript archive": (
+            lambda: torch.jit.save(torch.jit.script(model), path),
+            lambda: torch.jit.load(path).state_dict(),
+        ),
+        "whole pickled model": (
+            lambda: torch.save(model, path),
+            lambda: torch.load(path, weights_only=False).state_dict(),
+        ),
+    }
+    for words, (write, advice) in cases.items():
+        write()
+        with pytest.raises(ValueError, match=words):
+            tb.load_state(path)
+        torch.save(advice(), new)
+        assert_same(tb.load_state(new), model.state_dict())
+
+
+def test_other_zip_archives(tmp_path):
+    np.savez(tmp_path / "a.npz", w=np.ones(2))
+    torch.export.save(torch.export.export(torch.nn.ReLU(), (torch.ones(1),)), tmp_path / "a.pt2")
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("policy.pth", b"")
+    for name, words in {"a.npz": "NumPy", "a.pt2": "torch.export", "a.zip": "'policy.pth'"}.items():
+        with pytest.raises(ValueError, match=words):
+            tb.load_state(tmp_path / name)
+
+
+@pytest.mark.parametrize("start", [b"{\0", b"[\0", b"<h", b"\x80\x02", b"\x1f\x8b", b"PK"])
+def test_a_safetensors_length_that_looks_like_another_format(tmp_path, start):
+    length = int.from_bytes(start, "little")
+    (tmp_path / "a").write_bytes(safetensors_bytes(entry([], 4), bytes(4), padded_to=length))
+    assert_same(tb.load_state(tmp_path / "a"), {"w": torch.tensor(0.0)})
+
+
+def test_a_key_for_a_flat_file(tmp_path):
+    safetensors.torch.save_file(STATE, tmp_path / "a.bin")
+    assert_same(tb.load_state(tmp_path / "a.bin"), STATE)
+    with pytest.raises(ValueError, match="Leave key out"):
+        tb.load_state(tmp_path / "a.bin", key="model")
+    with pytest.raises(TypeError, match="key must be a string"):
+        tb.load_state(tmp_path / "a.bin", key=0)
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_every_truncation_is_refused(tmp_path, suffix):
+    path = tmp_path / f"a{suffix}"
+    tb.save_state(STATE, path)
+    whole = path.read_bytes().removesuffix(b"\n")
+    for length in range(len(whole)):
+        path.write_bytes(whole[:length])
+        with pytest.raises(ValueError, match="cannot load .*(truncated|empty|starts with)"):
+            tb.load_state(path)
+
+
+@pytest.mark.parametrize("part", [*SUFFIXES, "data.pkl"])
+def test_random_damage_gives_tensors_or_a_message(tmp_path, part):
+    generator = random.Random(0)
+
+    def damage(data):
+        data = bytearray(data)
+        for _ in range(generator.randint(1, 3)):
+            new = generator.choice([generator.randrange(256), generator.choice(data), 0, 255])
+            data[generator.randrange(len(data))] = new
+        return bytes(data)
+
+    path = tmp_path / f"a{part if part in SUFFIXES else '.pt'}"
+    tb.save_state(trained()[0], path)
+    whole, refused = path.read_bytes(), 0
+    for _ in range(300):
+        path.write_bytes(damage(whole) if part in SUFFIXES else whole)
+        if part not in SUFFIXES:
+            rewrite(path, part, damage)
+        try:
+            assert all(type(tensor) is torch.Tensor for tensor in tb.load_state(path).values())
+        except ValueError as error:
+            assert str(error).startswith("cannot load")
+            refused += 1
+    assert refused > 100

@@ -1,0 +1,210 @@
+"""load_state on what torch.save writes, with torch.load as the oracle."""
+
+import argparse
+import collections
+import os
+import pathlib
+import zipfile
+
+import numpy as np
+import pytest
+import torch
+from checkpoints.python_states import assert_same, rewrite, states, trained
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import torchbook as tb
+
+A, B = {"w": torch.tensor([1.0])}, {"w": torch.tensor([2.0])}
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "checkpoint.pth.tar"
+
+
+@settings(max_examples=60, deadline=None, derandomize=True, database=None)
+@given(state=states, protocol=st.integers(1, 5))
+def test_any_state_under_any_pickle_protocol(tmp_path_factory, state, protocol):
+    path = tmp_path_factory.getbasetemp() / "any.bin"
+    torch.save(collections.OrderedDict(state), path, pickle_protocol=protocol)
+    loaded = tb.load_state(path)
+    assert_same(loaded, state)
+    assert [t.stride() for t in loaded.values()] == [t.stride() for t in state.values()]
+
+
+def test_parameters_views_and_shared_storage(path):
+    base, marked = torch.arange(12.0), torch.nn.Parameter(torch.ones(2))
+    marked.no_decay = True
+    state = trained()[0].state_dict(keep_vars=True)
+    state.update(
+        base=base,
+        window=base[2:8].view(2, 3).t(),
+        marked=marked,
+        buffer=torch.nn.Buffer(torch.ones(2)),
+        conjugate=torch.tensor([1 + 2j]).conj(),
+        negated=torch.tensor([1 + 2j]).conj().imag,
+    )
+    torch.save(state, path)
+    loaded = tb.load_state(path)
+    assert_same(loaded, torch.load(path))
+    assert type(loaded) is dict and list(loaded) == list(state)
+    assert tb.relation(loaded["base"], loaded["window"]) == "overlap"
+
+
+def test_thousands_of_keys_and_a_large_storage(path):
+    state = {f"layer.{i}": torch.tensor([i]) for i in range(3000)}
+    torch.save({**state, "large": torch.arange(600_001)}, path)
+    loaded = tb.load_state(path)
+    assert torch.equal(loaded.pop("large"), torch.arange(600_001))
+    assert_same(loaded, state)
+
+
+def test_saved_from_a_gpu(path, monkeypatch):
+    monkeypatch.setattr(torch.serialization, "location_tag", lambda storage: "cuda:0")
+    torch.save(A, path)
+    assert b"cuda:0" in path.read_bytes()
+    assert_same(tb.load_state(path), A)
+
+
+def test_the_default_device_and_dtype_do_not_matter(path):
+    torch.save(A, path)
+    with torch.device("meta"):
+        loaded = tb.load_state(path)
+    assert_same(loaded, A)
+
+
+def test_recompressed_or_without_checksums(path):
+    torch.serialization.set_crc32_options(False)
+    try:
+        torch.save(A, path)
+    finally:
+        torch.serialization.set_crc32_options(True)
+    assert_same(tb.load_state(path), A)
+    torch.save(B, path)
+    rewrite(path, "data.pkl", bytes, zipfile.ZIP_DEFLATED)
+    assert_same(tb.load_state(path), B)
+
+
+@pytest.mark.parametrize("protocol", [2, 5])
+def test_a_training_checkpoint_that_weights_only_refuses(path, protocol):
+    model, optimizer = trained()
+    checkpoint = {
+        "epoch": 3,
+        "loss": torch.tensor(0.5),
+        "optimizer_states": [optimizer.state_dict()],
+        "schedule": torch.optim.lr_scheduler.MultiStepLR(optimizer, [2]).state_dict(),
+        "callbacks": {"best": {"score": torch.tensor(0.5), "path": "best.ckpt"}},
+        "arguments": argparse.Namespace(folder=pathlib.Path("runs"), tags={"a"}, seed=2**80),
+        "numpy": (np.float64(0.1), np.arange(3), b"bytes", collections.deque([1]), {(1, 2): 3}),
+        "state_dict": model.state_dict(),
+    }
+    torch.save(checkpoint, path, pickle_protocol=protocol)
+    assert_same(tb.load_state(path), model.state_dict())
+
+
+def test_no_code_is_run(path, tmp_path):
+    class MakesFolder:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "ran"),)
+
+    torch.save({"hook": MakesFolder(), "model": A}, path)
+    assert_same(tb.load_state(path), A)
+    assert not (tmp_path / "ran").exists()
+    torch.load(path, weights_only=False)
+    assert (tmp_path / "ran").exists()
+
+
+class Attributes(dict):
+    pass
+
+
+@pytest.mark.parametrize(
+    ("checkpoint", "key"),
+    [
+        ({"model": B, "ema": A}, "ema"),
+        ({"nets": {"actor": B, "critic": A}}, "nets.critic"),
+        ({"nets": {"v1": B}, "nets.v1.5": {"best": A, "last": B}}, "nets.v1.5.best"),
+        ([B, A], "1"),
+        ({7: A, 8: B}, "7"),
+        ((A, 3), None),
+        ({"ema": {"decay": 0.99, "module": A}, "model": B}, "ema"),
+        ({**A, "epoch": 9, "name": "run", "best": None}, None),
+        ({"model": {**A, "head._extra_state": {"version": 2}}, "empty": {}}, None),
+        (Attributes(model=Attributes(A)), ""),
+    ],
+)
+def test_finding_the_entry(path, checkpoint, key):
+    torch.save(checkpoint, path)
+    assert_same(tb.load_state(path, key), A)
+
+
+@pytest.mark.parametrize(
+    ("make", "key", "words"),
+    [
+        (lambda: {"model": A, "x": {"ema": B}}, None, "several state dicts: 'model', 'x.ema'"),
+        (lambda: {"model": A, "best": A}, None, "several state dicts: 'model', 'best'"),
+        (lambda: {"model": A, "n": 1}, "net", "no entry 'net': it has 'model', 'n'"),
+        (lambda: {"nets": {"a": A}}, "nets.b", "no entry 'nets.b': 'nets' has 'a'"),
+        (lambda: A, "model", "Leave key out"),
+        (lambda: {"model": A, "n": 1}, "n", "entry 'n' holds no state dict"),
+        (lambda: trained()[1].state_dict(), None, "it is an optimizer's state"),
+        (lambda: {"o": trained()[1].state_dict()}, "o", "'o' is an optimizer's state"),
+        (lambda: torch.ones(2), None, "found a single tensor"),
+        (lambda: {**A, "sizes": [1]}, None, r"found 'w' \(tensor\), 'sizes' \(list\)"),
+        (lambda: trained()[0], None, "it is a whole pickled model .*Sequential"),
+        (lambda: {"model": trained()[0], "n": 1}, None, "'model' is a whole pickled model"),
+        (lambda: {"w": torch.eye(2).to_sparse()}, None, "'w' is a sparse tensor"),
+        (lambda: {"w": torch.ones(1, device="meta")}, None, "'w' is a meta tensor"),
+        (lambda: {"w": torch.empty(1, dtype=torch.bits8)}, None, "unsupported dtype bits8"),
+    ],
+)
+def test_no_single_state_dict(path, make, key, words):
+    torch.save(make(), path)
+    with pytest.raises(ValueError, match=words):
+        tb.load_state(path, key)
+
+
+def test_the_nesting_limit(path):
+    checkpoint = A
+    for _ in range(63):
+        checkpoint = {"inner": checkpoint}
+    torch.save(checkpoint, path)
+    assert_same(tb.load_state(path), A)
+    torch.save([checkpoint], path)
+    with pytest.raises(ValueError, match="more than 64 levels"):
+        tb.load_state(path)
+
+
+def test_containers_that_repeat_or_hold_themselves(path):
+    doubled, loop = [], []
+    for _ in range(60):
+        doubled = [doubled, doubled]
+    loop.append(loop)
+    torch.save({"doubled": doubled, "loop": loop, "model": A}, path)
+    assert_same(tb.load_state(path), A)
+
+
+@pytest.mark.parametrize(
+    ("record", "change", "words"),
+    [
+        ("data/0", lambda data: data[:-4], "'w' needs 28 bytes, and its storage has 24"),
+        ("data/0", lambda data: None, "'data/0' is missing"),
+        ("data.pkl", lambda data: data.replace(b"K\x07\x85", b"J\0\0\0\x7f\x85"), "'w' needs"),
+        ("data.pkl", lambda data: data.replace(b"K\x01\x85", b"J\xff\xff\xff\xff\x85"), "no valid"),
+        ("data.pkl", lambda data: data[:-5], "truncated or corrupt"),
+        ("byteorder", lambda data: b"big", "big-endian"),
+    ],
+)
+def test_records_that_disagree(path, record, change, words):
+    torch.save({"w": torch.arange(7.0)}, path)
+    rewrite(path, record, change)
+    with pytest.raises(ValueError, match=words):
+        tb.load_state(path)
+
+
+def test_a_changed_weight_fails_its_checksum(path):
+    torch.save({"w": torch.tensor(list(b"weights"), dtype=torch.uint8)}, path)
+    path.write_bytes(path.read_bytes().replace(b"weights", b"weighty"))
+    with pytest.raises(ValueError, match="truncated or corrupt .*CRC"):
+        tb.load_state(path)
