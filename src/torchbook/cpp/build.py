@@ -1,0 +1,55 @@
+"""Compile one program into a shared object for the host to open."""
+
+import os
+import re
+import sys
+from functools import partial
+from pathlib import Path
+
+from . import foundation, process
+from .cache import Cache, key
+from .errors import CompileError, first_error
+from .program import Program
+from .toolchain import INCLUDE, Toolchain
+
+_STALE = re.compile(r"error: .*(module file|AST file|precompiled|PCH|\.pcm|\.gch)")
+
+
+def build(program: Program, toolchain: Toolchain, cache: Cache) -> Path:
+    try:
+        return _cached(program, toolchain, cache)
+    except CompileError as error:
+        if not _STALE.search(error.log):
+            raise
+    # A system header has changed under the prelude, though the compiler and torch have not.
+    cache.discard(foundation.prepare(toolchain, cache).prelude)
+    return _cached(program, toolchain, cache)
+
+
+def _cached(program: Program, toolchain: Toolchain, cache: Cache) -> Path:
+    base = foundation.prepare(toolchain, cache)
+    flags = ["-shared", *toolchain.linker]
+    if toolchain.is_clang:
+        flags += ["-ferror-limit=1", "-fno-caret-diagnostics"]
+    else:
+        flags += ["-fmax-errors=1", "-fno-diagnostics-show-caret"]
+    if sys.platform == "darwin":
+        flags += ["-undefined", "dynamic_lookup"]
+    folder = os.getcwd() if re.search(r'#\s*include\s*"', program.text) else ""
+    headers = foundation.with_includes(INCLUDE / "torchbook" / "torchbook.h")
+    name = key("cell", program.text, folder, base.prelude.name, *flags, *headers)
+    flags += base.prelude_flags if program.uses_torch else []
+    command = [*toolchain.compile, "-isystem", str(INCLUDE), "-iquote", ".", *flags]
+    return cache.get(name, partial(_compile, program, command, base.prelude)) / "cell.so"
+
+
+def _compile(program: Program, command: list[str], prelude: Path, entry: Path) -> list[Path]:
+    source, depfile = entry / "cell.cpp", entry / "cell.d"
+    source.write_text(program.text, "utf-8")
+    files = ["-MMD", "-MF", str(depfile), "-MT", "cell", str(source), "-o", str(entry / "cell.so")]
+    status, log = process.complete([*command, *files], lambda: None)
+    if status:
+        raise CompileError(first_error(log, program), log)
+    words = re.findall(r"(?:\\ |\S)+", depfile.read_text("utf-8").replace("\\\n", " "))[1:]
+    read = [Path(re.sub(r"\\([ #])|\$(\$)", r"\1\2", word)) for word in words]
+    return [file for file in read if file.is_file() and file.parent not in (entry, prelude)]
