@@ -53,8 +53,10 @@ def format_of(head: bytes) -> Literal["pt", "safetensors", "json"]:
         )
     if not text or text.startswith(("{", "[")):
         return "json"
-    if head[8:10] == b'{"':
-        return "safetensors"
+    if text.startswith(("//", "/*", "```")):
+        raise Unusable("it starts with a comment or a code fence, which JSON forbids. Remove it.")
+    if head[8:10] == b'{"' and not text[:8].isprintable():
+        return "safetensors"  # with an absurd header size, which the reader reports
     raise Unusable(
         f"expected a .pt, safetensors or JSON checkpoint, found a file that starts with "
         f"{head[:24]!r}. Check the path, or download the file again."

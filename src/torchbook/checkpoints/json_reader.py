@@ -3,6 +3,7 @@
 import itertools
 import math
 import os
+import reprlib
 from typing import Any, BinaryIO
 
 import torch
@@ -26,6 +27,8 @@ def read(file: BinaryIO) -> State:
     while not stream.take("}"):
         if state and not stream.take(","):
             raise stream.unexpected("',' or '}'")
+        if stream.peek() == "}":
+            raise stream.unexpected("a name, as JSON forbids a trailing comma")
         if stream.peek() != '"':
             raise stream.unexpected("a name in double quotes")
         name = stream.value()
@@ -42,10 +45,15 @@ def read(file: BinaryIO) -> State:
 
 def _entry(stream: JsonStream, name: str, file_size: int) -> torch.Tensor:
     shape = stream.value() if stream.take("[") and stream.peek() == "[" else None
-    if shape is None or not is_sizes(shape) or not stream.take(","):
+    if shape is None or not stream.take(","):
         if not stream.peek():
             raise stream.unexpected(f"the rest of {name!r}")
         raise Unusable(f"it is JSON, but the entry {name!r} is not [shape, values]. {_LAYOUT}")
+    if not is_sizes(shape):
+        raise Unusable(
+            f"expected the shape of {name!r} to be a list of integers, none negative, found "
+            f"{reprlib.repr(shape)}. {_LAYOUT}"
+        )
     if len(shape) > MAX_NESTING:
         raise too_deep(repr(name))
     if math.prod(shape) > file_size or math.prod(filter(None, shape)) >= 2**63:
