@@ -1,0 +1,269 @@
+"""The part of an audit that runs the model: which parameters get a gradient, and if not, why."""
+
+import contextlib
+import itertools
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.distributions import Transform
+from torch.overrides import TorchFunctionMode
+from torch.utils._pytree import tree_leaves, tree_map_only
+
+from .graph import CLAMPS, Graph, Node, is_nonzero, noise, operation, stored
+from .holdings import RandomState, tensors_in, walk
+from .report import Finding
+
+_CHANCES = 24  # passes in which a model that draws random numbers may show a gradient
+
+_CAUSES = {
+    CLAMPS: (
+        "the input of a clamp is outside its range",
+        "use a smooth bound, such as softplus, tanh or `tb.NonNegativeParameter`.",
+    ),
+    ("relu", "threshold"): (
+        "no input of a ReLU is positive",
+        "reinitialise the layer before the ReLU, or use an activation that has a slope there.",
+    ),
+    ("tanh", "sigmoid", "exp", "softplus", "hardsigmoid"): (
+        "{op} is saturated: its slope has rounded to zero",
+        "start the input of {op} nearer to zero, or use a wider dtype.",
+    ),
+    ("softmax", "logsoftmax", "safesoftmax"): (
+        "a softmax is saturated, or is taken over a single element",
+        "check its `dim` and the size of its input, and audit with sequences longer than one.",
+    ),
+    ("round", "floor", "ceil", "trunc", "sign"): (
+        "{op} is a step function, with no slope anywhere",
+        "use a smooth function, or pass the gradient through: `x + (x.{op}() - x).detach()`.",
+    ),
+    ("mul", "mm", "addmm", "bmm", "mv", "dot", "convolution"): (
+        "it is multiplied by zeros that training does not move",
+        "do not start both factors at zero. If the zeros come from the inputs, use a real batch.",
+    ),
+}
+_UNKNOWN = (
+    "it stops at {op}",
+    "audit with a larger, real batch. If it stays zero, look for a mask or a factor of zero.",
+)
+
+
+class Trial:
+    """Runs a model on copies of its inputs. The caller puts the model back afterwards."""
+
+    def __init__(self, model: nn.Module, inputs: tuple[Any, ...]) -> None:
+        self.model, self.inputs = model, inputs
+        self.generator = torch.Generator().manual_seed(0)
+        self.notes: list[str] = []
+        self.is_random = False
+        self.holders: dict[Node, tuple[str, bool]] = {}  # attribute, and whether it is a mere view
+        self._caches: dict[int, Any] = {}
+
+    def start(self) -> Graph:
+        """The first pass, which settles the mode."""
+        state = RandomState(tensor.device for tensor in self.model.parameters())
+        graph = self.run() if self.model.training else self._start_from_eval()
+        self.is_random = state.was_drawn_from()
+        for path, value in walk(self.model):
+            if isinstance(value, Tensor) and value.grad_fn:
+                is_view = value._base is not None and value._base.is_leaf
+                self.holders[value.grad_fn] = path, is_view
+            elif isinstance(value, Transform) and value._cache_size:
+                self._caches[id(value)] = value._cached_x_y
+        return graph
+
+    def _start_from_eval(self) -> Graph:
+        try:
+            self.model.train()
+            return self.run()
+        except Exception as error:  # training may need more inputs, or a batch of more than one
+            self.model.eval()
+            reason = f"{type(error).__name__}: {error}".splitlines()[0]
+        self.notes.append(f"audited in eval mode, because training mode raised {reason}")
+        return self.run()
+
+    def reuses(self, transform: Transform) -> bool:
+        """Whether the transform's cache is still the one that it had after the first pass."""
+        return self._caches.get(id(transform)) is transform._cached_x_y
+
+    def run(self, fill_zeros: bool = False) -> Graph:
+        copies: dict[Tensor, Tensor] = {}  # attention asks whether query and key are one object
+
+        def fresh(tensor: Tensor) -> Tensor:
+            if tensor not in copies:
+                value = tensor.detach().clone()
+                if fill_zeros and value.is_floating_point() and not is_nonzero(value):
+                    value = noise(value, self.generator).abs()
+                copies[tensor] = value.requires_grad_().clone() if tensor.requires_grad else value
+            return copies[tensor]
+
+        torch.clear_autocast_cache()
+        return Graph(self.model(*tree_map_only(Tensor, fresh, self.inputs)), self.generator)
+
+
+def check_values(model: nn.Module) -> list[Finding]:
+    """NaN in the state. An infinity counts only where it is trained: masks are full of them."""
+    findings = []
+    for name, tensor in [*model.named_parameters(), *model.named_buffers()]:
+        if nn.parameter.is_lazy(tensor) or tensor.element_size() == 1:
+            continue
+        values = stored(tensor)
+        bad = ~values.isfinite() if tensor.requires_grad else values.isnan()
+        if bad.any():
+            message = f"it holds {values[bad][0].item()} in {_share(bad)}."
+            fix = (
+                "if it started so, start inside the range: log(0) and atanh(1) are infinite. If "
+                "training made it so, go back to a checkpoint and lower the learning rate."
+            )
+            findings.append(Finding("non_finite", name, message, fix))
+    return findings
+
+
+def check_gradients(trial: Trial, graph: Graph, live: dict[str, nn.Parameter]) -> list[Finding]:
+    if not graph.outputs and live:
+        raise TypeError(
+            "audit: expected the model to return a tensor, or a container or object that holds "
+            "tensors, and found none. Wrap it in a module that returns its loss."
+        )
+    if any(_is_broken(output) for output in graph.outputs.values()):
+        return [_broken_output(trial, graph)]
+    gradients = dict(zip(live, graph.gradients(list(live.values())), strict=True))
+    bad = [n for n, g in gradients.items() if g is not None and not stored(g).isfinite().all()]
+    if bad:
+        node = graph.first_non_finite([live[name] for name in bad])
+        origin = f", starting in the backward pass of {operation(node)}" if node else ""
+        message = f"the output is finite, but this gradient is not{origin}."
+        fix = (
+            "keep sqrt, log, pow and division away from zero, even in the branch of a `where` "
+            "that is not taken, and check the inputs for NaN."
+        )
+        return [Finding("non_finite", name, message, fix) for name in bad]
+
+    findings = []
+    for name, parameter in live.items():
+        outside = graph.clamped(parameter)
+        if outside is not None and outside.any() and not outside.all():
+            cause, fix = _CAUSES[CLAMPS]
+            message = f"its gradient is zero in {_share(outside)}, because {cause}."
+            findings.append(Finding("no_gradient", name, message, fix))
+    idle, reached = _idle(trial, live, gradients)
+    return [*findings, *_explain(trial, graph, idle, reached)]
+
+
+def _idle(
+    trial: Trial, live: dict[str, nn.Parameter], gradients: dict[str, Tensor | None]
+) -> tuple[dict[str, nn.Parameter], set[str]]:
+    """The parameters that never get a gradient, and the names of those that the graph reaches.
+
+    One zero proves little. A layer behind a zero-initialised one wakes when that one has moved,
+    dropout may have hidden a branch, and the inputs may be mere zeros. So move whatever does have
+    a gradient, as training would, and look again until nothing more wakes.
+    """
+    idle, reached, quiet = dict(live), set(), 0
+    for attempt in itertools.count():
+        reached.update(name for name, gradient in gradients.items() if gradient is not None)
+        woken = [name for name, g in gradients.items() if g is not None and is_nonzero(g)]
+        moving = [idle.pop(name) for name in woken]
+        quiet = 0 if woken or not attempt else quiet + 1
+        if not idle or quiet >= (_CHANCES if trial.is_random else 1):
+            break
+        for parameter in moving:
+            values = stored(parameter.data)
+            step = 0.01 * noise(values, trial.generator).abs()
+            values.copy_(torch.where(values == 0, step, 0.98 * values))
+        try:
+            graph = trial.run(fill_zeros=True)
+        except Exception:  # the model objects to values that the audit made up
+            break
+        gradients = dict(zip(idle, graph.gradients(list(idle.values())), strict=True))
+    return idle, reached
+
+
+def _explain(
+    trial: Trial, graph: Graph, idle: dict[str, nn.Parameter], reached: set[str]
+) -> Iterator[Finding]:
+    if not idle:
+        return
+    with contextlib.suppress(Exception), _Reads() as reads:
+        graph = trial.run()
+    blockers = graph.blockers([idle[name] for name in idle if name in reached])
+    for name, parameter in idle.items():
+        if name in reached:
+            node = blockers.get(id(parameter))
+            if node is None and id(parameter) in blockers:
+                continue  # redundant: the output does not depend on it, so nothing is lost
+            op = operation(node) if node else "an operation that the audit cannot see into"
+            cause, fix = next((text for ops, text in _CAUSES.items() if op in ops), _UNKNOWN)
+            message = f"its gradient is zero, because {cause.format(op=op)}."
+            fix = fix.format(op=op)
+        elif id(parameter) in reads.ids:
+            message = "forward reads it, but no gradient can come back to it from the output."
+            fix = (
+                "look for `detach()`, `.data`, `.item()`, `torch.tensor(...)`, `no_grad`, `argmax` "
+                "or a result that is dropped. If it is not meant to learn, freeze it."
+            )
+        else:
+            message = "forward does not use it on these inputs."
+            fix = (
+                "use it in `forward`, and not a copy made from it earlier. If other inputs reach "
+                "it, audit with those; if none do, remove or freeze it."
+            )
+        yield Finding("no_gradient", name, message, fix)
+
+
+class _Reads(TorchFunctionMode):
+    """Records the parameters whose values are read, as opposed to their shape or dtype."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.ids: set[int] = set()
+
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        result = func(*args, **(kwargs or {}))
+        reads = getattr(func, "__name__", "") in ("item", "tolist", "__float__")
+        if reads or any(isinstance(leaf, Tensor) for leaf in tree_leaves(result)):
+            leaves = tree_leaves((args, kwargs))
+            self.ids.update(id(leaf) for leaf in leaves if isinstance(leaf, nn.Parameter))
+        return result
+
+
+def _is_broken(tensor: Tensor) -> bool:
+    """NaN or +inf. Masked logits are -inf by design, so that counts only if it is all there is."""
+    values = stored(tensor)
+    if not values.is_floating_point() or not values.numel():
+        return False
+    return bool((values.isnan() | values.isposinf()).any() or values.isneginf().all())
+
+
+def _broken_output(trial: Trial, graph: Graph) -> Finding:
+    for path, tensor in tensors_in(trial.inputs, "inputs").items():
+        if _is_broken(tensor):
+            message = "it holds NaN or an infinity, and so does the output."
+            return Finding("non_finite", path, message, "clean or mask the data before the model.")
+    culprits = []
+
+    def hook(name: str, _module: nn.Module, _args: Any, result: Any) -> None:
+        if any(_is_broken(tensor) for tensor in tensors_in(result).values()):
+            culprits.append(name)
+
+    with contextlib.ExitStack() as stack:
+        for name, module in trial.model.named_modules():
+            if name and not isinstance(module, torch.jit.ScriptModule):
+                stack.enter_context(module.register_forward_hook(partial(hook, name)))
+        trial.run()
+    output = next(path for path, tensor in graph.outputs.items() if _is_broken(tensor))
+    subject, message = output, "it holds NaN or an infinity."
+    if culprits:
+        subject = culprits[0]
+        message = f"it is the first module to return NaN or an infinity, which reaches `{output}`."
+    fix = "look there for log or sqrt of a negative number, division by zero, or overflow in exp."
+    return Finding("non_finite", subject, message, fix)
+
+
+def _share(mask: Tensor) -> str:
+    count, total = int(mask.sum()), mask.numel()
+    return "its only element" if total == 1 else f"{count} of its {total} elements"

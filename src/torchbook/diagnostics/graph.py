@@ -1,0 +1,176 @@
+"""One forward pass, and what autograd's record of it can tell."""
+
+import contextlib
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.autograd.graph import GradientEdge, get_gradient_edge
+
+from .holdings import tensors_in
+
+Node = Any  # a node of the autograd graph; its classes are made at run time
+
+
+class Graph:
+    """The nodes behind whatever a model returned, nearest to the outputs first."""
+
+    def __init__(self, result: Any, generator: torch.Generator) -> None:
+        self.outputs = tensors_in(result, "output")
+        self.roots = [tensor for tensor in self.outputs.values() if tensor.requires_grad]
+        self.generator = generator
+        self.ends = [get_gradient_edge(root).node for root in self.roots]
+        self.users: dict[Node, list[Node]] = {node: [] for node in below(self.ends)}
+        for node in self.users:
+            for source in sources(node):
+                self.users[source].append(node)
+        self.leaves = {id(n.variable): n for n in self.users if hasattr(n, "variable")}
+        # Reentrant checkpointing hides part of the graph, and works only under backward().
+        self.reentrant = any(node.name() == "CheckpointFunctionBackward" for node in self.users)
+
+    def gradients(self, tensors: Sequence[Tensor]) -> list[Tensor | None]:
+        """The gradients of a randomly weighted sum of the outputs.
+
+        A plain sum would not do: that of a softmax or a LayerNorm is constant.
+        """
+        if not self.roots or not tensors:
+            return [None] * len(tensors)
+        weights = [self._weights(root) for root in self.roots]
+        if self.reentrant:
+            return self._accumulate(tensors, weights)
+        # The graph is retained because part of it may be older than this pass, and the caller's.
+        return list(
+            torch.autograd.grad(self.roots, tensors, weights, retain_graph=True, allow_unused=True)
+        )
+
+    def _weights(self, root: Tensor) -> Tensor:
+        if root.layout != torch.strided or root.is_nested:
+            return root.detach().clone()
+        weights = noise(root, self.generator) / max(root.numel(), 1) ** 0.5
+        return weights.masked_fill(~root.isfinite(), 0)  # such as masked logits
+
+    def _accumulate(self, tensors: Sequence[Tensor], weights: list[Tensor]) -> list[Tensor | None]:
+        with contextlib.ExitStack() as stack:
+            for leaf in {*tensors, *(node.variable for node in self.leaves.values())}:
+                stack.callback(setattr, leaf, "grad", leaf.grad)
+                leaf.grad = None
+                if hooks := leaf._post_accumulate_grad_hooks:  # these may step an optimizer
+                    stack.callback(hooks.update, dict(hooks))
+                    hooks.clear()
+            torch.autograd.backward(self.roots, weights, retain_graph=True)
+            return [tensor.grad for tensor in tensors]
+
+    def _watch(self, tensors: Sequence[Tensor], hook: Callable[..., None]) -> None:
+        with contextlib.ExitStack() as stack:
+            for node in self.users:
+                if not hasattr(node, "variable"):
+                    stack.enter_context(node.register_hook(partial(hook, node)))
+            self.gradients(tensors)
+
+    def first_non_finite(self, tensors: Sequence[Tensor]) -> Node | None:
+        """The first operation whose backward pass gives NaN or an infinity."""
+        found = []
+
+        def hook(node: Node, given: Sequence[Tensor | None], _: Any) -> None:
+            if any(g is not None and not stored(g).isfinite().all() for g in given):
+                found.append(node)
+
+        self._watch(tensors, hook)
+        return found[0] if found else None
+
+    def blockers(self, tensors: Sequence[Tensor]) -> dict[int, Node | None]:
+        """For tensors whose gradient is zero, by id: the operation that stops it.
+
+        None means that nothing stops it: it arrives, and its terms cancel. That is the lot of a
+        redundant parameter, such as a bias before BatchNorm.
+        """
+        arrived: dict[Node, tuple[int, Tensor]] = {}
+
+        def hook(node: Node, _: Any, received: Sequence[Tensor | None]) -> None:
+            for slot, gradient in enumerate(received):
+                if gradient is not None and is_nonzero(gradient):
+                    arrived[node] = slot, gradient
+
+        def passes(node: Node, tensor: Tensor) -> bool:
+            slot, like = arrived[node]
+            edge, probe = GradientEdge(node, slot), noise(like, self.generator)
+            found = torch.autograd.grad([edge], [tensor], [probe], retain_graph=True)
+            return is_nonzero(found[0])
+
+        self._watch(tensors, hook)
+        result = {}
+        for tensor in tensors:
+            if id(tensor) in self.leaves and not self.reentrant:
+                start = [self.leaves[id(tensor)]]
+                above = _search(start, lambda node: () if node in arrived else self.users[node])
+                if nearest := [node for node in above if node in arrived]:
+                    cancels = any(passes(node, tensor) for node in nearest)
+                    result[id(tensor)] = None if cancels else nearest[0]
+        return result
+
+    def clamped(self, tensor: Tensor) -> Tensor | None:
+        """If `tensor` goes straight into clamps and nowhere else, the elements outside them all."""
+        users = self.users.get(self.leaves.get(id(tensor)), [])
+        if not users or any(operation(user) not in CLAMPS for user in users):
+            return None
+        outside = torch.ones_like(tensor, dtype=torch.bool)
+        for user in users:
+            low = getattr(user, "_saved_min", getattr(user, "_saved_min_val", None))
+            high = getattr(user, "_saved_max", getattr(user, "_saved_max_val", None))
+            if any(isinstance(bound, Tensor) for bound in (low, high)):
+                return None  # a bound that may itself move
+            low, high = -torch.inf if low is None else low, torch.inf if high is None else high
+            outside &= (tensor < low) | (tensor > high)
+        return outside
+
+
+CLAMPS = ("clamp", "clampmin", "clampmax", "hardtanh")
+
+
+def operation(node: Node) -> str:
+    """`clampmin` for `ClampMinBackward0`."""
+    return node.name().rpartition("::")[2].partition("Backward")[0].lower()
+
+
+def sources(node: Node) -> list[Node]:
+    return [source for source, _ in node.next_functions if source is not None]
+
+
+def below(nodes: Iterable[Node]) -> Iterator[Node]:
+    """`nodes`, and all that they were computed from."""
+    return _search(nodes, sources)
+
+
+def leaves_below(node: Node) -> list[Tensor]:
+    return [found.variable for found in below([node]) if hasattr(found, "variable")]
+
+
+def _search(start: Iterable[Node], step: Callable[[Node], Iterable[Node]]) -> Iterator[Node]:
+    queue, seen = deque(start), set()
+    while queue:
+        node = queue.popleft()
+        if node not in seen:
+            seen.add(node)
+            yield node
+            queue.extend(step(node))
+
+
+def noise(like: Tensor, generator: torch.Generator) -> Tensor:
+    dtype = torch.complex64 if like.is_complex() else torch.float32
+    values = torch.randn(like.shape, generator=generator, dtype=dtype, device="cpu")
+    return values.to(like.device, like.dtype)
+
+
+def stored(tensor: Tensor) -> Tensor:
+    """The numbers that a dense, sparse or nested tensor stores."""
+    if tensor.is_sparse:
+        return tensor.detach().coalesce().values()
+    plain = tensor.layout == torch.strided and not tensor.is_nested
+    return tensor.detach() if plain else tensor.detach().values()
+
+
+def is_nonzero(tensor: Tensor) -> bool:
+    return bool(stored(tensor).any())

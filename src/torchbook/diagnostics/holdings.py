@@ -1,0 +1,165 @@
+"""What a model holds, registered or not, and how to put it all back after running the model."""
+
+import contextlib
+import random
+import sys
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import partial
+from types import SimpleNamespace
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from ..memory import strided_parts
+
+_REGISTRIES = ("_parameters", "_buffers", "_modules")
+_PLAIN = (str, bytes, int, float, bool, type(None))
+_HOPS = 3  # how many objects deep to look, other than modules and containers
+
+
+def walk(root: Any, name: str = "") -> Iterator[tuple[str, Any]]:
+    """Each object reachable from `root`, once, with its shortest path: `blocks.0.extra['gain']`."""
+    queue, seen = deque([(name, root, 0)]), {}
+    while queue:
+        path, value, hops = queue.popleft()
+        if id(value) in seen:
+            continue
+        seen[id(value)] = value
+        yield path, value
+        dot = f"{path}." if path else ""
+        children: Iterable[tuple[str, Any]] = ()
+        if isinstance(value, nn.Module):
+            own = {key: item for key, item in vars(value).items() if key not in _REGISTRIES}
+            registered = [pair for key in _REGISTRIES for pair in getattr(value, key).items()]
+            children = ((dot + key, item) for key, item in [*registered, *own.items()])
+        elif isinstance(value, dict):
+            children = ((f"{path}[{_key(key)}]", item) for key, item in value.items())
+        elif isinstance(value, list | tuple | set | deque):
+            children = ((f"{path}[{index}]", item) for index, item in enumerate(value))
+        elif _is_record(value) and hops < _HOPS:
+            children, hops = ((dot + key, item) for key, item in _fields(value).items()), hops + 1
+        queue.extend((at, item, hops) for at, item in children if not isinstance(item, _PLAIN))
+
+
+def tensors_in(root: Any, name: str = "") -> dict[str, Tensor]:
+    return {path: value for path, value in walk(root, name) if isinstance(value, Tensor)}
+
+
+def _key(key: Any) -> str:
+    return repr(key) if isinstance(key, _PLAIN) else f"<{type(key).__name__}>"
+
+
+def _is_record(value: Any) -> bool:
+    """Whether to look inside: not into functions, classes, loggers, files, threads and the like."""
+    if isinstance(value, Tensor | type | torch.optim.Optimizer):
+        return False
+    package = type(value).__module__.partition(".")[0]
+    return isinstance(value, SimpleNamespace) or package not in sys.stdlib_module_names
+
+
+def _fields(value: Any) -> Mapping[str, Any]:
+    slots = [key for cls in type(value).__mro__ for key in getattr(cls, "__slots__", ())]
+    named = {key: getattr(value, key, None) for key in slots if not key.startswith("__")}
+    return {**named, **getattr(value, "__dict__", {})}
+
+
+class RandomState:
+    """The global generators of Python, NumPy and torch, as they were when this was made."""
+
+    def __init__(self, devices: Iterable[torch.device]) -> None:
+        self.devices = [device for device in set(devices) if device.type not in ("cpu", "meta")]
+        self.python, self.numpy = random.getstate(), np.random.get_state(legacy=False)
+        self.cpu = torch.get_rng_state()
+        self.others = [torch.get_device_module(d).get_rng_state(d) for d in self.devices]
+
+    def was_drawn_from(self) -> bool:
+        now = RandomState(self.devices)
+        return not (
+            self.python == now.python
+            and repr(self.numpy) == repr(now.numpy)
+            and all(map(torch.equal, [self.cpu, *self.others], [now.cpu, *now.others]))
+        )
+
+    def restore(self) -> None:
+        random.setstate(self.python)
+        np.random.set_state(self.numpy)
+        torch.set_rng_state(self.cpu)
+        for device, state in zip(self.devices, self.others, strict=True):
+            torch.get_device_module(device).set_rng_state(state, device)
+
+
+@contextlib.contextmanager
+def preserved(*roots: Any) -> Iterator[None]:
+    """On leaving, put back the attributes, tensors and generators in `roots`, and random state.
+
+    Every object keeps its identity and every tensor its memory, so optimizers and views hold.
+    """
+    held = [value for _, value in walk(roots)]
+    tensors = [t for t in held if isinstance(t, Tensor) and not nn.parameter.is_lazy(t)]
+    with contextlib.ExitStack() as stack:
+        stack.callback(RandomState(tensor.device for tensor in tensors).restore)
+        # A backward pass that the caller has yet to run checks these counters.
+        counted = tuple(tensor for tensor in tensors if not tensor.is_inference())
+        stack.enter_context(torch.autograd._unsafe_preserve_version_counter(counted))
+        for tensor in counted:
+            stack.callback(_tensor_undo(tensor))
+        for value in held:
+            for undo in _undo(value):
+                stack.callback(undo)
+        yield
+
+
+def _tensor_undo(tensor: Tensor) -> Callable[[], None]:
+    data = tensor.data
+    parts = [(part, part.clone()) for part in strided_parts(data) if not part.is_meta]
+    leaf, requires_grad = tensor.is_leaf, tensor.requires_grad
+    grad = tensor.grad if leaf else None
+
+    def undo() -> None:
+        for part, saved in parts:
+            if not torch.equal(part, saved) and 0 not in part.stride():
+                part.copy_(saved)
+        if leaf:
+            if type(data) is Tensor and data.layout == torch.strided and not data.is_nested:
+                tensor.data = data  # forward may have rebound it
+            if not tensor.is_leaf:  # forward accumulated into it in place
+                tensor.detach_()
+            tensor.requires_grad, tensor.grad = requires_grad, grad
+
+    return undo
+
+
+def _undo(value: Any) -> Iterator[Callable[[], Any]]:
+    if isinstance(value, torch.Generator):
+        yield partial(value.set_state, value.get_state())
+    elif isinstance(value, np.random.RandomState):
+        yield partial(value.set_state, value.get_state(legacy=False))
+    elif isinstance(value, np.random.Generator):
+        yield partial(setattr, value.bit_generator, "state", value.bit_generator.state)
+    elif type(value) is random.Random:
+        yield partial(value.setstate, value.getstate())
+    elif isinstance(value, dict):
+        yield partial(_refill, value, dict(value))
+    elif isinstance(value, list | set | deque):
+        yield partial(_refill, value, list(value))
+    elif _is_record(value) and isinstance(getattr(value, "__dict__", None), dict):
+        yield partial(_refill, vars(value), dict(vars(value)))
+        if isinstance(value, nn.Module):
+            yield partial(setattr, value, "training", value.training)  # TorchScript keeps its own
+            for key in _REGISTRIES:
+                yield from _undo(getattr(value, key))
+
+
+def _refill(container: Any, saved: Any) -> None:
+    """Write only if something changed: some containers are read-only."""
+
+    def identities(items: Any) -> list[int]:
+        return [id(item) for item in ([*items, *items.values()] if is_dict else items)]
+
+    is_dict = isinstance(container, dict)
+    if identities(container) != identities(saved):
+        container.clear()
+        (container.update if isinstance(container, dict | set) else container.extend)(saved)
