@@ -103,6 +103,12 @@ def test_a_training_checkpoint_that_weights_only_refuses(path, protocol):
     assert_same(tb.load_state(path), model.state_dict())
 
 
+def test_a_dict_that_libtorch_pickled(path):
+    path.write_bytes(torch._C._pickle_save(A))  # torch::pickle_save, which torch.load refuses
+    assert b"restore_type_tag" in path.read_bytes()
+    assert_same(tb.load_state(path), A)
+
+
 def test_no_code_is_run(path, tmp_path):
     class MakesFolder:
         def __reduce__(self):

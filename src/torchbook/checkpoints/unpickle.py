@@ -134,6 +134,8 @@ def _call(function: object, arguments: object) -> Any:
     if not isinstance(arguments, tuple):
         raise TypeError("arguments")
     name = function.dotted if isinstance(function, Name) else "object"
+    if name == "torch.jit._pickle.restore_type_tag":  # libtorch wraps its containers in this
+        return arguments[0]
     return {} if name in _DICTS else Call(name, arguments)
 
 
