@@ -150,12 +150,14 @@ def _feeds(leaf: Tensor, node: Any, graph: Graph) -> bool:
 
 def _cached(trial: Trial, first: Graph, second: Graph) -> tuple[list[Finding], set[Tensor]]:
     """Work that two passes have in common was done only once. Also returns the parameters in it."""
-    names = {parameter: name for name, parameter in trial.model.named_parameters()}
-    findings, behind = [], set()
+    names: dict[Any, str] = {p: name for name, p in trial.model.named_parameters()}
+    findings = []
+    behind: set[Any] = set()
+    trainable = {parameter for parameter in names if parameter.requires_grad}
     for path, value in walk(trial.model):
         if isinstance(value, Transform) and value._cache_size:
             for key in value._cached_x_y:
-                if key in names and key.requires_grad and trial.reuses(value):
+                if key in trainable and trial.reuses(value):
                     behind.add(key)
                     message = (
                         f"`{path}` caches its result by the identity of its input. The optimizer "
@@ -170,7 +172,7 @@ def _cached(trial: Trial, first: Graph, second: Graph) -> tuple[list[Finding], s
     for node, users in second.users.items():
         if node not in old or node in given or (node not in second.ends and set(users) <= old):
             continue
-        path, is_view = trial.holders.get(node, (None, False))
+        path, is_view = trial.holders.get(node, ("", False))
         parameters = [leaf for leaf in leaves_below(node) if leaf in names]
         if is_view or set(parameters) <= reported:
             continue  # a view of a parameter follows it
@@ -211,7 +213,7 @@ def _groups(optimizer: Any) -> list[dict[str, Any]] | None:
 def _copy_lazy(model: nn.Module, held: list[Tensor] | None) -> tuple[nn.Module, Any]:
     """A lazy module's first forward cannot be undone, so a copy takes it."""
     memo: dict[int, Any] = {
-        id(buffer): nn.UninitializedBuffer(device=buffer.device, dtype=buffer.dtype)
+        id(buffer): nn.UninitializedBuffer(False, buffer.device, buffer.dtype)  # type: ignore
         for buffer in model.buffers()
         if is_lazy(buffer)
     }
