@@ -243,3 +243,16 @@ def test_the_inverse_holds_at_the_extremes_that_break_a_naive_one():
     module = NonNegative(torch.tensor([1e-8, 89.0, 1e-30, 1e30]), delta=0)
     assert raw(module)[0].item() == pytest.approx(-18.421, abs=1e-3)
     assert module().tolist() == pytest.approx([1e-8, 89.0, 1e-30, 1e30], rel=1e-5, abs=0)
+
+
+@pytest.mark.parametrize("suffix", [".pt", ".safetensors", ".json"])
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_a_trip_through_a_checkpoint(tmp_path, suffix, dtype):
+    def pair(*values):
+        data = torch.tensor(values, dtype=dtype)
+        return nn.ModuleDict({"scale": NonNegative(data), "rho": Tanh(data)})
+
+    saved, loaded = pair(0.0, 0.3, 1.0), pair(0.5, 0.5, 0.5)
+    tb.save_state(saved, tmp_path / f"state{suffix}")
+    loaded.load_state_dict(tb.load_state(tmp_path / f"state{suffix}"))
+    assert all(torch.equal(loaded[name](), saved[name]()) for name in saved)
