@@ -46,7 +46,7 @@ _CAUSES = {
 }
 _UNKNOWN = (
     "it stops at {op}",
-    "audit with a larger, real batch. If it stays zero, look for a mask or a factor of zero.",
+    "audit with a real batch, and sequences longer than one. Then look for a mask or a zero.",
 )
 
 
