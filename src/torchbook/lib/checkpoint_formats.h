@@ -1,0 +1,39 @@
+// The readers and writers. They deal in bytes and need no ATen, so they compile and fuzz quickly.
+#pragma once
+
+#include "checkpoint_io.h"
+
+namespace torchbook::checkpoint {
+
+/// A tensor that was read. Every element lies inside `block`, which other tensors may share.
+struct Loaded {
+  std::string name;
+  const Dtype* dtype;
+  Sizes shape;
+  Sizes strides;
+  std::shared_ptr<Block> block;
+  int64_t offset = 0;  // in elements
+  bool conjugated = false;
+  bool negated = false;
+};
+
+/// A tensor to write, in row-major order. Tied tensors have the same `bytes.data()`.
+struct Packed {
+  std::string name;
+  const Dtype* dtype;
+  Sizes shape;
+  std::string_view bytes;
+};
+
+/// Finds the format from the content.
+std::vector<Loaded> read_any(const InputFile& file, const std::string& key);
+
+std::vector<Loaded> read_pt(const InputFile& file, const std::string& key);
+std::vector<Loaded> read_safetensors(const InputFile& file);
+std::vector<Loaded> read_json(const InputFile& file);
+
+void write_pt(const std::vector<Packed>& tensors, Draft& out);
+void write_safetensors(const std::vector<Packed>& tensors, Draft& out);
+void write_json(const std::vector<Packed>& tensors, Draft& out);
+
+}  // namespace torchbook::checkpoint

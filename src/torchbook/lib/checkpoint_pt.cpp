@@ -1,0 +1,221 @@
+// The file that torch.save writes: a zip archive of one pickle, and one record per storage.
+#include <span>
+#include <unordered_set>
+
+#include "checkpoint_archive.h"
+#include "checkpoint_entries.h"
+#include "checkpoint_formats.h"
+
+namespace torchbook::checkpoint {
+namespace {
+
+struct TensorCall {
+  std::string_view function;
+  std::span<const Pickled* const> arguments;
+};
+
+/// The call that makes the plain tensor inside a Parameter, or one that has attributes.
+TensorCall unwrapped(const Pickled& value) {
+  TensorCall call{value.text, value.arguments->items};
+  for (int layer = 0; layer < 3 && !call.arguments.empty(); ++layer) {
+    const Pickled& first = *call.arguments[0];
+    if (call.function.starts_with("torch._utils._rebuild_parameter") &&
+        first.kind == Pickled::call) {
+      call = {first.text, first.arguments->items};
+    } else if (call.function.starts_with("torch._tensor._rebuild_from_type") &&
+               call.arguments.size() >= 3) {
+      call = {first.text, call.arguments[2]->items};
+    }
+  }
+  return call;
+}
+
+Unusable not_dense(const std::string& name, std::string_view function) {
+  std::string kind = "a special kind of tensor (" + printable(function) + ")";
+  if (function == "torch._utils._rebuild_sparse_tensor") kind = "a sparse tensor";
+  if (function == "torch._utils._rebuild_qtensor") kind = "a quantized tensor";
+  if (function == "torch._utils._rebuild_meta_tensor_no_storage") {
+    kind = "a meta tensor, which has no values";
+  }
+  return Unusable(repr(name) + " is " + kind +
+                  ". Only dense tensors are supported: read this file with torch.load.");
+}
+
+bool is_pickled_size(const Pickled* value) {
+  return value->kind == Pickled::integer && value->number >= 0;
+}
+
+bool is_pickled_sizes(const Pickled* value) {
+  return value->kind == Pickled::tuple && std::ranges::all_of(value->items, is_pickled_size);
+}
+
+Sizes pickled_sizes(const std::string& name, const Pickled* value) {
+  if (value->items.size() > kMaxNesting) throw too_deep(repr(name));
+  Sizes sizes;
+  for (const Pickled* item : value->items) sizes.push_back(item->number);
+  return sizes;
+}
+
+const Dtype* pickled_dtype(const std::string& name, std::string_view declared) {
+  const std::string_view bare = without_prefix(declared, "torch.");
+  if (const Dtype* dtype = find_dtype(&Dtype::storage_class, declared)) return dtype;
+  if (const Dtype* dtype = find_dtype(&Dtype::name, bare)) return dtype;
+  throw Unusable(repr(name) + " has the unsupported dtype " + printable(bare) +
+                 ". Read the file with torch.load.");
+}
+
+/// How far into its storage a tensor reaches, in bytes; nothing if that overflows.
+std::optional<uint64_t> bytes_reached(const Loaded& tensor) {
+  const auto count = count_values(tensor.shape);
+  if (!count || *count == 0) return count;
+  uint64_t end = static_cast<uint64_t>(tensor.offset) + 1, step = 0;
+  for (size_t axis = 0; axis < tensor.shape.size(); ++axis) {
+    if (__builtin_mul_overflow(tensor.shape[axis] - 1, tensor.strides[axis], &step) ||
+        __builtin_add_overflow(end, step, &end)) {
+      return std::nullopt;
+    }
+  }
+  if (__builtin_mul_overflow(end, tensor.dtype->bytes, &end)) return std::nullopt;
+  return end;
+}
+
+// The arguments are (storage, offset, shape, strides, requires_grad, hooks[, dtype][, flags]), and
+// a storage is ("storage", class, record, device, length). Whatever the device, it goes to the CPU.
+Loaded rebuild_tensor(const std::string& name, const Pickled& value, Archive& archive) {
+  const auto [function, arguments] = unwrapped(value);
+  const std::string_view version = without_prefix(function, "torch._utils._rebuild_tensor");
+  if (version != "" && version != "_v2" && version != "_v3") throw not_dense(name, function);
+  const bool has_dtype = version == "_v3";
+  if (arguments.size() < (has_dtype ? 7 : 4) || arguments[0]->kind != Pickled::reference ||
+      arguments[0]->arguments->items.size() != 5 || !is_pickled_size(arguments[1]) ||
+      !is_pickled_sizes(arguments[2]) || !is_pickled_sizes(arguments[3]) ||
+      arguments[2]->items.size() != arguments[3]->items.size()) {
+    throw damaged_pt(repr(name) + " has no valid storage, offset, shape and strides");
+  }
+  const auto& storage = arguments[0]->arguments->items;
+  Loaded tensor{name,
+                pickled_dtype(name, (has_dtype ? arguments[6] : storage[1])->text),
+                pickled_sizes(name, arguments[2]),
+                pickled_sizes(name, arguments[3]),
+                archive.record("data/" + std::string(storage[2]->text)),
+                arguments[1]->number};
+  const auto needed = bytes_reached(tensor);
+  if (!needed || *needed > tensor.block->size()) {
+    throw damaged_pt(repr(name) + " needs " + (needed ? std::to_string(*needed) : "too many") +
+                     " bytes, and its storage has " + std::to_string(tensor.block->size()));
+  }
+  if (*needed == 0) tensor.offset = 0;
+  // torch conjugates and negates some views lazily, and saves only a note to do so.
+  if (arguments.size() == (has_dtype ? 8 : 7)) {
+    const auto is_set = [flags = arguments.back()](std::string_view flag) {
+      const Pickled* found = entries::find(*flags, flag);
+      return found && found->number != 0;
+    };
+    tensor.conjugated = is_set("conj");
+    tensor.negated = is_set("neg");
+  }
+  return tensor;
+}
+
+/// A dict of tensors, in the few opcodes that torch.load accepts under `weights_only`.
+class StatePickler {
+ public:
+  void add(const Packed& tensor, const std::string& record) {
+    const bool typed = !tensor.dtype->storage_class.empty();
+    string(tensor.name);
+    global(typed ? "torch._utils._rebuild_tensor_v2" : "torch._utils._rebuild_tensor_v3");
+    data_ += "((";  // MARK, for the arguments and for the storage
+    string("storage");
+    global(typed ? tensor.dtype->storage_class : "torch.storage.UntypedStorage");
+    string(record);
+    string("cpu");
+    integer(tensor.bytes.size() / (typed ? tensor.dtype->bytes : 1));
+    data_ += "tQ";  // TUPLE, BINPERSID
+    integer(0);
+    sizes(tensor.shape);
+    sizes(row_major_strides(tensor.shape));
+    data_ += '\x89';  // NEWFALSE, for requires_grad
+    global("collections.OrderedDict");
+    data_ += ")R";  // EMPTY_TUPLE, REDUCE: no backward hooks
+    if (!typed) global("torch." + std::string(tensor.dtype->name));
+    data_ += "tRs";  // TUPLE, REDUCE, SETITEM
+  }
+
+  std::string finish() const { return data_ + "."; }
+
+ private:
+  void raw(uint64_t value, size_t size) { data_.append(reinterpret_cast<char*>(&value), size); }
+
+  void integer(uint64_t value) {
+    const bool small = value <= INT32_MAX;
+    data_ += small ? "J" : "\x8a\x08";  // BININT, or LONG1 of eight bytes
+    raw(value, small ? 4 : 8);
+  }
+
+  void string(std::string_view text) {
+    data_ += 'X';  // BINUNICODE
+    raw(text.size(), 4);
+    data_ += text;
+  }
+
+  void global(std::string_view dotted) {
+    std::string lines(dotted);
+    lines[lines.rfind('.')] = '\n';
+    data_ += "c" + lines + "\n";  // GLOBAL
+  }
+
+  void sizes(const Sizes& values) {
+    data_ += '(';
+    for (const int64_t value : values) integer(value);
+    data_ += 't';
+  }
+
+  std::string data_ = "\x80\x02}";  // PROTO 2, EMPTY_DICT
+};
+
+}  // namespace
+
+// Only the storages of the chosen entry are read: an optimizer beside it costs nothing.
+std::vector<Loaded> read_pt(const InputFile& file, const std::string& key) try {
+  Archive archive(file);
+  const Pickle pickle(archive.text("data.pkl"));
+  std::vector<Loaded> tensors;
+  std::unordered_set<std::string_view> names;
+  for (const entries::Child& child : entries::choose_state(pickle.value(), key)) {
+    require_unicode(*child.text);
+    if (!names.insert(*child.text).second) throw repeated_name(*child.text);
+    tensors.push_back(rebuild_tensor(child.name(), *child.value, archive));
+  }
+  return tensors;
+} catch (const c10::Error& error) {
+  throw damaged_pt(zip_problem(error));
+}
+
+void write_pt(const std::vector<Packed>& tensors, Draft& out) {
+  StatePickler pickler;
+  std::vector<std::string_view> storages;
+  std::unordered_map<const char*, size_t> record_at;
+  for (const Packed& tensor : tensors) {
+    // Empty tensors have one address and are not tied, so each gets a record of its own.
+    const size_t record = tensor.bytes.empty()
+                              ? storages.size()
+                              : record_at.emplace(tensor.bytes.data(), storages.size()).first->second;
+    if (record == storages.size()) storages.push_back(tensor.bytes);
+    pickler.add(tensor, std::to_string(record));
+  }
+  const std::string pickle = pickler.finish();
+  caffe2::serialize::PyTorchStreamWriter zip([&out](const void* data, size_t size) {
+    out.write({static_cast<const char*>(data), size});
+    return size;
+  });
+  zip.writeRecord("data.pkl", pickle.data(), pickle.size());
+  zip.writeRecord("byteorder", "little", 6);
+  for (size_t i = 0; i < storages.size(); ++i) {
+    // To this writer a null pointer means "leave room for the data", even if there is none.
+    const char* data = storages[i].empty() ? "" : storages[i].data();
+    zip.writeRecord("data/" + std::to_string(i), data, storages[i].size());
+  }
+  zip.writeEndOfFile();
+}
+
+}  // namespace torchbook::checkpoint

@@ -1,0 +1,210 @@
+// Reads a pickle as data.
+//
+// A pickle is a program for a small stack machine, and Python imports and calls whatever it names.
+// This machine builds only numbers, strings and containers. An import or a call is written down.
+#pragma once
+
+#include <deque>
+#include <unordered_map>
+
+#include "checkpoint_common.h"
+
+namespace torchbook::checkpoint {
+
+inline Unusable damaged_pt(const std::string& detail) { return damaged(".pt file", detail); }
+
+struct Pickled {
+  enum Kind {
+    none,
+    boolean,    // `number`
+    integer,    // `number`
+    real,       // a float, or an integer beyond 64 bits; no state dict needs its value
+    string,     // `text`
+    bytes,      //
+    list,       // `items`; a set too
+    tuple,      // `items`
+    dict,       // `items`: key, value, key, value...
+    name,       // `text`: an import that was not made, such as "torch.FloatStorage"
+    call,       // `text` applied to `arguments`, then given `state`, and `items` as a dict is
+    reference,  // something kept outside the pickle, which `arguments` describes
+  };
+
+  Kind kind = none;
+  int64_t number = 0;
+  std::string_view text{};
+  std::vector<const Pickled*> items{};
+  const Pickled* arguments = nullptr;
+  const Pickled* state = nullptr;
+};
+
+/// Owns every value in a pickle. They may be shared, and may form cycles.
+class Pickle {
+ public:
+  /// `data` must outlive this object, whose strings point into it.
+  explicit Pickle(std::string_view data) : rest_(data) {
+    for (auto opcode = number(1); opcode != '.'; opcode = number(1)) step(opcode);
+  }
+  Pickle(const Pickle&) = delete;
+  Pickle& operator=(const Pickle&) = delete;
+
+  const Pickled& value() const { return top(); }
+
+ private:
+  using Items = std::vector<const Pickled*>;
+  static constexpr size_t kLongestImport = 1000;
+
+  // The binary protocols, under the names that Python's pickletools gives them.
+  // clang-format off
+  void step(uint64_t opcode) {
+    switch (opcode) {
+      case 0x80: take(1); break;                                     // PROTO
+      case 0x95: take(8); break;                                     // FRAME
+      case '(':  marks_.push_back(stack_.size()); break;             // MARK
+      case '0':  pop(1); break;                                      // POP
+      case '1':  pop_marked(); break;                                // POP_MARK
+
+      case 'N':  push({}); break;                                    // NONE
+      case 0x88: push({Pickled::boolean, 1}); break;                 // NEWTRUE
+      case 0x89: push({Pickled::boolean, 0}); break;                 // NEWFALSE
+      case 'G':  take(8); push({Pickled::real}); break;              // BINFLOAT
+      case 'K':  push({Pickled::integer, int64_t(number(1))}); break;  // BININT1
+      case 'M':  push({Pickled::integer, int64_t(number(2))}); break;  // BININT2
+      case 'J':  push_signed(take(4)); break;                        // BININT
+      case 0x8A: push_signed(take(number(1))); break;                // LONG1
+      case 0x8B: push_signed(take(number(4))); break;                // LONG4
+
+      case 'U': case 0x8C:  push_text(Pickled::string, 1); break;    // SHORT_BINSTRING, -UNICODE
+      case 'T': case 'X':   push_text(Pickled::string, 4); break;    // BINSTRING, BINUNICODE
+      case 0x8D:            push_text(Pickled::string, 8); break;    // BINUNICODE8
+      case 'C':             push_text(Pickled::bytes, 1); break;     // SHORT_BINBYTES
+      case 'B':             push_text(Pickled::bytes, 4); break;     // BINBYTES
+      case 0x8E: case 0x96: push_text(Pickled::bytes, 8); break;     // BINBYTES8, BYTEARRAY8
+
+      case ')':  push({Pickled::tuple}); break;                      // EMPTY_TUPLE
+      case 't':  push_items(Pickled::tuple, pop_marked()); break;    // TUPLE
+      case 0x85: case 0x86: case 0x87:                               // TUPLE1, TUPLE2, TUPLE3
+                 push_items(Pickled::tuple, pop(opcode - 0x84)); break;
+      case ']': case 0x8F: push({Pickled::list}); break;             // EMPTY_LIST, EMPTY_SET
+      case 0x91: push_items(Pickled::list, pop_marked()); break;     // FROZENSET
+      case 'a':  add(Pickled::list, pop(1)); break;                  // APPEND
+      case 'e': case 0x90: add(Pickled::list, pop_marked()); break;  // APPENDS, ADDITEMS
+      case '}':  push({Pickled::dict}); break;                       // EMPTY_DICT
+      case 's':  add(Pickled::dict, pop(2)); break;                  // SETITEM
+      case 'u':  add(Pickled::dict, pop_marked()); break;            // SETITEMS
+
+      case 'q':  remember(number(1)); break;                         // BINPUT
+      case 'r':  remember(number(4)); break;                         // LONG_BINPUT
+      case 0x94: remember(memo_.size()); break;                      // MEMOIZE
+      case 'h':  recall(number(1)); break;                           // BINGET
+      case 'j':  recall(number(4)); break;                           // LONG_BINGET
+
+      case 'c':  { const auto module = line(); push_name(module, line()); break; }    // GLOBAL
+      case 0x93: { const auto two = pop(2); push_name(two[0]->text, two[1]->text); break; }
+      case 'R': case 0x81: push_call(pop(2)); break;                 // REDUCE, NEWOBJ
+      case 0x92: push_call(pop(3)); break;                           // NEWOBJ_EX
+      case 'b':  { const auto* state = pop(1)[0]; top().state = state; break; }       // BUILD
+      case 'Q':  push({.kind = Pickled::reference, .arguments = pop(1)[0]}); break;   // BINPERSID
+      default:   throw damaged_pt("its pickle has the unknown opcode " + std::to_string(opcode));
+    }
+  }
+  // clang-format on
+
+  std::string_view take(uint64_t size) {
+    if (size > rest_.size()) throw damaged_pt("its pickle ends early");
+    const std::string_view taken = rest_.substr(0, size);
+    rest_.remove_prefix(size);
+    return taken;
+  }
+
+  uint64_t number(uint64_t size) { return little_endian(take(size)); }
+
+  std::string_view line() {
+    const std::string_view text = take(rest_.find('\n'));
+    take(1);
+    return text;
+  }
+
+  void push(Pickled value) { stack_.push_back(&values_.emplace_back(std::move(value))); }
+
+  void push_text(Pickled::Kind kind, uint64_t length_bytes) {
+    push({.kind = kind, .text = take(number(length_bytes))});
+  }
+
+  void push_items(Pickled::Kind kind, Items items) {
+    push({.kind = kind, .items = std::move(items)});
+  }
+
+  void push_signed(std::string_view bytes) {
+    if (bytes.size() > 8) return push({Pickled::real});
+    std::string extended(bytes);
+    extended.resize(8, !bytes.empty() && (bytes.back() & 0x80) ? '\xFF' : '\0');
+    push({Pickled::integer, static_cast<int64_t>(little_endian(extended))});
+  }
+
+  void push_name(std::string_view module, std::string_view name) {
+    if (module.size() + name.size() > kLongestImport) throw senseless();
+    push({.kind = Pickled::name, .text = imports_.emplace_back(module).append(".").append(name)});
+  }
+
+  void push_call(const Items& parts) {
+    if (parts[1]->kind != Pickled::tuple) throw senseless();
+    const std::string_view function = parts[0]->kind == Pickled::name ? parts[0]->text : "object";
+    if (function == "collections.OrderedDict" || function == "collections.defaultdict") {
+      return push({Pickled::dict});
+    }
+    push({.kind = Pickled::call, .text = function, .arguments = parts[1]});
+  }
+
+  void add(Pickled::Kind kind, const Items& items) {
+    Pickled& container = top();
+    if (container.kind != kind && container.kind != Pickled::call) throw senseless();
+    if (kind == Pickled::dict && items.size() % 2 != 0) throw senseless();
+    if (kind == Pickled::list && container.kind == Pickled::call) return;
+    container.items.insert(container.items.end(), items.begin(), items.end());
+  }
+
+  void need(size_t count) const {
+    if (stack_.size() < count + (marks_.empty() ? 0 : marks_.back())) throw senseless();
+  }
+
+  Pickled& top() const {
+    need(1);
+    return *stack_.back();
+  }
+
+  Items pop(size_t count) {
+    need(count);
+    Items items(stack_.end() - static_cast<ptrdiff_t>(count), stack_.end());
+    stack_.resize(stack_.size() - count);
+    return items;
+  }
+
+  Items pop_marked() {
+    if (marks_.empty()) throw senseless();
+    Items items = pop(stack_.size() - marks_.back());
+    marks_.pop_back();
+    return items;
+  }
+
+  void remember(uint64_t index) { memo_[index] = &top(); }
+
+  void recall(uint64_t index) {
+    const auto found = memo_.find(index);
+    if (found == memo_.end()) throw senseless();
+    stack_.push_back(found->second);
+  }
+
+  Unusable senseless() const {
+    return damaged_pt("its pickle makes no sense " + std::to_string(rest_.size()) +
+                      " bytes from its end");
+  }
+
+  std::string_view rest_;
+  std::deque<Pickled> values_;
+  std::deque<std::string> imports_;
+  std::vector<Pickled*> stack_;
+  std::vector<size_t> marks_;
+  std::unordered_map<uint64_t, Pickled*> memo_;
+};
+
+}  // namespace torchbook::checkpoint
