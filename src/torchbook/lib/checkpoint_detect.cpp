@@ -80,7 +80,13 @@ FileFormat format_of(std::string_view head) {
         "it is an HTML or XML page, probably an error or a sign-in page saved by a failed "
         "download. Download the file again from its direct link.");
   }
-  if (head.size() > 8 && head.substr(8).starts_with("{\"")) return FileFormat::safetensors;
+  if (text.starts_with("//") || text.starts_with("/*") || text.starts_with("```")) {
+    throw Unusable("it starts with a comment or a code fence, which JSON forbids. Remove it.");
+  }
+  const std::string_view first = head.substr(0, 8);
+  if (head.substr(first.size()).starts_with("{\"") && printable(first) != first) {
+    return FileFormat::safetensors;  // with an absurd header size, which the reader reports
+  }
   throw Unusable("expected a .pt, safetensors or JSON checkpoint, found a file that starts with " +
                  repr(head.substr(0, 24)) + ". Check the path, or download the file again.");
 }

@@ -29,10 +29,26 @@ class JsonStateReader final : public JsonHandler {
     }
   }
 
-  Unusable invalid(const std::string& problem) const override { return damaged("JSON", problem); }
+  Unusable invalid(const std::string& problem) const override {
+    const auto says = [&](const char* words) { return problem.find(words) != problem.npos; };
+    if (says("ill-formed UTF-8")) {
+      return Unusable("the JSON is not valid UTF-8. Save it again as UTF-8.");
+    }
+    if (says("surrogate")) return Unusable("a name is not valid Unicode. Rename it.");
+    if (says("number overflow")) {
+      return Unusable(repr(name_) + " holds a number that is too large for any dtype.");
+    }
+    if (says("object key - unexpected '}'") || says("value - unexpected ']'")) {
+      return damaged("JSON", problem + ", as JSON forbids a trailing comma");
+    }
+    return damaged("JSON", problem);
+  }
 
  private:
   enum class Part { shape, values, dtype, end };
+
+  static constexpr auto kLayout =
+      R"(The layout is {"name": [shape, values]}, as in {"bias": [[2], [0.5, 1.5]]}.)";
 
   void handle_entry(const JsonEvent& event) {
     if (event.kind == JsonEvent::key) {
@@ -64,7 +80,10 @@ class JsonStateReader final : public JsonHandler {
       }
       values_.emplace(name_, *count);
       part_ = Part::values;
-    } else if (event.depth != 2 || event.kind != JsonEvent::open_list) {
+    } else if (event.depth == 3) {
+      throw Unusable("expected the shape of " + repr(name_) + " to be a list of integers, none " +
+                     "negative, found " + value_text(event) + " in it. " + kLayout);
+    } else if (event.kind != JsonEvent::open_list) {
       throw wrong_entry();
     }
   }
@@ -106,9 +125,7 @@ class JsonStateReader final : public JsonHandler {
   }
 
   static Unusable wrong_layout(const std::string& found) {
-    return Unusable("it is JSON, but " + found +
-                    R"(. The layout is {"name": [shape, values]}, )"
-                    R"(as in {"bias": [[2], [0.5, 1.5]]}.)");
+    return Unusable("it is JSON, but " + found + ". " + kLayout);
   }
 
   Unusable wrong_entry() const {

@@ -49,6 +49,22 @@ inline std::string float_text(double value) {
   return fixed && value == std::trunc(value) ? text + ".0" : text;
 }
 
+/// For a message.
+inline std::string value_text(const JsonEvent& event) {
+  // clang-format off
+  switch (event.kind) {
+    case JsonEvent::open_object: return "an object";
+    case JsonEvent::open_list:   return "a list";
+    case JsonEvent::string:      return repr(event.text.substr(0, 38));
+    case JsonEvent::null:        return "null";
+    case JsonEvent::boolean:     return event.bits ? "true" : "false";
+    case JsonEvent::natural:     return std::to_string(event.bits);
+    case JsonEvent::negative:    return std::to_string(static_cast<int64_t>(event.bits));
+    default:                     return float_text(std::bit_cast<double>(event.bits));
+  }
+  // clang-format on
+}
+
 /// The dtype comes after the values in the file, so they wait in a form that loses nothing.
 class JsonValues {
  public:
@@ -96,10 +112,7 @@ class JsonValues {
     } else if (event.text == "-Infinity") {
       value = -value;
     } else if (event.text != "Infinity") {
-      const std::string found = event.kind == JsonEvent::string ? repr(event.text.substr(0, 38))
-                                : event.kind == JsonEvent::null ? "null"
-                                                                : "an object";
-      throw Unusable(subject_ + " holds " + found +
+      throw Unusable(subject_ + " holds " + value_text(event) +
                      R"(: expected a number, true, false, "NaN", "Infinity" or "-Infinity".)");
     }
     return {JsonEvent::real, event.depth, std::bit_cast<uint64_t>(value)};
@@ -133,9 +146,7 @@ class JsonValues {
   }
 
   Unusable misfit(size_t i, const Dtype& dtype) const {
-    std::string value = std::to_string(bits_[i]);
-    if (kinds_[i] == JsonEvent::negative) value = std::to_string(static_cast<int64_t>(bits_[i]));
-    if (is_double(i)) value = float_text(as_double(i));
+    const std::string value = value_text({kinds_[i], 0, bits_[i]});
     return Unusable(subject_ + " holds " + value + ", which does not fit " +
                     std::string(dtype.name) +
                     ". Give a dtype that holds it as the entry's third item.");

@@ -152,6 +152,10 @@ class Pickle {
     if (function == "collections.OrderedDict" || function == "collections.defaultdict") {
       return push({Pickled::dict});
     }
+    // libtorch's pickle_save wraps each of its containers in this.
+    if (function == "torch.jit._pickle.restore_type_tag" && !parts[1]->items.empty()) {
+      return stack_.push_back(const_cast<Pickled*>(parts[1]->items[0]));  // one of `values_`
+    }
     push({.kind = Pickled::call, .text = function, .arguments = parts[1]});
   }
 
