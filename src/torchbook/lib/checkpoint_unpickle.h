@@ -4,6 +4,7 @@
 // This machine builds only numbers, strings and containers. An import or a call is written down.
 #pragma once
 
+#include <charconv>
 #include <deque>
 #include <unordered_map>
 
@@ -72,6 +73,7 @@ class Pickle {
       case 'J':  push_signed(take(4)); break;                        // BININT
       case 0x8A: push_signed(take(number(1))); break;                // LONG1
       case 0x8B: push_signed(take(number(4))); break;                // LONG4
+      case 'I': case 'L': push_decimal(line()); break;               // INT, LONG
 
       case 'U': case 0x8C:  push_text(Pickled::string, 1); break;    // SHORT_BINSTRING, -UNICODE
       case 'T': case 'X':   push_text(Pickled::string, 4); break;    // BINSTRING, BINUNICODE
@@ -139,6 +141,12 @@ class Pickle {
     std::string extended(bytes);
     extended.resize(8, !bytes.empty() && (bytes.back() & 0x80) ? '\xFF' : '\0');
     push({Pickled::integer, static_cast<int64_t>(little_endian(extended))});
+  }
+
+  void push_decimal(std::string_view digits) {
+    int64_t value = 0;
+    const auto parsed = std::from_chars(digits.data(), digits.data() + digits.size(), value);
+    push({parsed.ec == std::errc() ? Pickled::integer : Pickled::real, value});
   }
 
   void push_name(std::string_view module, std::string_view name) {

@@ -53,8 +53,8 @@ const Dtype* savable_dtype(const std::string& name, const at::Tensor& tensor) {
   for (const Dtype& dtype : kDtypes) {
     if (dtype.type == tensor.scalar_type()) return &dtype;
   }
-  throw problem("has the unsupported dtype " + std::string(c10::toString(tensor.scalar_type())) +
-                ". Convert it with to().");
+  const std::string unsupported(c10::getDtypeNames(tensor.scalar_type()).first);
+  throw problem("has the unsupported dtype " + unsupported + ". Convert it with to().");
 }
 
 /// Each tensor's own values and no more, so that a slice does not carry the rest of its tensor

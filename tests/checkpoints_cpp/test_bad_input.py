@@ -1,0 +1,327 @@
+"""C++ refuses what Python refuses, in the same words."""
+
+import gzip
+import json
+import math
+import os
+import pickle
+import random
+import re
+import zipfile
+
+import numpy as np
+import pytest
+import torch
+from checkpoints.python_states import SUFFIXES, assert_same, rewrite, trained
+from checkpoints_cpp.cpp_server import Refused
+
+import torchbook as tb
+
+A, B = {"w": torch.tensor([1.0])}, {"w": torch.tensor([2.0])}
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "model.pt"
+
+
+@pytest.fixture
+def messages(cpp, path):
+    """What C++ and Python say of the file at `path`."""
+
+    def messages(key=None):
+        with pytest.raises(Refused) as in_cpp:
+            cpp.load(path, key)
+        with pytest.raises((ValueError, OSError)) as in_python:
+            tb.load_state(path, key)
+        return str(in_cpp.value), str(in_python.value)
+
+    return messages
+
+
+def assert_alike(messages, words):
+    """The same message, but for a parser's own words between the brackets after "corrupt"."""
+    in_cpp, in_python = (re.sub(r"corrupt \(.*\)", "corrupt", text) for text in messages)
+    assert words in messages[0]
+    assert in_cpp == in_python
+
+
+def safetensors_bytes(header, data=b"", padded_to=0):
+    text = json.dumps(header).encode().ljust(padded_to)
+    return len(text).to_bytes(8, "little") + text + data
+
+
+def entry(shape, start, end, dtype="F32"):
+    return {"dtype": dtype, "shape": shape, "data_offsets": [start, end]}
+
+
+def short(value):
+    return value[:40] if isinstance(value, str) else ""
+
+
+def test_no_file(messages, path):
+    assert_alike(messages(), "there is no such file")
+    path.mkdir()
+    assert_alike(messages(), "it is a folder")
+
+
+def test_a_pipe_is_refused_without_waiting(cpp, path):
+    os.mkfifo(path)
+    with pytest.raises(Refused, match="it is a pipe or a device"):
+        cpp.load(path)
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (b"", "the file is empty"),
+        (b" \n", "truncated or corrupt"),
+        (b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n", "git lfs pull"),
+        (b"\n<!DOCTYPE html><title>404</title>", "HTML"),
+        (b"\xef\xbb\xbf<html>", "HTML"),
+        (pickle.dumps({"w": [1.0]}), "plain pickle"),
+        (gzip.compress(b"weights", mtime=0), "Unpack it"),
+        (b"\xfd7zXZ\0", "Unpack it"),
+        (b"GGUF\x03\0\0\0", "GGUF"),
+        (b"\x89HDF\r\n", "HDF5"),
+        (b"\x93NUMPY\x01", "NumPy"),
+        (b"\x08\x07\x12\x07pytorch", "ONNX"),
+        (b"```json\n{}\n```", "code fence"),
+        ((2**63).to_bytes(8, "little") + b'{"w"', "the limit is 100 MB"),
+        ((100_000_001).to_bytes(8, "little") + b"{}", "the limit is 100 MB"),
+        ((500).to_bytes(8, "little") + b"{}", "500 bytes in a file of 10"),
+        (safetensors_bytes({"w": entry([2**40], 0, 2**42)}, bytes(4)), "need 4398046511104 bytes"),
+        (safetensors_bytes({"w": entry([2**62, 4], 0, 0)}), "do not match its shape"),
+        (safetensors_bytes({"w": entry([2], 0, 4)}, bytes(4)), "do not match its shape [2]"),
+        (safetensors_bytes({"w": entry([], 0, 4)}, bytes(5)), "need 4 bytes, and it has 5"),
+        (safetensors_bytes({"w": entry([], 4, 8)}, bytes(8)), "leaves a gap"),
+        (safetensors_bytes(dict.fromkeys("ab", entry([], 0, 4)), bytes(4)), "'b' overlaps"),
+        (safetensors_bytes({"w": entry([-1], 0, 4)}, bytes(4)), "'w' has no valid"),
+        (safetensors_bytes({"w": {"dtype": "F32"}}), "'w' has no valid"),
+        (safetensors_bytes({"w": 3}), "'w' has no valid"),
+        (b'{"w": [[3], [1, 2]]}', "expected a list of 3, found a list of 2"),
+        (b'{"w": [[2, 2], [[1, 2, 3], [4]]]}', "expected a list of 2, found a list of 3"),
+        (b'{"w": [[2], 1]}', "found a single value"),
+        (b'{"w": [[], [1]]}', "expected a number, found a list"),
+        (b'{"w": [[2], [1, null]]}', "'w' holds null"),
+        (b'{"w": [[2], [1, "2"]]}', "'w' holds '2'"),
+        (b'{"w": [[1], [{}]]}', "'w' holds an object"),
+        (b'{"w": [[2], [1, true]]}', "mixes true or false with numbers"),
+        (b'{"w": [[1], [1], "bool"]}', "must be true or false"),
+        (b'{"w": [[1], [300], "uint8"]}', "300, which does not fit uint8"),
+        (b'{"w": [[1], [-1], "uint64"]}', "-1, which does not fit uint64"),
+        (b'{"w": [[1], [1.5], "int64"]}', "1.5, which does not fit int64"),
+        (b'{"w": [[1], [9223372036854775808]]}', "does not fit int64"),
+        (b'{"w": [[1], [100000000000000000000]]}', "does not fit int64"),
+        (b'{"w": [[1], [1e39]]}', "does not fit float32"),
+        (b'{"w": [[1], [131072], "float16"]}', "does not fit float16"),
+        (b'{"w": [[1], [1000], "float8_e4m3fn"]}', "does not fit float8_e4m3fn"),
+        (b'{"w": [[1], [1e999], "float64"]}', "too large for any dtype"),
+        (b'{"w": [[1], [1], "float"]}', "found 'float'"),
+        (b'{"w": [[1], [1], "complex64"]}', "found 'complex64'"),
+        (b'{"w": [[1000000, 1000000], []]}', "needs more values than a file of 31 bytes"),
+        (b'{"w": [1.0, 2.0]}', "'w' is not [shape, values]"),
+        (b'{"hidden_size": 768}', "'hidden_size' is not [shape, values]"),
+        (b"[1, 2]", "a list where an object was expected"),
+        (b'{"w": [[], 1], "w": [[], 2]}', "'w' appears twice"),
+        (b'{"w": [[], 1],\n}', "JSON forbids a trailing comma"),
+        (b'{"w": [[3],\n\n[1,, 2]]}', "line 3"),
+        (b'{"w": [[2], [nan, 2]]}', "truncated or corrupt"),
+        (b'{"w": [[], 1]} {}', "expected end of input"),
+        (b'{"w": [[], 1]}\0{}', "expected end of input"),
+        (f'{{"w": [{[1] * 65}, 1]}}'.encode(), "more than 64 levels"),
+    ],
+    ids=short,
+)
+def test_other_content(messages, path, content, words):
+    path.write_bytes(content)
+    assert_alike(messages(), words)
+
+
+@pytest.mark.parametrize(
+    ("content", "words"),
+    [
+        (b"Entry not found", "'Entry not found'. Check the path"),
+        (b"\xff\x00\xc3(", r"'\xff\x00\xc3('. Check the path"),
+        (b'{"w": [[-1], []]}', "to be a list of integers, none negative"),
+        (b'{"w": [[1], [NaN], "int64"]}', "which does not fit int64"),
+        (b'{"w": [[2, 2], [1, 2, 3, 4]]}', "do not match its shape [2, 2]"),
+        (b'{"\\ud800": [[], 1]}', "not valid Unicode"),
+        ('{"größe": [[], 1]}'.encode("cp1252"), "not valid UTF-8"),
+        (safetensors_bytes({"w": entry([], 0, 1, "F8_E8M0")}, b"1"), "'w' has the unsupported"),
+    ],
+    ids=short,
+)
+def test_messages_that_differ_in_how_they_quote_the_file(messages, path, content, words):
+    path.write_bytes(content)
+    in_cpp, in_python = messages()
+    assert words in in_cpp and words in in_python
+
+
+def test_deep_json(cpp, path):
+    path.write_bytes(b'{"w": [[1], ' + b"[" * 200_000)
+    with pytest.raises(Refused, match="expected a number, found a list"):
+        cpp.load(path)
+    header = b'{"__metadata__": ' + b"[" * 200_000
+    path.write_bytes(len(header).to_bytes(8, "little") + header)
+    with pytest.raises(Refused, match="more than 64 levels"):
+        cpp.load(path)
+    deepest = {"w": torch.ones([1] * 64)}
+    for suffix in SUFFIXES:
+        cpp.save(deepest, path.with_suffix(suffix))
+        assert_same(cpp.load(path.with_suffix(suffix)), deepest)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("[[2], [1, 2.5]]", torch.tensor([1.0, 2.5])),
+        ("[[2], [-1, 9007199254740993]]", torch.tensor([-1, 2**53 + 1])),
+        ("[[2], [true, false]]", torch.tensor([True, False])),
+        ("[[], -7]", torch.tensor(-7)),
+        ("[[2, 0], [[], []]]", torch.empty(2, 0)),
+        ("[[0, 3], []]", torch.empty(0, 3)),
+        ('[[3], [NaN,-Infinity,"Infinity"]]', torch.tensor([math.nan, -math.inf, math.inf])),
+        ('[[2], [3.0, -1E2], "torch.int8"]', torch.tensor([3, -100], dtype=torch.int8)),
+        ('[[1], [100000000000000000000], "float32"]', torch.tensor([1e20])),
+    ],
+    ids=short,
+)
+def test_json_written_by_hand_is_not_bad_input(cpp, path, text, expected):
+    path.write_text(f'{{"w": {text}}}')
+    assert_same(cpp.load(path), {"w": expected})
+
+
+@pytest.mark.parametrize("start", [b"{\0", b"[\0", b"<h", b"\x80\x02", b"\xff\xfe", b"PK"])
+def test_a_safetensors_length_that_looks_like_another_format(cpp, path, start):
+    length = int.from_bytes(start, "little")
+    path.write_bytes(safetensors_bytes({"w": entry([], 0, 4)}, bytes(4), padded_to=length))
+    assert_same(cpp.load(path), {"w": torch.tensor(0.0)})
+
+
+@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
+def test_other_things_that_torch_writes(messages, path):
+    model = trained()[0]
+    for protocol in (2, 4):
+        torch.save(A, path, pickle_protocol=protocol, _use_new_zipfile_serialization=False)
+        assert_alike(messages(), "before PyTorch 1.6")
+    torch.jit.save(torch.jit.script(model), path)
+    assert_alike(messages(), "TorchScript archive")
+    tb.cpp.run(
+        "torch::save(torch::nn::Linear(2, 3), std::string((char*)path.data_ptr(), path.numel()));",
+        {"path": torch.tensor(list(os.fsencode(path)), dtype=torch.uint8)},
+    )
+    assert_alike(messages(), "C++'s torch::save")
+    with path.open("wb") as file:
+        torch.export.save(torch.export.export(torch.nn.ReLU(), (torch.ones(1),)), file)
+    assert_alike(messages(), "torch.export archive")
+
+
+def test_other_zip_archives(messages, path):
+    with path.open("wb") as file:
+        np.savez(file, w=np.ones(2))
+    assert_alike(messages(), "NumPy .npz")
+    for name in ("policy.pth", "run/policy.pth"):
+        with zipfile.ZipFile(path, "w") as archive:
+            archive.writestr(name, b"")
+        for message in messages():
+            assert "a zip archive with no data.pkl" in message and repr(name) in message
+
+
+def nested(levels):
+    return A if levels == 1 else [nested(levels - 1)]
+
+
+@pytest.mark.parametrize(
+    ("make", "key", "words"),
+    [
+        (lambda: {"model": A, "x": {"ema": B}}, None, "several state dicts: 'model', 'x.ema'"),
+        (lambda: [A] * 60, None, "'49' and 10 more"),
+        (lambda: {"model": A, "n": 1}, "net", "no entry 'net': it has 'model', 'n'"),
+        (lambda: {"nets": {"a": A}}, "nets.b", "no entry 'nets.b': 'nets' has 'a'"),
+        (lambda: A, "model", "Leave key out"),
+        (lambda: {"model": A, "n": 1}, "n", "entry 'n' holds no state dict"),
+        (lambda: trained()[1].state_dict(), None, "it is an optimizer's state"),
+        (lambda: {"o": trained()[1].state_dict()}, "o", "'o' is an optimizer's state"),
+        (lambda: torch.ones(2), None, "found a single tensor"),
+        (
+            lambda: {**A, "sizes": [1], "lr": 0.1},
+            None,
+            "'w' (tensor), 'sizes' (list), 'lr' (float)",
+        ),
+        (lambda: trained()[0], None, "it is a whole pickled model"),
+        (lambda: trained()[0], "model", "it is a whole pickled model"),
+        (lambda: {"model": trained()[0], "n": 1}, None, "'model' is a whole pickled model"),
+        (lambda: {"w": torch.eye(2).to_sparse()}, None, "'w' is a sparse tensor"),
+        (lambda: {"w": torch.ones(1, device="meta")}, None, "'w' is a meta tensor"),
+        (lambda: {"w": torch.empty(1, dtype=torch.bits8)}, None, "unsupported dtype bits8"),
+        (lambda: nested(65), None, "more than 64 levels"),
+    ],
+    ids=short,
+)
+def test_no_single_state_dict(messages, path, make, key, words):
+    torch.save(make(), path)
+    assert_alike(messages(key), words)
+
+
+@pytest.mark.parametrize("suffix", [".safetensors", ".json"])
+def test_a_key_for_a_flat_file(messages, path, suffix):
+    tb.save_state(A, path.with_suffix(suffix))
+    path.with_suffix(suffix).rename(path)
+    assert_alike(messages("model"), "Leave key out")
+
+
+HUGE = b"\x8a\x08" + (2**62).to_bytes(8, "little")
+
+
+@pytest.mark.parametrize(
+    ("record", "change", "words"),
+    [
+        ("data/0", lambda data: data[:-4], "'w' needs 28 bytes, and its storage has 24"),
+        ("data/0", lambda data: None, "'data/0' is missing"),
+        ("data.pkl", lambda data: data.replace(b"K\x07\x85", b"J\0\0\0\x7f\x85"), "'w' needs"),
+        ("data.pkl", lambda data: data.replace(b"K\x01\x85", HUGE + b"\x85"), "too many bytes"),
+        ("data.pkl", lambda data: data.replace(b"K\x01\x85", b"J\xff\xff\xff\xff\x85"), "no valid"),
+        ("data.pkl", lambda data: data[:-5], "its pickle ends early"),
+        ("byteorder", lambda data: b"big", "big-endian"),
+    ],
+    ids=short,
+)
+def test_records_that_disagree(messages, path, record, change, words):
+    torch.save({"w": torch.arange(7.0)}, path)
+    rewrite(path, record, change)
+    assert_alike(messages(), words)
+
+
+@pytest.mark.parametrize("compression", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
+def test_a_record_that_declares_more_than_the_file_holds(messages, path, compression):
+    torch.save(A, path)
+    rewrite(path, "data.pkl", bytes, compression)
+    content = bytearray(path.read_bytes())
+    size_at = content.rindex(b"model/data/0") - 46 + 24  # in the central directory
+    content[size_at : size_at + 4] = (2**31).to_bytes(4, "little")
+    path.write_bytes(content)
+    assert_alike(messages(), "cannot hold" if compression else "truncated or corrupt")
+
+
+@pytest.mark.parametrize("size", [16, 127, 128, 191, 192, 5003])
+def test_a_changed_weight_fails_its_checksum(cpp, messages, path, size):
+    weights = random.Random(size).randbytes(size)
+    torch.save({"w": torch.tensor(list(weights), dtype=torch.uint8)}, path)
+    whole = path.read_bytes()
+    assert bytes(cpp.load(path)["w"].tolist()) == weights
+    for index in (0, size // 2, size - 1):
+        content = bytearray(whole)
+        content[whole.index(weights) + index] ^= 1
+        path.write_bytes(content)
+        assert_alike(messages(), "bad CRC-32")
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_every_truncation_is_refused(cpp, path, suffix):
+    tb.save_state(A, path.with_suffix(suffix))
+    whole = path.with_suffix(suffix).read_bytes().removesuffix(b"\n")
+    for length in range(len(whole)):
+        path.write_bytes(whole[:length])
+        with pytest.raises(Refused, match="cannot load .*(truncated|empty|starts with)"):
+            cpp.load(path)
