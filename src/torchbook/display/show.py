@@ -1,0 +1,133 @@
+"""`tb.show`: who holds what, drawn and said."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from itertools import combinations, zip_longest
+from typing import Any
+
+from ..memory import Array, regions, relation
+from .diagram import MOST_NAMES, MOST_VIEWS, Diagram, autograd, geometry, runs
+from .holders import MOST_CELLS, Block, View, blocks
+from .picture import Picture, paragraph, stack
+
+_MOST_BLOCKS, _MOST_SENTENCES = 12, 6
+_SAID = {
+    "same": "are two names for one object",
+    "overlap": "are two objects with memory in common",
+    "same_storage": "lie in one block, but have no element in common",
+}
+Sharing = dict[View, set[str]]  # for a view, the holders that reach its bytes by another name
+
+
+def show(**named: Any) -> Picture:
+    """Draw the names, the tensor objects and the memory behind tensors, arrays, modules, state
+    dicts and optimizers. Taught in lesson 1.
+
+        tb.show(x=x, row=x[0], copy=x.clone())
+    """
+    return draw(named)
+
+
+def draw(named: Mapping[str, Any], written: Array | None = None) -> Picture:
+    """`show`, with the cells of the view `written` marked."""
+    if not named:
+        raise TypeError("show needs something to draw, by name: tb.show(x=x)")
+    everything = blocks(named)
+    if not everything:
+        return paragraph(f"There are no tensors in {', '.join(f'`{name}`' for name in named)}.")
+    detail = all(isinstance(thing, Array) for thing in named.values())
+    sharing = {block: _sharing(block) for block in everything}
+    shared = {block for block in everything if sharing[block]}
+    drawn = _sample(everything, shared)
+    sentences = _tensor_sentences(named) if detail else _holder_sentences(named, sharing)
+    if more := len(sentences[_MOST_SENTENCES:]):
+        sentences[_MOST_SENTENCES:] = [f"And {more:,} more such pairs."]
+    sentences = sentences or ["No memory is shared."] * (len(named) > 1)
+    if len(drawn) < len(everything):
+        sentences.append(f"{len(drawn)} of the {len(everything):,} blocks of memory are drawn.")
+    diagram = Diagram(drawn, shared, detail, None if written is None else regions(written)[0])
+    text = "\n".join(
+        line
+        for number, block in enumerate(drawn, 1)
+        for line in _block_lines(number, block, block in shared, diagram.views if detail else None)
+    )
+    picture = Picture(diagram.html(text), text)
+    return stack(picture, paragraph("\n".join(sentences))) if sentences else picture
+
+
+def _sharing(block: Block) -> Sharing:
+    found: Sharing = defaultdict(set)
+    for view in block.views:
+        if len(view.names) > 1:
+            found[view] |= {name.holder for name in view.names}
+    for one, other in block.overlapping():
+        found[one] |= {name.holder for name in other.names}
+        found[other] |= {name.holder for name in one.names}
+    return found
+
+
+def _sample(everything: list[Block], shared: set[Block]) -> list[Block]:
+    """As many blocks as fit, with shared and unshared ones both among them."""
+    kinds = [b for b in everything if b in shared], [b for b in everything if b not in shared]
+    chosen = [block for pair in zip_longest(*kinds) for block in pair if block][:_MOST_BLOCKS]
+    return [block for block in everything if block in chosen]
+
+
+def _tensor_sentences(named: Mapping[str, Array]) -> list[str]:
+    first_names = {id(value): name for name, value in reversed(list(named.items()))}
+    sentences = []
+    for (name, value), (other_name, other) in combinations(named.items(), 2):
+        # A second name for an object is said to be that, and then left out.
+        is_new = first_names[id(other)] == other_name or other is value
+        if (
+            first_names[id(value)] == name
+            and is_new
+            and (said := _SAID.get(relation(value, other)))
+        ):
+            sentences.append(f"`{name}` and `{other_name}` {said}.")
+    return sentences
+
+
+def _holder_sentences(named: Mapping[str, Any], sharing: dict[Block, Sharing]) -> list[str]:
+    held, ties, shares = Counter[str](), Counter[str](), Counter[tuple[str, str]]()
+    for block, found in sharing.items():
+        places = Counter((name.holder, view.region) for view in block.views for name in view.names)
+        for view in block.views:
+            for name in view.names:
+                held[name.holder] += 1
+                ties[name.holder] += places[name.holder, view.region] > 1
+                shares.update((name.holder, other) for other in found.get(view, ()))
+    sentences = []
+    for (name, thing), (other_name, other) in combinations(named.items(), 2):
+        if thing is other:
+            sentences.append(f"`{name}` and `{other_name}` {_SAID['same']}.")
+        elif count := shares[other_name, name]:
+            part = f" in {count:,} of its {held[other_name]:,} tensors" * (held[other_name] > 1)
+            sentences.append(f"`{other_name}` shares memory with `{name}`{part}.")
+    return sentences + [f"Inside `{name}`, {n:,} names are tied." for name, n in ties.items() if n]
+
+
+def _block_lines(number: int, block: Block, shared: bool, views: list[View] | None) -> list[str]:
+    most = 2 if views is None else MOST_CELLS if block.length <= MOST_CELLS else 5
+    values = ", ".join(block.values(most) + ["..."] * (block.length > most))
+    lines = [f"block {number}{' (shared)' * shared}: {block.contents} [{values}]"]
+    for view in block.views[:MOST_VIEWS]:
+        names = [*map(str, view.names[:MOST_NAMES]), *["..."] * (len(view.names) > MOST_NAMES)]
+        facts = [view.title]
+        if views is not None:
+            facts += [geometry(view, block), _elements(view, block), autograd(view, views)]
+        elif view.count != block.length:
+            facts.append(_elements(view, block))
+        lines.append(f"  {', '.join(names)} -> {'; '.join(filter(None, facts))}")
+    more = len(block.views) - MOST_VIEWS
+    return lines + [f"  and {more:,} more"] * (more > 0)
+
+
+def _elements(view: View, block: Block) -> str:
+    if not view.count:
+        return "covers nothing"
+    if block.length > MOST_CELLS:
+        low, high = (end - block.allocation.start for end in view.region.bounds)
+        return f"lies within elements {low // block.itemsize:,}-{(high - 1) // block.itemsize:,}"
+    covered = runs(block.covered(view.region))
+    return "covers " + ", ".join(f"{r[0]}-{r[-1]}" if len(r) > 1 else str(r[0]) for r in covered)
