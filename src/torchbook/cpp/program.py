@@ -82,7 +82,7 @@ def assemble(
         for index, name in enumerate(outputs)
     ]
     before = _HEADER + _joined(definitions)
-    if _MAIN.search(without_text(cell.text)):
+    if has_main(cell.text):
         if reads or writes:
             raise ValueError(
                 "a program with its own main() takes no inputs or outputs: "
@@ -96,7 +96,11 @@ def assemble(
     return Program(text, {p.label: p for p in [*definitions, *reads, *writes, cell]})
 
 
-def without_text(source: str) -> str:
+def has_main(source: str) -> bool:
+    return bool(_MAIN.search(_without_text(source)))
+
+
+def _without_text(source: str) -> str:
     """`source` with comments and literals blanked, so that only its structure is left."""
     return _TEXT.sub(lambda match: _blank(match[0]), source)
 
@@ -115,7 +119,7 @@ def _split_scopes(source: str) -> tuple[str, str]:
     Includes, functions, templates and namespaces move out, and take with them the types and
     constants written above them, which they may need.
     """
-    code = without_text(source)
+    code = _without_text(source)
     directives = [(match.span(), match[0]) for match in _DIRECTIVE.finditer(code)]
     code = _DIRECTIVE.sub(lambda match: _blank(match[0]), code)
     statements = list(_statements(code))

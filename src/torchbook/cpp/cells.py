@@ -1,0 +1,124 @@
+"""A `%%cpp` cell: tensors from the notebook, definitions from earlier cells, and live output."""
+
+import sys
+from argparse import Namespace
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from IPython import get_ipython
+from IPython.core.error import UsageError
+from IPython.display import display
+
+from . import foundation, toolchain
+from .errors import CompileError, CppError, NoCompiler, RunError
+from .program import Piece
+from .runner import execute
+
+FIRST_LINE = 2  # the editor counts the `%%cpp` line too
+_MOST_LINES, _MOST_CHARACTERS = 500, 50_000  # shown of one cell's output
+_definitions: dict[str, tuple[Piece, Sequence[str]]] = {}  # with the names that each one uses
+
+
+class Interrupted(KeyboardInterrupt):
+    def _render_traceback_(self) -> list[str]:
+        return ["Interrupted. The C++ program was stopped."]
+
+
+@contextmanager
+def in_notebook() -> Iterator[None]:
+    if hasattr(get_ipython(), "kernel"):
+        foundation.show_progress = _progress_bar
+    try:
+        yield
+    except NoCompiler as error:
+        print(error)  # not raised, so that Run All goes on to the Python cells
+    except KeyboardInterrupt:
+        raise Interrupted from None
+
+
+def run(cell: str, options: Namespace, variables: dict[str, Any]) -> None:
+    if options.define:
+        _define(options.define, cell, options.use)
+        return
+    used = _resolve(options.use)
+    toolchain.find()  # with no compiler, say so before missing an input that C++ would have made
+    for name in options.input:
+        if name not in variables:
+            raise UsageError(
+                f"-i {name}: there is no Python variable {name!r}. Run its cell first."
+            )
+    inputs = {name: variables[name] for name in options.input}
+    piece = Piece("cell", cell, FIRST_LINE)
+    try:
+        result = execute(piece, used, inputs, options.output, options.timeout, _Echo())
+    except (TypeError, ValueError) as error:
+        raise UsageError(str(error)) from None
+    except CppError as error:
+        if options.fails is None or options.fails not in str(error):
+            raise
+        print(f"{'CompileError' if isinstance(error, CompileError) else 'RunError'}: {error}")
+        return
+    if options.fails is not None:
+        raise RunError(f"expected this cell to fail with {options.fails!r}, but it succeeded")
+    variables.update(result.tensors)
+
+
+def _define(name: str, cell: str, uses: Sequence[str]) -> None:
+    if not name.isidentifier():
+        raise UsageError(f"--define {name}: a name is letters, digits and underscores")
+    piece = Piece(f"definition {name}", cell, FIRST_LINE)
+    used = [other for other in _resolve(uses) if other.label != piece.label]
+    _definitions[name] = piece, uses
+    execute(Piece("cell", ""), [*used, piece])  # so that a mistake shows here, not in a later cell
+
+
+def _resolve(names: Sequence[str], seen: set[str] | None = None) -> list[Piece]:
+    """The named definitions, each once, and each after those that it uses."""
+    seen, pieces = set() if seen is None else seen, []
+    for name in names:
+        if name not in _definitions:
+            raise UsageError(f"--use {name}: first run the cell that has `%%cpp --define {name}`")
+        if name not in seen:
+            seen.add(name)
+            piece, uses = _definitions[name]
+            pieces += [*_resolve(uses, seen), piece]
+    return pieces
+
+
+class _Echo:
+    """Prints output as it comes, until there is more than anyone would read."""
+
+    def __init__(self) -> None:
+        self.lines, self.characters = _MOST_LINES, _MOST_CHARACTERS
+
+    def __call__(self, stream: str, text: str) -> None:
+        if not text or self.characters < 0:
+            return
+        shown = "".join(text[: self.characters].splitlines(keepends=True)[: self.lines])
+        self.lines -= shown.count("\n")
+        self.characters -= len(shown)
+        if shown != text:
+            shown, self.characters = shown + "\n[the rest of the output is not shown]\n", -1
+        # The kernel sends on what has gathered several times a second.
+        getattr(sys, stream).write(shown)
+
+
+@contextmanager
+def _progress_bar() -> Iterator[foundation.Progress]:
+    import ipywidgets
+
+    bar, words = ipywidgets.IntProgress(), ipywidgets.Label(foundation.PREPARING)
+    row = ipywidgets.HBox([bar, words])
+    # With no text form, the bar leaves nothing in the saved notebook that nbval would compare.
+    view = {kind: data for kind, data in row._repr_mimebundle_().items() if kind != "text/plain"}
+    display(view, raw=True)
+
+    def report(done: int, steps: int, seconds: float) -> None:
+        bar.max, bar.value = steps, done
+        words.value = f"{foundation.PREPARING}: {done} of {steps} parts, {seconds:.0f} s"
+
+    try:
+        yield report
+    finally:
+        row.layout.display = "none"
