@@ -1,0 +1,38 @@
+"""`make record`: run the book's notebooks, and keep their outputs for nbval to compare."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+from nbclient import NotebookClient
+
+from ..display.widgets import WIDGET
+from ..practice.progress import FOLDER
+from . import book
+
+_METADATA = {
+    "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
+    "language_info": {"name": "python", "file_extension": ".py", "pygments_lexer": "ipython3"},
+}
+
+
+def record(path: Path) -> None:
+    notebook = book.read(path)
+    with tempfile.TemporaryDirectory(prefix="torchbook-") as folder:
+        Path(folder, FOLDER).mkdir()
+        client = NotebookClient(notebook, timeout=600, record_timing=False, coalesce_streams=True)
+        client.execute(cwd=folder)
+    notebook.metadata = _METADATA
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            # A widget is gone with its kernel. Without its view, a reader is shown its still.
+            for output in cell.outputs:
+                output.get("data", {}).pop(WIDGET, None)
+            cell.outputs = [output for output in cell.outputs if output.get("data", True)]
+    book.write(notebook, path)
+
+
+if __name__ == "__main__":
+    for path in [Path(argument) for argument in sys.argv[1:]] or book.notebooks():
+        print(f"recording {path.name}", flush=True)
+        record(path)
