@@ -1,0 +1,20 @@
+for (int64_t size : {5, 1, 300}) {
+  const auto expected = torch::randn({size});
+  std::vector<float> values(expected.data_ptr<float>(), expected.data_ptr<float>() + size);
+  const auto before = values;
+
+  const torch::Tensor result = to_tensor(values);
+  check::require(values == before, "The caller's vector changed. Leave it as it was.");
+  check::require(result.defined() && result.sizes() == expected.sizes() &&
+                     result.scalar_type() == torch::kFloat32,
+                 "From ", size, " floats the result should be a float32 tensor of shape [", size,
+                 "].");
+  check::require(result.data_ptr<float>() != values.data(),
+                 "The tensor still borrows the vector's buffer, so it will change when the vector "
+                 "does. Which call always makes new memory?");
+  // A borrowing tensor has no deleter's context. Its buffer may be gone, so it is not read.
+  check::require(result.storage().data_ptr().get_context() != nullptr,
+                 "The tensor points at a buffer that it does not own. A vector of your own dies "
+                 "when your function returns: the tensor needs memory that torch allocated.");
+  check::require(result.equal(expected), "The tensor owns its memory, but its values differ.");
+}

@@ -1,0 +1,19 @@
+for (int64_t i : {1, 0, 3}) {
+  auto matrix = torch::randn({4, 2 + i}), row = torch::randn({2 + i});
+  const auto old_matrix = matrix.clone(), old_row = row.clone();
+  auto expected = matrix.clone();
+  expected[i].copy_(row);
+
+  const torch::Tensor result = with_row(matrix, i, row);
+  check::require(matrix.equal(old_matrix),
+                 "The caller's matrix changed. Passing it by value copied the handle, not the "
+                 "numbers.");
+  check::require(row.equal(old_row), "The caller's `row` changed. The copy goes the wrong way.");
+  check::require(result.defined() && result.sizes() == matrix.sizes(),
+                 "The result should have the shape of `matrix`.");
+  check::require(!result.equal(old_matrix), "Row ", i,
+                 " of the result still has its old values. Assigning to a named tensor points the "
+                 "handle elsewhere, and writes nothing.");
+  check::require(result.equal(expected), "The result should equal `matrix` except in row ", i,
+                 ", which should equal `row`.");
+}

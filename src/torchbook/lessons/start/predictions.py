@@ -1,0 +1,15 @@
+from ...practice import ERROR, Predictions
+
+PREDICTIONS = Predictions(__file__)
+
+PREDICTIONS.add(
+    "backup",
+    "We keep a backup, and then change the weights. What does this print?",
+    {
+        "[1.0, 2.0]": "That would need a second tensor, and `=` never makes one.",
+        "[0.0, 0.0]": "`=` gave the one tensor a second name. `zero_()` wrote into that tensor, "
+        "so both names show the zeros.",
+        ERROR: "Nothing stops a write to a tensor that has two names. That is what makes this "
+        "kind of bug quiet.",
+    },
+)

@@ -1,0 +1,29 @@
+import os
+
+# Tests run side by side, each on one thread. Kernels and C++ programs inherit this.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+import pytest
+from hypothesis import settings
+
+from torchbook import cpp
+from torchbook.practice import progress
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def workbook(tmp_path, monkeypatch):
+    """An empty learner's folder, as the current directory."""
+    (tmp_path / progress.FOLDER).mkdir()
+    monkeypatch.chdir(tmp_path)
+    progress.home.cache_clear()
+    yield tmp_path
+    progress.home.cache_clear()
+
+
+@pytest.fixture(scope="session")
+def warm_cache():
+    """The one-off C++ build, done before anything whose output is compared."""
+    cpp.run("")

@@ -1,0 +1,115 @@
+"""What every notebook must be, and the ways in which nbval would check nothing."""
+
+import configparser
+import json
+import re
+from pathlib import Path
+
+import nbformat
+import pytest
+
+from torchbook import lessons
+from torchbook.workbook import book
+
+# Cells whose output nbval does not compare: notebook, a piece of the cell's source, and why.
+IGNORED = {
+    ("03_cross_language_serialization", "widgets.formats("): "it measures load times, live",
+}
+UNCHECKED_SOURCE = {
+    r"^\s*!|%%(bash|sh|script|capture)\b|os\.system": "a command that fails would go unnoticed",
+    r"NBVAL_|PYTEST_VALIDATE": "a marker comment turns comparison off",
+    r"\binteract(ive)?\(|\bOutput\(|clear_output|display_id": "its output escapes comparison",
+}
+MACHINE_SPECIFIC = (
+    r"0x[0-9a-f]{8,}|(?<![\w.:/-])/(home|root|tmp|work|Users|opt|usr)/|Preparing C\+\+"
+)
+
+
+@pytest.fixture(params=book.notebooks(), ids=lambda path: path.stem)
+def path(request):
+    return request.param
+
+
+@pytest.fixture
+def code_cells(path):
+    return [cell for cell in book.read(path).cells if cell.cell_type == "code"]
+
+
+@pytest.fixture
+def lesson(path):
+    return next(lesson for lesson in lessons.all_lessons() if lesson.notebook == path.stem)
+
+
+def tagged(cells, tag):
+    return [cell for cell in cells if tag in cell.metadata.get("tags", [])]
+
+
+def test_every_lesson_has_its_notebook():
+    assert [path.stem for path in book.notebooks()] == [x.notebook for x in lessons.all_lessons()]
+    assert book.notebooks()
+
+
+def test_it_was_run_once_from_top_to_bottom(path, code_cells):
+    nbformat.validate(book.read(path))
+    assert [cell.execution_count for cell in code_cells] == list(range(1, len(code_cells) + 1))
+
+
+def test_no_cell_escapes_comparison(code_cells):
+    for cell in code_cells:
+        if not cell.source.startswith("%%cpp"):
+            for pattern, why in UNCHECKED_SOURCE.items():
+                assert not re.search(pattern, cell.source, re.MULTILINE), (why, cell.source)
+            assert not cell.source.rstrip().endswith(";"), "nbval sees what a semicolon hides"
+        assert "NBVAL_" not in cell.source
+        assert set(cell.metadata.get("tags", [])) <= {"exercise", "predict", "nbval-ignore-output"}
+        for output in cell.outputs:
+            assert output.output_type != "error" and output.get("name") != "stderr", cell.source
+            assert "image/png" not in output.get("data", {}), "nbval does not compare a PNG"
+
+
+def test_ignored_outputs_are_few_and_have_reasons(path, code_cells):
+    allowed = [piece for notebook, piece in IGNORED if notebook == path.stem]
+    ignored = tagged(code_cells, "nbval-ignore-output")
+    assert len(ignored) == len(allowed)
+    assert all(piece in cell.source for piece, cell in zip(allowed, ignored, strict=True))
+    sanitized = configparser.ConfigParser()
+    sanitized.read(Path(__file__).with_name("sanitize.cfg"))
+    assert sanitized.sections() == ["plots"] and len(IGNORED) <= 3
+
+
+def test_recorded_output_holds_nothing_of_one_machine(code_cells):
+    for cell in code_cells:
+        assert not re.search(MACHINE_SPECIFIC, json.dumps(cell.outputs)), cell.source
+
+
+def test_exercise_cells_hold_their_starters_and_reveal_nothing(code_cells, lesson):
+    cells, exercises = tagged(code_cells, "exercise"), lesson.exercises.values()
+    assert {cell.id: cell.source for cell in cells} == {
+        f"exercise-{exercise.id}": exercise.cell(exercise.answers.starter) for exercise in exercises
+    }
+    assert [cell.id for cell in cells] == [f"exercise-{id}" for id in lesson.exercises]
+    for cell in cells:
+        assert cell.outputs[-1].data["text/plain"].startswith("Not tried")
+    for cell in code_cells:
+        assert not re.search(r"tb\.(solution|hint)\(", cell.source)
+        assert not any(exercise.answers.solution in cell.source for exercise in exercises)
+
+
+def test_every_prediction_is_asked_once(code_cells, lesson):
+    asked = sorted(cell.source for cell in tagged(code_cells, "predict"))
+    assert asked == sorted(f'tb.predict("{id}")' for id in lesson.predictions)
+
+
+def test_a_full_lesson_has_enough_to_do(path, code_cells, lesson):
+    least = (1, 0, 1, 0) if path.stem[:2] == "00" else (6, 2, 4, 2)
+    least = (5, 1, 0, 0) if path.stem[:2] == "06" else least
+    in_cpp = sum(exercise.language == "cpp" for exercise in lesson.exercises.values())
+    widgets = sum("A still of a widget" in json.dumps(cell.outputs) for cell in code_cells)
+    found = (len(lesson.exercises), in_cpp, len(lesson.predictions), widgets)
+    assert all(count >= needed for count, needed in zip(found, least, strict=True)), found
+
+
+def test_links_between_lessons_lead_somewhere(path):
+    prose = "\n".join(cell.source for cell in book.read(path).cells if cell.cell_type == "markdown")
+    links = set(re.findall(r"\]\((?!https://)([^)#]+)", prose))
+    assert links and links <= {notebook.name for notebook in book.notebooks()}
