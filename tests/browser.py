@@ -85,4 +85,4 @@ def run_all(page, notebook):
     command(page, "docmanager:open", path=notebook)
     wait_for_kernel(page, notebook)
     command(page, "notebook:run-all-cells")
-    return page.locator(".jp-NotebookPanel:visible")
+    return page.locator("#" + page.evaluate("jupyterapp.shell.currentWidget.id"))

@@ -26,7 +26,8 @@ _FUNCTION = re.compile(
 )
 _FILE_SCOPE_ONLY = re.compile(r"template\b|namespace\b[\w:\s]*\{|extern\b")
 _DECLARATION = re.compile(
-    r"(?:struct|class|enum|union)\b[^;=]*\{.*\}\s*;|(?:using|typedef|constexpr|TORCH_MODULE\w*)\b",
+    r"(?:struct|class|enum|union)\b[^;=]*\{.*\}\s*;|"
+    r"(?:using|typedef|namespace|(?:static |inline )*constexpr|TORCH_MODULE\w*)\b",
     re.DOTALL,
 )
 
