@@ -39,6 +39,7 @@ class CppMagics(Magics):
                 from .practice import checking
 
                 exercise = lessons.exercise(options.check)
+                cells.keep(exercise.id, cell)
                 return learning.report(checking.check(exercise, cell, cells.FIRST_LINE))
             assert self.shell is not None
             cells.run(cell, options, self.shell.user_ns)

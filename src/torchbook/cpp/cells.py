@@ -11,7 +11,7 @@ from IPython.core.error import UsageError
 from IPython.display import display
 
 from . import foundation, toolchain
-from .errors import CompileError, CppError, NoCompiler, RunError
+from .errors import CppError, NoCompiler, RunError
 from .program import Piece
 from .runner import execute
 
@@ -57,7 +57,7 @@ def run(cell: str, options: Namespace, variables: dict[str, Any]) -> None:
     except CppError as error:
         if options.fails is None or options.fails not in str(error):
             raise
-        print(f"{'CompileError' if isinstance(error, CompileError) else 'RunError'}: {error}")
+        print(f"{error.kind}: {error}")
         return
     if options.fails is not None:
         raise RunError(f"expected this cell to fail with {options.fails!r}, but it succeeded")
@@ -67,10 +67,13 @@ def run(cell: str, options: Namespace, variables: dict[str, Any]) -> None:
 def _define(name: str, cell: str, uses: Sequence[str]) -> None:
     if not name.isidentifier():
         raise UsageError(f"--define {name}: a name is letters, digits and underscores")
-    piece = Piece(f"definition {name}", cell, FIRST_LINE)
-    used = [other for other in _resolve(uses) if other.label != piece.label]
-    _definitions[name] = piece, uses
-    execute(Piece("cell", ""), [*used, piece])  # so that a mistake shows here, not in a later cell
+    keep(name, cell, uses)
+    execute(Piece("cell", ""), _resolve([name]))  # so that a mistake shows here, and not later
+
+
+def keep(name: str, cell: str, uses: Sequence[str] = ()) -> None:
+    """Keep a cell's text for those that say `--use name`."""
+    _definitions[name] = Piece(f"definition {name}", cell, FIRST_LINE), uses
 
 
 def _resolve(names: Sequence[str], seen: set[str] | None = None) -> list[Piece]:
@@ -78,7 +81,7 @@ def _resolve(names: Sequence[str], seen: set[str] | None = None) -> list[Piece]:
     seen, pieces = set() if seen is None else seen, []
     for name in names:
         if name not in _definitions:
-            raise UsageError(f"--use {name}: first run the cell that has `%%cpp --define {name}`")
+            raise UsageError(f"--use {name}: first run the cell that defines {name}")
         if name not in seen:
             seen.add(name)
             piece, uses = _definitions[name]

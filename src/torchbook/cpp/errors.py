@@ -9,8 +9,12 @@ from .program import Program
 class CppError(Exception):
     """In a notebook this shows as its message alone: Python's stack says nothing about C++."""
 
+    @property
+    def kind(self) -> str:
+        return "CompileError" if isinstance(self, CompileError) else "RunError"
+
     def _render_traceback_(self) -> list[str]:
-        return [f"\x1b[31m{type(self).__name__}\x1b[0m: {self}"]
+        return [f"\x1b[31m{self.kind}\x1b[0m: {self}"]
 
 
 class CompileError(CppError):

@@ -127,7 +127,7 @@ class Diagram:
         left, right = self.memory_x + _PAD, self.memory_x + self.memory_width - _PAD
         caption = f"block {number} · {block.contents}"
         self.shapes.append(svg.label(left, y, caption, 11, faint=True, code=False))
-        if not self.detail:
+        if not self.detail and block.length:
             values = ", ".join(block.values(2) + ["…"] * (block.length > 2))
             self.shapes.append(svg.label(left + 180, y, values, 11))
         if shared:

@@ -15,6 +15,7 @@ from typing import Any
 
 import matplotlib
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 
 from .picture import SERIES, Picture
 
@@ -23,7 +24,7 @@ _STYLE: dict[Any, Any] = {
     **dict.fromkeys(["text.color", "axes.labelcolor", "axes.edgecolor", "grid.color"], INK),
     **dict.fromkeys(["xtick.color", "ytick.color"], INK),
     **dict.fromkeys(["axes.spines.top", "axes.spines.right", "legend.frameon"], False),
-    "axes.prop_cycle": matplotlib.rcsetup.cycler("color", SERIES),
+    "axes.prop_cycle": cycler("color", SERIES),
     "axes.grid": True,
     "axes.axisbelow": True,
     "axes.titlesize": 10,

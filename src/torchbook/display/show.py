@@ -93,10 +93,10 @@ def _holder_sentences(named: Mapping[str, Any], sharing: dict[Block, Sharing]) -
     for block, found in sharing.items():
         places = Counter((name.holder, view.region) for view in block.views for name in view.names)
         for view in block.views:
-            for name in view.names:
-                held[name.holder] += 1
-                ties[name.holder] += places[name.holder, view.region] > 1
-                shares.update((name.holder, other) for other in found.get(view, ()))
+            for holder in (name.holder for name in view.names):
+                held[holder] += 1
+                ties[holder] += places[holder, view.region] > 1
+                shares.update((holder, other) for other in found.get(view, ()))
     sentences = []
     for (name, thing), (other_name, other) in combinations(named.items(), 2):
         if thing is other:

@@ -112,7 +112,7 @@ def shuffled(answer: Answer) -> None:
 )
 def centred(answer: Answer) -> None:
     for dtype in (np.float64, np.int64, np.float32):
-        array = (np.random.rand(7) * 20 + 3).astype(dtype)
+        array: np.ndarray = (np.random.rand(7) * 20 + 3).astype(dtype)
         before = array.copy()
         result = _tensor(answer(array), array.shape)
         require(

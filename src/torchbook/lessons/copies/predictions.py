@@ -19,9 +19,9 @@ PREDICTIONS.add(
     {
         "[20, 10]": "A list would give this, as it hands out the items themselves. A tensor hands "
         "out views of its places, and the first write changes what one of them sees.",
+        "[10, 10]": "The targets are assigned from left to right, so it is the 10 that is lost.",
         "[20, 20]": "The right side is two views, not two numbers. `x[0]` is overwritten with 20, "
         "and the view of `x[0]`, which now sees 20, is then written to `x[1]`.",
-        "[10, 10]": "The targets are assigned from left to right, so it is the 10 that is lost.",
     },
 )
 PREDICTIONS.add(
@@ -62,10 +62,10 @@ PREDICTIONS.add(
     "assign_parameters",
     "Two layers start with different random weights. Are they equal after this loop?",
     {
-        "equal": "The right side is a perfect copy. But the left side is a handle in a vector "
-        "that `parameters()` has only just built, and that is gone at the semicolon.",
         "different": "`parameters()` returns a new vector of handles. The assignment points one "
         "of those handles at the clone, and then the vector is thrown away. `b` never knew.",
+        "equal": "The right side is a perfect copy. But the left side is a handle in a vector "
+        "that `parameters()` has only just built, and that is gone at the semicolon.",
         ERROR: "It is legal C++, and libtorch has no way to notice.",
     },
 )
