@@ -1,0 +1,92 @@
+"""`%%cpp` in a real kernel."""
+
+import re
+
+import psutil
+import pytest
+from jupyter_client.manager import start_new_kernel
+
+
+class Kernel:
+    def __init__(self, folder):
+        self.manager, self.client = start_new_kernel(cwd=folder, startup_timeout=120)
+
+    def run(self, cell, on_output=lambda: None):
+        """Whether the cell succeeded, and all that it showed."""
+        shown = []
+
+        def collect(message):
+            content = message["content"]
+            if text := content.get("text") or content.get("data", {}).get("text/plain"):
+                shown.append(text)
+                on_output()
+            shown.append("\n".join(content.get("traceback", [])))
+
+        reply = self.client.execute_interactive(cell, output_hook=collect, stop_on_error=False)
+        return reply["content"]["status"] == "ok", re.sub(r"\x1b\[[\d;]*m", "", "".join(shown))
+
+
+@pytest.fixture(scope="module")
+def kernel(tmp_path_factory, warm_cache):
+    kernel = Kernel(tmp_path_factory.mktemp("kernel"))
+    assert kernel.run("import os, torch\n%load_ext torchbook") == (True, "")
+    yield kernel
+    kernel.client.stop_channels()
+    kernel.manager.shutdown_kernel(now=True)
+
+
+def test_tensors_pass_in_and_out(kernel):
+    kernel.run("x = torch.tensor([1, 2], dtype=torch.int8)")
+    assert kernel.run("%%cpp -i x -o y\nauto y = x * 2;") == (True, "")
+    assert kernel.run("y") == (True, "tensor([2, 4], dtype=torch.int8)")
+    assert "no Python variable 'absent'" in kernel.run("%%cpp -i absent\n;")[1]
+
+
+def test_definitions_are_kept_and_follow_their_edits(kernel):
+    assert "first run the cell" in kernel.run("%%cpp --use pair\n;")[1]
+    kernel.run("%%cpp --define point\nstruct Point { int x = 1; };")
+    kernel.run("%%cpp --define pair --use point\nstruct Pair { Point a, b; };")
+    kernel.run("%%cpp --define point\nstruct Point { int x = 2; };")
+    assert kernel.run("%%cpp --use pair --use point\nstd::cout << Pair().b.x;") == (True, "2")
+    ok, shown = kernel.run("%%cpp --define broken\n\nstruct A { oops b; };")
+    assert not ok and shown.startswith("CompileError: definition broken, line 3:")
+
+
+def test_an_error_has_the_editors_line_number_and_no_python_stack(kernel):
+    ok, shown = kernel.run("%%cpp\nint a;\noops;")
+    assert not ok and re.fullmatch(r"CompileError: line 3: .*oops.*\n +3 \| oops;", shown)
+
+
+def test_an_expected_failure_is_output_and_must_happen(kernel):
+    throws = '\nthrow std::runtime_error("it broke");'
+    assert kernel.run('%%cpp --fails "it broke"' + throws) == (True, "RunError: it broke\n")
+    assert kernel.run("%%cpp --fails other" + throws) == (False, "RunError: it broke")
+    ok, shown = kernel.run("%%cpp --fails broke\nint a;")
+    assert not ok and "but it succeeded" in shown
+
+
+def test_endless_printing_ends_short(kernel):
+    ok, shown = kernel.run("%%cpp\nfor (;;) std::cout << std::string(60, 'x') + '\\n';")
+    assert not ok and "Does a loop never end?" in shown and shown.count("\n") < 510
+
+
+def test_an_interrupt_leaves_the_kernel_alive_and_no_process(kernel):
+    loops = '%%cpp\n#include <unistd.h>\nstd::cout << "started"; for (;;) sleep(1);'
+    ok, shown = kernel.run(loops, on_output=kernel.manager.interrupt_kernel)
+    assert (ok, shown) == (False, "startedInterrupted. The C++ program was stopped.")
+    assert psutil.Process(int(kernel.run("os.getpid()")[1])).children(recursive=True) == []
+
+
+def test_a_cpp_exercise_is_checked(kernel):
+    ok, shown = kernel.run("%%cpp --check to_tensor\nint to_tensor() { return oops; }")
+    assert ok and "does not compile" in shown and "line 2" in shown
+
+
+def test_with_no_compiler_a_cell_says_what_to_install_and_does_not_stop_run_all(kernel):
+    kernel.run("before = dict(os.environ); os.environ['CXX'] = 'no-such-compiler'")
+    try:
+        for line in ["-i never_made -o y", "--define a", "--use a --fails x", "--check to_tensor"]:
+            ok, shown = kernel.run(f"%%cpp {line}\nint a;")
+            assert ok and "apt install g++" in shown
+    finally:
+        kernel.run("os.environ.clear(); os.environ.update(before)")
