@@ -1,0 +1,50 @@
+# %% starter
+def decay_groups(model, decay):
+    return [{"params": list(model.parameters()), "weight_decay": decay}]
+
+
+# %% solution
+def decay_groups(model, decay):
+    logs, others = [], []
+    for name, parameter in model.named_parameters():
+        (logs if name.split(".")[-1].startswith("log_") else others).append(parameter)
+    return [{"params": others, "weight_decay": decay}, {"params": logs, "weight_decay": 0.0}]
+
+
+# %% right
+def decay_groups(model, decay):
+    return [
+        {"params": parameter, "weight_decay": 0 if name[:4] == "log_" else decay}
+        for module in model.modules()
+        for name, parameter in module.named_parameters(recurse=False)
+    ]
+
+
+# %% wrong: last part
+def decay_groups(model, decay):
+    return [
+        {"params": parameter, "weight_decay": 0 if name.startswith("log_") else decay}
+        for name, parameter in model.named_parameters()
+    ]
+
+
+# %% wrong: ordinary parameter
+def decay_groups(model, decay):
+    return [
+        {"params": parameter, "weight_decay": 0 if "log_" in name else decay}
+        for name, parameter in model.named_parameters()
+    ]
+
+
+# %% wrong: in no group
+def decay_groups(model, decay):
+    others = [p for name, p in model.named_parameters() if "log_" not in name]
+    return [{"params": others, "weight_decay": decay}]
+
+
+# %% wrong: AdamW's default
+def decay_groups(model, decay):
+    logs, others = [], []
+    for name, parameter in model.named_parameters():
+        (logs if name.split(".")[-1].startswith("log_") else others).append(parameter)
+    return [{"params": others, "weight_decay": decay}, {"params": logs}]

@@ -1,0 +1,60 @@
+import torch
+from torch import nn
+
+
+# %% starter
+class Simplex(nn.Module):
+    def forward(self, raw): ...
+
+    def right_inverse(self, weights): ...
+
+
+# %% solution
+class Simplex(nn.Module):
+    def forward(self, raw):
+        return raw.softmax(-1)
+
+    def right_inverse(self, weights):
+        return weights.log()
+
+
+# %% right
+class Simplex(nn.Module):
+    def forward(self, raw):
+        return raw.exp() / raw.exp().sum(-1, keepdim=True)
+
+    def right_inverse(self, weights):
+        return torch.log(weights / weights[..., :1])
+
+
+# %% wrong: should be positive
+class Simplex(nn.Module):
+    def forward(self, raw):
+        return raw / raw.sum(-1, keepdim=True)
+
+    def right_inverse(self, weights):
+        return weights
+
+
+# %% wrong: last dimension
+class Simplex(nn.Module):
+    def forward(self, raw):
+        return raw.softmax(0)
+
+    def right_inverse(self, weights):
+        return weights.log()
+
+
+# %% wrong: come back
+class Simplex(nn.Module):
+    def forward(self, raw):
+        return raw.softmax(-1)
+
+    def right_inverse(self, weights):
+        return weights
+
+
+# %% wrong: no `right_inverse`
+class Simplex(nn.Module):
+    def forward(self, raw):
+        return raw.softmax(-1)
