@@ -41,7 +41,7 @@ def run(cell: str, options: Namespace, variables: dict[str, Any]) -> None:
     if options.define:
         _define(options.define, cell, options.use)
         return
-    used = _resolve(options.use)
+    used = resolve(options.use)
     toolchain.find()  # with no compiler, say so before missing an input that C++ would have made
     for name in options.input:
         if name not in variables:
@@ -68,7 +68,7 @@ def _define(name: str, cell: str, uses: Sequence[str]) -> None:
     if not name.isidentifier():
         raise UsageError(f"--define {name}: a name is letters, digits and underscores")
     keep(name, cell, uses)
-    execute(Piece("cell", ""), _resolve([name]))  # so that a mistake shows here, and not later
+    execute(Piece("cell", ""), resolve([name]))  # so that a mistake shows here, and not later
 
 
 def keep(name: str, cell: str, uses: Sequence[str] = ()) -> None:
@@ -76,7 +76,7 @@ def keep(name: str, cell: str, uses: Sequence[str] = ()) -> None:
     _definitions[name] = Piece(f"definition {name}", cell, FIRST_LINE), uses
 
 
-def _resolve(names: Sequence[str], seen: set[str] | None = None) -> list[Piece]:
+def resolve(names: Sequence[str], seen: set[str] | None = None) -> list[Piece]:
     """The named definitions, each once, and each after those that it uses."""
     seen, pieces = set() if seen is None else seen, []
     for name in names:
@@ -85,7 +85,7 @@ def _resolve(names: Sequence[str], seen: set[str] | None = None) -> list[Piece]:
         if name not in seen:
             seen.add(name)
             piece, uses = _definitions[name]
-            pieces += [*_resolve(uses, seen), piece]
+            pieces += [*resolve(uses, seen), piece]
     return pieces
 
 

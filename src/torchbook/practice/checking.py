@@ -17,7 +17,7 @@ import torch
 from .. import cpp
 from ..cpp import toolchain
 from ..cpp.errors import Threw
-from ..cpp.program import Piece, has_main
+from ..cpp.program import has_main
 from ..cpp.runner import execute
 from ..display.picture import BLUE, GREEN, GREY, RED, Picture, card, listing, paragraph
 from .exercise import Exercise, Wrong
@@ -133,13 +133,7 @@ def _judge_cpp(exercise: Exercise, answer: Any, first_line: int) -> None:
         raise Wrong(f"This is a C++ exercise. Start its cell with `%%cpp --check {exercise.id}`.")
     if has_main(answer):
         raise Wrong("Leave out `main`: the check has its own, which calls your code.")
-    statements = (exercise.folder / "checks" / f"{exercise.id}.cpp").read_text("utf-8")
-    harness = Piece("check", "check::Finish finish; " + statements)
-    definitions = [
-        Piece("check.h", Path(__file__).with_name("check.h").read_text("utf-8")),
-        Piece("given", exercise.answers.given),
-        Piece("cell", answer, first_line),
-    ]
+    harness, definitions = exercise.with_check(answer, first_line)
 
     def run(inputs: Mapping[str, Any] | None = None, outputs: Sequence[str] = ()) -> cpp.Result:
         try:

@@ -7,6 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from ..cpp.program import Piece
+
 Judge = Callable[..., Any]
 
 
@@ -64,6 +66,15 @@ class Exercise:
         if self.language == "cpp":
             return f"%%cpp --check {self.id}\n{code}"
         return f'{code}\n\n\ntb.check("{self.id}", {self.name})'
+
+    def with_check(self, code: str, first_line: int = 1) -> tuple[Piece, list[Piece]]:
+        """The statements that check a C++ answer, and the definitions that go before them."""
+        statements = (self.folder / "checks" / f"{self.id}.cpp").read_text("utf-8")
+        return Piece("check", "check::Finish finish; " + statements), [
+            Piece("check.h", Path(__file__).with_name("check.h").read_text("utf-8")),
+            Piece("given", self.answers.given),
+            Piece("cell", code, first_line),
+        ]
 
 
 class Exercises(dict[str, Exercise]):

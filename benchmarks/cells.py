@@ -1,0 +1,115 @@
+"""From edit to output in a C++ cell, beside a plain build and `load_inline`."""
+
+import os
+import shlex
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+import uuid
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from torch.utils.cpp_extension import load_inline
+
+from torchbook import cpp, lessons
+from torchbook.cpp import cells, toolchain
+from torchbook.cpp.build import build
+from torchbook.cpp.cache import Cache
+from torchbook.cpp.program import Piece, Program, assemble
+from torchbook.magic import CppMagics
+from torchbook.workbook import book
+
+STEP = Path(__file__).with_name("training_step.cpp")
+USUAL_HEADERS = "torch/torch.h filesystem fstream iomanip iostream numeric random set thread"
+
+
+def seconds(action: Callable[[], object], runs: int = 1) -> float:
+    times = []
+    for _ in range(runs):
+        start = time.perf_counter()
+        action()
+        times.append(time.perf_counter() - start)
+    return statistics.median(times)
+
+
+def edited(source: str) -> str:
+    return f"{source}\n// {uuid.uuid4()}\n"
+
+
+def plain_step(folder: Path) -> None:
+    tools, program = toolchain.find(), folder / "step"
+    subprocess.run([*tools.compile, STEP, *tools.link_torch, "-o", program], check=True)
+    subprocess.run([program], check=True, stdout=subprocess.DEVNULL)
+
+
+def inline_step(folder: Path) -> None:
+    source = STEP.read_text().replace("int main()", "void step()").replace("std::cout", "// ")
+    load_inline("step", source, functions=["step"], build_directory=str(folder)).step()
+
+
+def book_cells() -> Iterator[tuple[str, Program]]:
+    """Each C++ cell that a reader might edit. An exercise counts as its solution."""
+    for path in book.notebooks():
+        for cell in book.read(path).cells:
+            line, _, text = cell.source.partition("\n")
+            if cell.cell_type == "code" and line.startswith("%%cpp"):
+                options = CppMagics.cpp.parser.parse_args(shlex.split(line)[1:])
+                name = f"lesson {path.stem[1]}, cell {cell.execution_count}"
+                if options.check:
+                    exercise = lessons.exercise(options.check)
+                    cells.keep(exercise.id, exercise.answers.solution)
+                    yield name, assemble(*exercise.with_check(exercise.answers.solution))
+                elif options.define:
+                    cells.keep(options.define, text, options.use)
+                else:
+                    used = cells.resolve(options.use)
+                    yield name, assemble(Piece("cell", text), used, options.input, options.output)
+
+
+def cell_build(program: Program) -> None:
+    build(Program(edited(program.text), program.pieces), toolchain.find(), Cache.configured())
+
+
+def plain_build(program: Program, folder: Path) -> None:
+    headers = USUAL_HEADERS.split() + ["torch/script.h"] * ("jit::" in program.text)
+    headers += ["nlohmann/json.hpp"] * ("nlohmann" in program.text)
+    source, tools = folder / "cell.cpp", toolchain.find()
+    source.write_text("".join(f"#include <{name}>\n" for name in headers) + program.text)
+    flags = [f"-I{toolchain.INCLUDE}", "-w", "-shared", *tools.linker]
+    subprocess.run([*tools.compile, *flags, source, "-o", folder / "cell.so"], check=True)
+
+
+def row(case: str, ours: float, peer_name: str, peer: float) -> None:
+    print(f"| {case} | {ours:.2f} s | {peer_name}, {peer:.1f} s | {peer / ours:.1f} |", flush=True)
+
+
+def compare_step(compiler: str, folder: Path) -> float:
+    os.environ["CXX"] = compiler
+    cpp.run(STEP.read_text())
+    ours = seconds(lambda: cpp.run(edited(STEP.read_text())), runs=5)
+    plain = seconds(partial(plain_step, folder))
+    row(f"an edited cell, {Path(compiler).name}", ours, "plain build and run", plain)
+    return ours
+
+
+def main(folder: Path) -> None:
+    default = toolchain.find()
+    print(f"\nC++ cells, with {default.version}\n")
+    print("| case | Torchbook | peer | times faster |\n|---|---|---|---|")
+    ours = compare_step(default.command[0], folder)
+    row("the same", ours, "`load_inline`", seconds(partial(inline_step, folder)))
+    builds = [(seconds(partial(cell_build, p)), name, p) for name, p in book_cells()]
+    _, name, slowest = max(builds, key=lambda found: found[0])
+    ours = seconds(partial(cell_build, slowest), runs=3)
+    plain = seconds(partial(plain_build, slowest, folder))
+    row(f"the slowest of {len(builds)} cells ({name}), build only", ours, "plain build", plain)
+    if default.is_clang and shutil.which("g++"):
+        compare_step("g++", folder)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))
