@@ -1,0 +1,225 @@
+"""`clone`: `copy.deepcopy`, taught the things that it shares, breaks or raises on."""
+
+import copy
+import pickle
+import sys
+import types
+import weakref
+from typing import Any, TypeVar
+
+import torch
+from torch import nn
+from torch.nn.parameter import is_lazy
+from torch.nn.utils import parametrize
+
+from .holdings import Holding, holdings, is_compiled, links, referent
+from .ties import copy_together
+
+M = TypeVar("M", bound=nn.Module)
+
+
+def clone(module: M) -> M:
+    """A copy of `module` that nothing done to it can carry back to the original.
+
+    >>> target = clone(nn.Linear(4, 2)).requires_grad_(False)
+
+    Tied tensors stay tied, a derived tensor is cut from the original's graph, and hooks and
+    closures refer to the copy. What cannot be made independent raises ValueError, by name.
+    Lesson 2 shows where `copy.deepcopy` falls short.
+    """
+    if not isinstance(module, nn.Module):
+        raise TypeError(
+            f"clone: expected a torch.nn.Module, found {type(module).__name__}. "
+            "For a state dict, use copy.deepcopy; for a tensor, .detach().clone()."
+        )
+    original = holdings(module)
+    with torch.inference_mode(False), torch.no_grad():
+        memo = _Memo([held for held in original if not held.is_global])
+        try:
+            twin = copy.deepcopy(module, memo)
+        except Exception as error:
+            raise ValueError(
+                f"clone: cannot copy {memo.latest.name}, a {type(memo.latest.value).__name__} "
+                f"({error}). Remove it before cloning, or give its class a __deepcopy__."
+            ) from error
+    for held in original:
+        if held.is_a(nn.Module) and (made := dict.get(memo, id(held.value), None)) is not None:
+            _finish_module(held.value, made)
+    _refuse_links(original, twin)
+    return twin
+
+
+class _Memo(dict[int, Any]):
+    """deepcopy asks its memo for each object before it copies it. This one answers for the
+    objects that deepcopy would get wrong."""
+
+    def __init__(self, found: list[Holding]) -> None:
+        self.known = {id(held.value): held for held in reversed(found)}
+        self.latest = found[0]
+        tensors = {
+            id(held.value): held.value
+            for held in found
+            if held.is_a(torch.Tensor) and _is_ordinary(held.value)
+        }
+        self.data = dict(zip(tensors, copy_together(list(tensors.values())), strict=True))
+        for held in found:  # Module.compile() is bound to the original, so the copy runs eagerly
+            if held.is_a(nn.Module) and (call := vars(held.value).get("_compiled_call_impl")):
+                self[id(call)] = None
+
+    def get(self, key: int, default: Any = None) -> Any:
+        if key not in self and key in self.known:
+            self.latest = self.known[key]
+            made = self._special(self.latest)
+            if made is not NotImplemented:
+                self[key] = made
+        return super().get(key, default)
+
+    def _copy(self, value: Any) -> Any:
+        return copy.deepcopy(value, self)
+
+    def _special(self, held: Holding) -> Any:
+        value = held.value
+        if held.is_a(torch.Tensor):
+            return self._tensor(value)
+        if held.is_a(torch.ScriptObject):  # packed weights, whose own __deepcopy__ shares the bias
+            return pickle.loads(pickle.dumps(value))
+        if held.is_a(types.ModuleType):
+            return value
+        if held.is_a(types.FunctionType):
+            return self._function(value)
+        if held.is_a(types.MethodType):
+            return types.MethodType(self._copy(value.__func__), self._copy(value.__self__))
+        if held.is_a(types.BuiltinMethodType, types.MethodWrapperType):
+            if id(value.__self__) in self.known and not isinstance(value.__self__, type):
+                owner = self._copy(value.__self__)
+                return value if owner is value.__self__ else getattr(owner, value.__name__)
+        elif held.is_a(weakref.ref, *weakref.ProxyTypes):
+            return self._weak(value)
+        elif is_compiled(value):
+            return self._compiled(value)
+        return NotImplemented
+
+    def _tensor(self, tensor: torch.Tensor) -> Any:
+        if is_lazy(tensor):
+            lazy: Any = type(tensor)
+            made = lazy(tensor.requires_grad, tensor.data.device, tensor.data.dtype)
+        elif id(tensor) in self.data:
+            data, base = self.data[id(tensor)], tensor._base
+            if tensor.is_leaf:
+                made = torch.Tensor._make_subclass(type(tensor), data, tensor.requires_grad)
+            elif base is not None and base.is_leaf and id(base) in self.data:
+                made = _view_of(self._copy(base), data)
+            else:
+                made = data
+        elif not tensor.is_leaf:
+            made = tensor.detach().clone()
+        elif type(tensor) is torch.Tensor:
+            made = tensor.detach().clone().requires_grad_(tensor.requires_grad)
+        else:
+            return NotImplemented
+        self[id(tensor)] = made
+        vars(made).update({name: self._copy(item) for name, item in vars(tensor).items()})
+        return made
+
+    def _function(self, function: types.FunctionType) -> types.FunctionType:
+        """The same code, with variables of its own."""
+        keeps = function.__closure__ or function.__defaults__ or function.__kwdefaults__
+        if is_compiled(function) or not (keeps or vars(function)):
+            return function
+        home = sys.modules.get(function.__module__)
+        if getattr(home, function.__name__, None) is function and not any(
+            held.is_a(nn.Module, torch.Tensor) for held in holdings(function) if not held.is_global
+        ):
+            return function  # such as F.relu, which others recognise, and pickle, by identity
+        cells = function.__closure__ or ()
+        unfilled = [cell for cell in cells if id(cell) not in self]
+        self.update({id(cell): types.CellType() for cell in unfilled})
+        closure = tuple(self[id(cell)] for cell in cells)
+        made = types.FunctionType(function.__code__, function.__globals__, closure=closure)
+        self[id(function)] = made
+        for name in ("__name__", "__qualname__", "__module__", "__doc__", "__annotations__"):
+            setattr(made, name, getattr(function, name))
+        for name in ("__defaults__", "__kwdefaults__", "__dict__"):
+            setattr(made, name, self._copy(getattr(function, name)))
+        for cell in unfilled:
+            try:
+                contents = cell.cell_contents
+            except ValueError:  # a variable that is not yet assigned
+                continue
+            self[id(cell)].cell_contents = self._copy(contents)
+        return made
+
+    def _weak(self, reference: Any) -> Any:
+        """Point to the copy. Nothing would keep alive the copy of an object outside the module."""
+        target = referent(reference)
+        owner = target.__self__ if type(reference) is weakref.WeakMethod and target else target
+        if id(owner) not in self.known or self.known[id(owner)].caller:
+            return reference
+        make = weakref.proxy if type(reference) in weakref.ProxyTypes else type(reference)
+        return make(self._copy(target))
+
+    def _compiled(self, wrapper: Any) -> nn.Module:
+        made = self[id(wrapper)] = object.__new__(type(wrapper))
+        made.__init__(self._copy(wrapper._orig_mod), wrapper.dynamo_ctx)
+        vars(made).update({k: self._copy(v) for k, v in vars(wrapper).items() if "_hook" in k})
+        return made
+
+
+def _is_ordinary(tensor: torch.Tensor) -> bool:
+    """Whether the tensor is a view of one block of memory, and has no copying rules of its own."""
+    kind = type(tensor)
+    return (
+        kind.__deepcopy__ in (torch.Tensor.__deepcopy__, nn.Parameter.__deepcopy__)
+        and kind.__torch_dispatch__ is torch.Tensor.__torch_dispatch__
+        and not is_lazy(tensor)
+        and tensor.layout == torch.strided
+        and not (tensor.is_quantized or tensor.is_nested)
+    )
+
+
+def _view_of(base: torch.Tensor, data: torch.Tensor) -> torch.Tensor:
+    """`data` as autograd's view of `base`, so that `self.wt = self.w.t()` still trains `w`."""
+    with torch.enable_grad():
+        if base.is_complex() and not data.is_complex():
+            base = torch.view_as_real(base)
+        if base.dtype != data.dtype or not data.numel():
+            return data
+        view = base.as_strided(data.shape, data.stride(), data.storage_offset())
+        return view.conj() if data.is_conj() else view
+
+
+def _finish_module(module: nn.Module, made: nn.Module) -> None:
+    if isinstance(module, torch.jit.ScriptModule):  # copied by C++, which keeps no such flags
+        for ours, theirs in zip(module.parameters(), made.parameters(), strict=True):
+            theirs.requires_grad_(ours.requires_grad)
+    elif made is not module and "parametrizations" in made._modules:
+        # `weight` is a property of a class made for the original alone. It caches under the
+        # original's id, and removing the parametrization from either module deletes it for both.
+        kind = type(made)
+        members = dict(vars(kind))
+        names = [name for name in members if parametrize.is_parametrized(made, name)]
+        if names:
+            members = {name: member for name, member in members.items() if name not in names}
+            made.__class__ = type(kind.__name__, kind.__bases__, members)
+        for name in names:
+            parametrize._inject_property(made, name)
+
+
+def _refuse_links(original: list[Holding], twin: nn.Module) -> None:
+    own = {id(held.value) for held in original if not held.caller and held.is_a(nn.Module)}
+    problems: dict[str, str] = {}
+    for held, source in links(original, holdings(twin, stop_at=own)):
+        if source.caller and (held.is_global or "()" in held.path):
+            continue  # both refer to something that neither owns
+        if held.is_global:
+            why = "through a global variable or its class. Use `self`, or the hook's first argument"
+        elif held.caller:
+            why = "and cannot be rebuilt. Remove it, clone, then add it to each module"
+        else:
+            why = "because a __deepcopy__ or __reduce__ shares it. Make that method copy it"
+        problem = f"{held.name} would still reach the original ({source.name}) {why}."
+        problems.setdefault(held.caller or held.path, problem)
+    if problems:
+        raise ValueError(
+            "clone: no independent copy can be made.\n  " + "\n  ".join(problems.values())
+        )

@@ -1,0 +1,199 @@
+import copy
+from dataclasses import dataclass
+
+import cloning_zoo as zoo
+import numpy as np
+import pytest
+import torch
+from cloning_zoo import BATCH, ZOO, Net, assert_same, used, values
+from torch import nn
+from torch.nn.utils import parametrize
+
+import torchbook as tb
+
+DEEPCOPY_FAILS = {"old_norms", "stored_activation", "stored_view", "recurrent_parametrized"}
+DEEPCOPY_DIFFERS = {"tied_by_transpose", "overlapping_slices", "closures", "weak_parent"}
+
+
+def found(a, b):
+    return [(finding.code, finding.subject) for finding in tb.compare(a, b).findings]
+
+
+@pytest.mark.parametrize("build", ZOO)
+def test_healthy_copies_raise_no_alarm_and_nothing_changes(build):
+    model = used(build)
+    before, random_state = values(model), torch.get_rng_state()
+    snapshot = copy.deepcopy(model.state_dict())
+    assert found(model, snapshot) == found(model.state_dict(), snapshot) == []
+    assert_same(values(model), before)
+    assert torch.equal(random_state, torch.get_rng_state())
+    assert found(model, used(build)) == []
+    if build.__name__ not in DEEPCOPY_FAILS | DEEPCOPY_DIFFERS | {"compiled"}:
+        assert found(model, copy.deepcopy(model)) == []
+
+
+@pytest.mark.parametrize("build", ZOO)
+def test_aliases_and_strangers_are_told_apart(build):
+    model = used(build)
+    assert {code for code, _ in found(model, model)} - {"calls_original"} == {"shared_memory"}
+    assert {code for code, _ in found(model, used(build, seed=1))} == {"values_differ"}
+
+
+@pytest.mark.parametrize(
+    "snapshot", [dict, copy.copy, lambda state: {k: v.detach().cpu() for k, v in state.items()}]
+)
+def test_best_weights_that_keep_training(snapshot):
+    model = nn.Linear(2, 2)
+    best = snapshot(model.state_dict())
+    assert found(model, best) == [("shared_memory", "weight"), ("shared_memory", "bias")]
+
+
+def test_sharing_is_by_bytes_and_under_any_key():
+    x = torch.zeros(8)
+    assert found({"w": x[::2]}, {"w": x[1::2]}) == []
+    assert found({"w": x[:4]}, {"w": x[3:7].numpy()}) == [("shared_memory", "w")]
+    assert found({"v": x, "w": x + 0}, {"v": x + 0, "w": x}) == [("shared_memory", "w")]
+
+
+def test_keys_shapes_dtypes_and_values():
+    a = {"gone": 0, "s": torch.ones(3), "d": torch.ones(1), "v": torch.tensor([1.0, torch.nan, 3])}
+    b = {"new": 0, "s": torch.ones(1), "d": torch.ones(1).half(), "v": a["v"] * torch.arange(1, 4)}
+    assert found(a, b) == [
+        ("missing_key", "gone"),
+        ("unexpected_key", "new"),
+        ("shape_differs", "s"),
+        ("dtype_differs", "d"),
+        ("values_differ", "v"),
+    ]
+    assert tb.compare(a, b).findings[-1].message == "1 of 3 values differs, by up to 6."
+
+
+def test_the_smallest_differences_count():
+    big = torch.zeros(400, 400).t()
+    other = big.clone()
+    other[-1, -1] = 1e-40
+    for a, b in [(big, other), (torch.tensor(2**60), torch.tensor(2**60 + 1))]:
+        assert found({"w": a}, {"w": b}) == [("values_differ", "w")]
+
+
+@pytest.mark.parametrize("prefix", ["module.", "_orig_mod.", "module._orig_mod.", "model."])
+def test_a_prefix_is_one_finding_and_values_are_still_compared(prefix):
+    model = nn.Linear(2, 2)
+    state = {prefix + key: value.clone() for key, value in model.state_dict().items()}
+    assert found(model, state) == found(state, model) == [("key_prefix", prefix)]
+    state[prefix + "bias"] += 1
+    assert found(model, state) == [("key_prefix", prefix), ("values_differ", "bias")]
+
+
+def test_a_prefix_inside_a_key():
+    layer = nn.Linear(2, 2)
+    wrapped = Net(module=nn.DataParallel(tb.clone(layer)))
+    assert found(Net(module=layer), wrapped) == [("key_prefix", "module.")]
+
+
+def test_ties():
+    model = zoo.tied()
+    untied = tb.clone(model)
+    untied[1].weight = nn.Parameter(untied[0].weight.detach().clone())
+    assert found(model, untied) == found(untied, model) == [("ties_differ", "1.weight")]
+    assert found(model.state_dict(), untied.state_dict()) == [("ties_differ", "1.weight")]
+    assert found(model, untied.state_dict()) == []
+    untied.load_state_dict(copy.deepcopy(model.state_dict()), assign=True)
+    assert found(model, untied) == [("ties_differ", "1.weight")]
+    model = zoo.tied_by_transpose()
+    assert found(model, copy.deepcopy(model)) == [("ties_differ", "1.weight")]
+
+
+def test_functions_that_call_the_original_are_each_named():
+    model = zoo.closures()
+    subjects = ["_forward_hooks[0]", "a", "b", "d", "e"]  # deepcopy does rebuild the partial, c
+    assert sorted(found(model, copy.deepcopy(model))) == [("calls_original", s) for s in subjects]
+    model = zoo.weak_parent()
+    assert ("calls_original", "child.parent") in found(model, copy.deepcopy(model))
+
+
+def test_a_deep_copy_of_a_parametrized_layer_is_a_fault_only_inside_cached():
+    model = zoo.parametrized()[1]
+    deep = copy.deepcopy(model)
+    assert "parametrize.cached()" in tb.compare(model, deep).notes[0]
+    with parametrize.cached():
+        assert found(model, deep) == [("calls_original", "parametrizations")]
+        assert found(model, tb.clone(model)) == []
+
+
+def test_harmless_sharing_is_no_alarm():
+    log, relu, mask = [], nn.ReLU(), torch.ones(4)
+    model = zoo.stored_activation()
+    twin = tb.clone(model)
+    for each in (model, twin):
+        each.activation = relu
+        each.register_forward_hook(lambda module, inputs, output: log.append(output * mask))
+        each(BATCH)
+    assert found(model, twin) == []
+
+
+def test_state_outside_the_state_dict():
+    model = zoo.odd_buffers()
+    twin = tb.clone(model)
+    twin.noise += 1
+    assert found(model, twin) == [("values_differ", "noise")]
+    twin.noise = model.noise
+    twin.helpers = [model.layer]
+    assert found(model, twin) == [
+        ("shared_memory", "noise"),
+        ("shared_memory", "helpers[0].weight"),
+    ]
+
+
+def test_lazy_and_meta_modules():
+    assert found(nn.LazyLinear(2), nn.LazyLinear(2)) == []
+    assert found(nn.LazyLinear(2, False), nn.Linear(2, 2, False)) == [("shape_differs", "weight")]
+    lazy = nn.LazyLinear(2, False)
+    assert ("shared_memory", "weight") in found(lazy, copy.copy(lazy))
+    meta = nn.Linear(2, 2, False, "meta")
+    assert found(meta, nn.Linear(2, 2, False, "meta")) == []
+    assert found(meta, nn.Linear(2, 2, False)) == [("values_differ", "weight")]
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_a_quantized_model():
+    model = torch.ao.quantization.quantize_dynamic(Net(a=nn.Linear(4, 4), b=nn.LSTM(4, 4)))
+    other = torch.ao.quantization.quantize_dynamic(Net(a=nn.Linear(4, 4), b=nn.LSTM(4, 4)))
+    assert found(model, tb.clone(model)) == []
+    assert {subject[0] for _, subject in found(model, other)} == {"a", "b"}
+    with pytest.raises(ValueError, match="quantized"):
+        tb.soft_update(model, other)
+
+
+@dataclass
+class Settings:
+    mean: torch.Tensor
+
+
+def test_a_whole_training_checkpoint():
+    model = nn.Linear(4, 2)
+    optimizer = torch.optim.Adam(model.parameters())
+    model(BATCH).sum().backward()
+    optimizer.step()
+    checkpoint = {"model": model.state_dict(), "optimizer": optimizer.state_dict()}
+    checkpoint |= {"loss": float("nan"), "numpy": np.random.get_state(), "names": np.array(["a"])}
+    checkpoint |= {"rng": np.random.default_rng(0), "settings": Settings(torch.ones(2))}
+    saved = copy.deepcopy(checkpoint)
+    assert found(checkpoint, saved) == []
+    saved["optimizer"]["param_groups"][0]["lr"] = 1
+    saved["optimizer"]["state"][1]["exp_avg"] = optimizer.state[model.bias]["exp_avg"]
+    saved["rng"].random()
+    assert found(checkpoint, saved) == [
+        ("shared_memory", "optimizer.state.1.exp_avg"),
+        ("values_differ", "optimizer.param_groups.0.lr"),
+        ("values_differ", "rng"),
+    ]
+
+
+def test_bad_arguments():
+    with pytest.raises(TypeError, match="as b, found Tensor"):
+        tb.compare({}, torch.ones(1))
+    loop = {}
+    loop["again"] = loop
+    with pytest.raises(ValueError, match="`again` contains itself"):
+        tb.compare(loop, {})
