@@ -1,0 +1,44 @@
+"""What each prediction prints. Those in C++ are recorded, so that publishing needs no compiler.
+
+`python -m torchbook.workbook.outcomes` records them again. A snippet that has changed since is run.
+"""
+
+import hashlib
+import json
+from pathlib import Path
+
+from .. import cpp, lessons
+from ..practice.prediction import Prediction
+from . import book
+
+FILE = Path(__file__).with_suffix(".json")
+
+
+def outcome(prediction: Prediction) -> str:
+    recorded = json.loads(FILE.read_bytes()).get(prediction.id)
+    if recorded and recorded["snippet"] == _digest(prediction):
+        return recorded["prints"]
+    try:
+        return prediction.outcome()
+    except cpp.NoCompiler as error:
+        raise book.WorkbookError(
+            f"{prediction.file.name} has changed since its answer was recorded, so it has to be "
+            f"run. {error}"
+        ) from None
+
+
+def run_all() -> dict[str, dict[str, str]]:
+    return {
+        prediction.id: {"snippet": _digest(prediction), "prints": prediction.outcome()}
+        for lesson in lessons.all_lessons()
+        for prediction in lesson.predictions.values()
+        if prediction.file.suffix == ".cpp"
+    }
+
+
+def _digest(prediction: Prediction) -> str:
+    return hashlib.sha256(prediction.file.read_text("utf-8").encode()).hexdigest()[:16]
+
+
+if __name__ == "__main__":
+    book.write_text(json.dumps(run_all(), indent=1) + "\n", FILE)

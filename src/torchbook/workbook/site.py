@@ -1,0 +1,113 @@
+"""`torchbook export site`: the lessons and the manual, built by Sphinx, for reading offline."""
+
+import importlib.util
+import json
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable
+from html import escape
+from pathlib import Path
+from string import Template
+
+from ..display.picture import inline
+from . import book, chapters, destination, lookup, pages
+from .chapters import Chapter
+from .lookup import Entry
+
+_NEEDED = ("sphinx", "myst_parser", "furo")
+_CODE_OR_LINK = re.compile(
+    r"^(`{3,}).*?^\1$|`[^`\n]*`|(?<!!)\[((?:`[^`\n]*`|[^\[\]`])*)\]\(([^)\s]+)\)", re.M | re.S
+)
+
+
+def export(out: Path) -> None:
+    if missing := [name for name in _NEEDED if importlib.util.find_spec(name) is None]:
+        raise book.WorkbookError(
+            f"the site is built with {', '.join(missing)}, which this Python lacks. In "
+            "Torchbook's folder, run: pip install '.[site]'"
+        )
+    with (
+        destination.replacing(out, "site") as draft,
+        tempfile.TemporaryDirectory(prefix="torchbook-") as work,
+    ):
+        source = Path(work, "source").resolve()
+        _write_sources(source)
+        command = [sys.executable, "-m", "sphinx", "-q", "--no-color", "-d", Path(work, "trees")]
+        built = subprocess.run([*command, source, draft], capture_output=True, text=True)
+        said = built.stderr.replace(f"{source}/", "")
+        if built.returncode:
+            raise book.WorkbookError(f"Sphinx could not build the site:\n{said[-3000:]}")
+        sys.stderr.write(said)
+
+
+def _write_sources(source: Path) -> None:
+    """Folders are named as in the repository, so that relative links keep their meaning."""
+    shutil.copytree(chapters.TEMPLATES / "site", source, copy_function=shutil.copyfile)
+    shutil.copytree(book.shipped("docs"), source / "docs", copy_function=shutil.copyfile)
+    lessons = chapters.all_chapters()
+    (source / "notebooks").mkdir()
+    for chapter in lessons:
+        (source / "notebooks" / f"{chapter.name}.md").write_text(pages.lesson(chapter), "utf-8")
+    for page in source.glob("*/**/*.md"):
+        page.write_text(_with_site_links(page, source), "utf-8")
+
+    symptoms = [entry for chapter in lessons for entry in lookup.symptoms(chapter)]
+    errors = [entry for chapter in lessons for entry in lookup.errors(chapter)]
+    manual = sorted(page.relative_to(source) for page in source.glob("docs/**/*.md"))
+    _fill(
+        source / "index.md",
+        contents="\n".join(f"- [{c.title}](notebooks/{c.name}.md)" for c in lessons),
+        lessons="\n".join(f"notebooks/{chapter.name}" for chapter in lessons),
+        manual="\n".join(page.with_suffix("").as_posix() for page in manual),
+    )
+    _fill(source / "symptoms.md", entries=_index(lessons, symptoms, _symptom))
+    _fill(source / "errors.md", entries=_index(lessons, errors, _error))
+    entries = [{"text": e.text, "html": _symptom(e)} for e in symptoms]
+    entries += [{"text": e.text, "html": _error(e)} for e in errors]
+    (source / "static" / "entries.js").write_text(f"const ENTRIES = {json.dumps(entries)};\n")
+
+
+def _with_site_links(page: Path, source: Path) -> str:
+    """Links to notebooks go to their pages. One to a file that the site lacks becomes its text."""
+
+    def rewrite(found: re.Match[str]) -> str:
+        _, words, target = found.groups()
+        if target is None or re.match(r"\w+:|#", target):
+            return found[0]
+        file, mark, place = target.partition("#")
+        file = re.sub(r"\.ipynb$", ".md", file)
+        path = (page.parent / file).resolve()
+        if not (path.is_file() and path.is_relative_to(source)):
+            return words
+        return f"[{words}]({file}{mark}{place.lower()})"
+
+    return _CODE_OR_LINK.sub(rewrite, page.read_text("utf-8"))
+
+
+def _index(lessons: list[Chapter], entries: list[Entry], item: Callable[[Entry], str]) -> str:
+    sections = []
+    for chapter in lessons:
+        if items := "".join(item(entry) for entry in entries if entry.chapter is chapter):
+            sections += [f"## {chapter.title}", pages.raw(f'<ul class="entries">{items}</ul>')]
+    return "\n\n".join(sections)
+
+
+def _symptom(entry: Entry) -> str:
+    return f'<li><a href="{escape(entry.href)}">{inline(entry.text)}</a>{_where(entry)}</li>'
+
+
+def _error(entry: Entry) -> str:
+    link = f'<a class="message" href="{escape(entry.href)}">{escape(entry.text)}</a>'
+    return f"<li>{link}{_where(entry)}</li>"
+
+
+def _where(entry: Entry) -> str:
+    steps = dict.fromkeys([entry.chapter.title, entry.heading])
+    return f"<small>{' › '.join(map(inline, steps))}</small>"
+
+
+def _fill(page: Path, **values: str) -> None:
+    page.write_text(Template(page.read_text("utf-8")).substitute(values), "utf-8")

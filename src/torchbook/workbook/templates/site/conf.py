@@ -1,0 +1,15 @@
+"""Sphinx's settings for the site. Nothing here may make a page ask the network for anything."""
+
+project = html_title = "Torchbook"
+language = "en"
+extensions = ["myst_parser"]
+myst_heading_anchors = 4
+highlight_language = "text"
+smartquotes = False  # error messages and options must stay exactly as they are
+suppress_warnings = ["misc.highlighting_failure"]
+
+html_theme = "furo"
+html_static_path = ["static"]
+html_css_files = ["torchbook.css"]
+html_js_files = ["entries.js", "lookup.js"]
+html_copy_source = html_show_copyright = html_use_index = False

@@ -1,0 +1,31 @@
+import dataclasses
+import json
+
+import pytest
+
+from torchbook import cpp, lessons
+from torchbook.workbook import book, outcomes
+
+
+def test_the_recorded_answers_are_what_the_code_prints():
+    recorded = json.loads(outcomes.FILE.read_bytes())
+    assert recorded == outcomes.run_all(), "run `python -m torchbook.workbook.outcomes`"
+
+
+@pytest.fixture
+def edited(tmp_path):
+    (tmp_path / "edited.cpp").write_text("std::cout << 7;")
+    return dataclasses.replace(lessons.prediction("const_handle"), file=tmp_path / "edited.cpp")
+
+
+def test_an_edited_snippet_is_run(edited):
+    assert outcomes.outcome(edited) == "7"
+
+
+def test_with_no_compiler_an_edited_snippet_is_named(edited, monkeypatch):
+    def run(source):
+        raise cpp.NoCompiler("Install clang.")
+
+    monkeypatch.setattr(cpp, "run", run)
+    with pytest.raises(book.WorkbookError, match="edited.cpp has changed.*Install clang"):
+        outcomes.outcome(edited)

@@ -1,0 +1,154 @@
+"""Every slide of every deck, measured in a real browser."""
+
+import re
+from pathlib import Path
+
+import pytest
+from browser import chromium
+
+from torchbook import cpp, lessons
+from torchbook.workbook import book, slides
+from torchbook.workbook.chapters import Chapter, Code, Output, Prose
+
+MEASURE = Path(__file__).with_name("measure_slides.js").read_text()
+# In pixels of a slide 720 high. A drawing's smallest labels are its indices and captions.
+SMALLEST = {"text": 16.5, "drawing": 12}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    out = tmp_path_factory.mktemp("slides")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(cpp, "run", lambda *a, **k: pytest.fail("exporting needs no compiler"))
+        slides.export(out)
+    return out
+
+
+@pytest.fixture(scope="module")
+def page():
+    with chromium() as browser:
+        page = browser.new_page(viewport={"width": 1280, "height": 720}, offline=True)
+        faults = []
+        page.on("pageerror", faults.append)
+        page.on("request", lambda r: r.is_navigation_request() or faults.append(r.url))
+        yield page
+        assert not faults
+
+
+@pytest.fixture(scope="module", params=lessons.all_lessons(), ids=lambda lesson: lesson.notebook)
+def lesson(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def deck(folder, page, lesson):
+    return measure(page, folder / f"{lesson.notebook}.html")
+
+
+def measure(page, file):
+    page.goto(file.as_uri())
+    return page.evaluate(MEASURE)
+
+
+def faults(deck):
+    return [
+        (slide["number"], slide["spilled"], slide["smallest"], slide["words"][:120])
+        for slide in deck
+        if slide["spilled"] or any(slide["smallest"][k] < least for k, least in SMALLEST.items())
+    ]
+
+
+def letters(text):
+    return re.sub(r"[\W_]", "", text)
+
+
+def test_nothing_overflows_or_is_too_small_to_read(deck):
+    assert len(deck) > 5 and not faults(deck)
+
+
+def test_nothing_of_the_notebook_is_lost(deck, lesson):
+    everything = letters("".join(slide["words"] for slide in deck))
+    for cell in book.read(book.shipped("notebooks") / f"{lesson.notebook}.ipynb").cells:
+        text, shown = cell.source, everything
+        if cell.cell_type == "markdown":
+            text = re.sub(r"\]\([^)\s]*\)|^\d+\. |^```\w*", "", text, flags=re.MULTILINE)
+        elif {"exercise", "predict"} & set(cell.metadata.get("tags", [])) or "%load_ext" in text:
+            continue
+        else:
+            text += "".join("\n" + output.get("text", "") for output in cell.outputs)
+            shown = letters("".join(s["words"] for s in deck if s["anchor"] == f"cell-{cell.id}"))
+        assert [line for line in text.splitlines() if letters(line) not in shown] == []
+
+
+def test_a_prediction_comes_before_its_answer(deck, lesson):
+    for id, prediction in lesson.predictions.items():
+        own = [slide for slide in deck if slide["anchor"] == f"predict-{id}"]
+        assert re.fullmatch("(question)+(answer)+", "".join(slide["kind"] for slide in own))
+        asked = [slide["words"] for slide in own if slide["kind"] == "question"]
+        assert letters(prediction.code) in letters(asked[-1]), "the options are with the code"
+        reasons = [letters(reason) for reason in prediction.options.values()]
+        assert not any(reason in letters("".join(asked)) for reason in reasons)
+        assert sum(reason in letters(own[-1]["words"]) for reason in reasons) == 1
+
+
+def test_exercises_have_starters_and_no_solutions(deck, lesson):
+    for id, exercise in lesson.exercises.items():
+        shown = letters("".join(s["words"] for s in deck if s["anchor"] == f"exercise-{id}"))
+        assert all(letters(line) in shown for line in exercise.answers.starter.splitlines())
+        assert letters(exercise.answers.solution) not in shown
+        assert letters(exercise.explanation) not in shown
+
+
+def test_links_lead_to_other_decks(folder):
+    decks = {f"{path.stem}.html" for path in book.notebooks()}
+    links = {
+        f.name: set(re.findall(r'<a href="(?!https:)([^"#]+)', f.read_text("utf-8")))
+        for f in folder.glob("*.html")
+    }
+    assert links.pop("index.html") == decks == set(links)
+    assert all(found and found <= decks for found in links.values())
+
+
+def test_the_keyboard_turns_the_slides(folder, page):
+    def after(*keys):
+        for key in keys:
+            page.keyboard.press(key)
+        assert page.locator(".slide:visible").count() == 1
+        return int(page.url.partition("#")[2])
+
+    page.goto((folder / "index.html").as_uri())
+    page.get_by_text("1. Copies and references").click()
+    page.wait_for_url("**#1")
+    count, meaning = page.locator(".slide").count(), page.locator(".current .meaning")
+    assert after("ArrowLeft") == 1
+    assert after("Space") == 2 and not meaning.is_visible()
+    assert after("ArrowRight") == 2 and meaning.is_visible()
+    assert after("PageDown") == 3
+    assert after("End", "ArrowRight") == count
+    assert after("PageUp") == count - 1
+    page.reload()
+    assert after() == count - 1
+    assert after("Home", "c") == 1
+    page.get_by_role("link", name="Summary").click()
+    page.wait_for_function("document.querySelector('.current h2').textContent === 'Summary'")
+
+
+def test_what_is_too_long_is_split_and_what_cannot_be_split_is_caught(page, tmp_path):
+    source = "\n".join(f"x{n} = '<b>{n}</b>'" for n in range(70))
+    table = "| a | b |\n|---|---|\n" + "".join(f"| row{n} | `x` |\n" for n in range(40))
+    tall = '<svg viewBox="0 0 99 999" width="99"><text y="20" font-size="12">tall</text></svg>'
+    parts = [
+        Prose(f"# Long\n\nOpening.\n\n{table}"),
+        Code("long", "python", source, [Output("</template><script>fail()</script>", None)]),
+        Code("tall", "python", "draw()", [Output("tall", tall)]),
+    ]
+    (tmp_path / "deck.html").write_text(slides.deck(Chapter("long", "Long", parts)), "utf-8")
+    deck = measure(page, tmp_path / "deck.html")
+    words = "".join(slide["words"] for slide in deck)
+    assert re.findall(r"x\d+ = .*", words) == source.splitlines()
+    assert re.findall(r"row(\d+)", words) == [str(n) for n in range(40)]
+    assert "<script>fail()" in words
+    assert [(number, spilled) for number, spilled, *_ in faults(deck)] == [(len(deck), [])]
+
+    page.add_style_tag(content="pre { font-size: 60px !important }")
+    assert any(slide["spilled"] for slide in page.evaluate(MEASURE))
