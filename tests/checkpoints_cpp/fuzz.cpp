@@ -31,7 +31,8 @@ void touch(const Loaded& tensor) {
   if (tensor.shape.size() != tensor.strides.size()) std::abort();
   if (std::ranges::count(tensor.shape, 0) > 0) return;
   int64_t last = tensor.offset;
-  for (size_t i = 0; i < tensor.shape.size(); ++i) last += (tensor.shape[i] - 1) * tensor.strides[i];
+  for (size_t i = 0; i < tensor.shape.size(); ++i)
+    last += (tensor.shape[i] - 1) * tensor.strides[i];
   const auto width = static_cast<int64_t>(tensor.dtype->bytes);
   if (tensor.offset < 0 || static_cast<uint64_t>((last + 1) * width) > tensor.block->size()) {
     std::abort();
@@ -64,10 +65,24 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
 #else
 
 void damage(std::string& content, std::mt19937& random) {
-  static const std::string pieces[] = {
-      "\xff\xff\xff\x7f", "\xff\xff\xff\xff", std::string(4, '\0'), "9223372036854775807", "-1",
-      "1e308", "NaN", "[", "]", "{", "\"", "\\", "(", "t", "R", "b", "h\1",
-      "\x8a\x08\xff\xff\xff\xff\xff\xff\xff\x7f"};
+  static const std::string pieces[] = {"\xff\xff\xff\x7f",
+                                       "\xff\xff\xff\xff",
+                                       std::string(4, '\0'),
+                                       "9223372036854775807",
+                                       "-1",
+                                       "1e308",
+                                       "NaN",
+                                       "[",
+                                       "]",
+                                       "{",
+                                       "\"",
+                                       "\\",
+                                       "(",
+                                       "t",
+                                       "R",
+                                       "b",
+                                       "h\1",
+                                       "\x8a\x08\xff\xff\xff\xff\xff\xff\xff\x7f"};
   if (content.empty()) return;
   const size_t at = random() % content.size(), length = 1 + random() % 16;
   const std::string& piece = pieces[random() % std::size(pieces)];

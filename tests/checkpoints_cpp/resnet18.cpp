@@ -13,8 +13,8 @@ struct Residual : Module {
         bn1(register_module("bn1", BatchNorm2d(out))),
         bn2(register_module("bn2", BatchNorm2d(out))) {
     if (stride == 1) return;
-    downsample = register_module(
-        "downsample", Sequential(convolution(in, out, 1, stride), BatchNorm2d(out)));
+    downsample = register_module("downsample",
+                                 Sequential(convolution(in, out, 1, stride), BatchNorm2d(out)));
   }
 
   torch::Tensor forward(torch::Tensor x) {

@@ -79,7 +79,8 @@ struct SizeLimit {
 
 Json answer(const Json& request, const std::string& scratch) {
   const std::string path = request["path"];
-  if (request.contains("key")) return describe(torchbook::load_state(path, request["key"]), scratch);
+  if (request.contains("key"))
+    return describe(torchbook::load_state(path, request["key"]), scratch);
   const Json& state = request["state"];
   const SizeLimit limit(request.value("room", RLIM_INFINITY));
   torchbook::save_state(state.is_string() ? unusual(state) : rebuild(state, scratch), path);

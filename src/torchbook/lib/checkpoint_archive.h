@@ -3,6 +3,8 @@
 
 #include <caffe2/serialize/inline_container.h>
 
+#include <unordered_map>
+
 #include "checkpoint_crc.h"
 #include "checkpoint_io.h"
 #include "checkpoint_unpickle.h"
@@ -68,7 +70,7 @@ class Archive {
 
   /// The header in front of each record, for what libtorch's reader does not tell.
   struct LocalHeader {
-    LocalHeader(const InputFile& file, uint64_t offset) : bytes(file.read(offset, 30)) {
+    LocalHeader(const InputFile& file, uint64_t at) : offset(at), bytes(file.read(at, 30)) {
       bytes.resize(30);
     }
     uint64_t field(size_t at, size_t size) const { return little_endian(bytes.substr(at, size)); }
@@ -76,40 +78,62 @@ class Archive {
     bool compressed() const { return field(8, 2) != 0; }
     uint64_t crc() const { return field(14, 4); }
     uint64_t name_length() const { return field(26, 2); }
+    uint64_t data_offset() const { return offset + 30 + name_length() + field(28, 2); }
+
+    uint64_t offset;
     std::string bytes;
   };
 
   bool has(const std::string& name) { return zip_->hasRecord(name); }
 
+  // With many small tensors, looking records up is a large share of the time, so this does little.
   std::shared_ptr<Block> read(const std::string& name) {
-    const std::string subject = "the record " + repr(name);
-    if (!has(name)) throw damaged_pt(subject + " is missing");
-    const uint64_t size = zip_->getRecordSize(name);
+    const auto damaged_record = [&](const std::string& problem) {
+      return damaged_pt("the record " + repr(name) + " " + problem);
+    };
+    uint64_t size = 0;
+    try {
+      size = zip_->getRecordSize(name);
+    } catch (const c10::Error&) {
+      if (has(name)) throw;
+      throw damaged_record("is missing");
+    }
     const LocalHeader header(file_, zip_->getRecordHeaderOffset(name));
+    if (!header.bytes.starts_with("PK\x03\x04")) throw damaged_record("has no header");
     const uint64_t least_in_file = header.compressed() ? size / kMaxDeflateRatio : size;
     if (least_in_file > unclaimed_) {
-      throw damaged_pt(subject + " cannot hold the " + std::to_string(size) + " bytes declared");
+      throw damaged_record("cannot hold the " + std::to_string(size) + " bytes declared");
     }
     unclaimed_ -= least_in_file;
+
     auto block = std::make_shared<Block>(size);
-    if (size > 0) zip_->getRecord(name, block->data(), size);
-    const uint64_t crc = declared_crc(name, header, size);
-    if (crc != 0 && crc != crc_of(block->data(), size)) {
-      throw damaged_pt(subject + " has a bad CRC-32");
+    uint32_t crc = 0;
+    const auto check = [&](const char* data, uint64_t count) {
+      crc = extend_crc(crc, data, count);
+    };
+    if (header.compressed() && size > 0) {
+      zip_->getRecord(name, block->data(), size);
+      check(block->data(), size);
+    } else if (!file_.fill(*block, header.data_offset(), check)) {
+      throw damaged_record("ends early");
     }
+    const uint64_t declared = declared_crc(header, size);
+    if (declared != 0 && declared != crc) throw damaged_record("has a bad CRC-32");
     return block;
   }
 
   /// 0 if there is none to be had: torch can be told to write no checksums.
-  uint64_t declared_crc(const std::string& name, const LocalHeader& header, uint64_t size) {
+  uint64_t declared_crc(const LocalHeader& header, uint64_t size) const {
     if (!header.crc_follows_data()) return header.crc();
     if (header.compressed()) return 0;
-    const std::string after = file_.read(zip_->getRecordOffset(name) + size, 8);
+    const std::string after = file_.read(header.data_offset() + size, 8);
     return little_endian(without_prefix(after, "PK\x07\x08").substr(0, 4));
   }
 
   Unusable why_unopened(const c10::Error& error) const {
-    const auto says = [&](const char* words) { return error.msg().find(words) != std::string::npos; };
+    const auto says = [&](const char* words) {
+      return error.msg().find(words) != std::string::npos;
+    };
     if (says("central directory") || says("not a ZIP")) {
       return damaged_pt("the end of its zip is missing");
     }
@@ -125,7 +149,8 @@ class Archive {
     }
     return Unusable(
         "it is a zip archive with no data.pkl or no version record, so torch.save did not write "
-        "it, or it is corrupt. It " + (first.empty() ? "holds nothing" : "starts with " + repr(first)) +
+        "it, or it is corrupt. It " +
+        (first.empty() ? "holds nothing" : "starts with " + repr(first)) +
         ". If a checkpoint is inside, unzip it.");
   }
 

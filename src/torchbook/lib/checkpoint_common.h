@@ -66,7 +66,7 @@ inline constexpr Dtype kDtypes[] = {
 };
 
 /// The dtype that has `name` in one column of the table, or null.
-inline const Dtype* find_dtype(std::string_view Dtype::*column, std::string_view name) {
+inline const Dtype* find_dtype(std::string_view Dtype::* column, std::string_view name) {
   for (const Dtype& dtype : kDtypes) {
     if (!name.empty() && dtype.*column == name) return &dtype;
   }

@@ -61,9 +61,9 @@ __attribute__((target("pclmul"))) inline uint32_t crc_by_folding(uint32_t remain
 }
 #endif
 
-
-inline uint32_t crc_of(const char* data, size_t size) {
-  uint32_t remainder = 0xFFFFFFFF;
+/// Continues `crc`, which starts at 0, over more bytes.
+inline uint32_t extend_crc(uint32_t crc, const char* data, size_t size) {
+  uint32_t remainder = ~crc;
 #if defined(__x86_64__)
   if (size >= 128 && __builtin_cpu_supports("pclmul")) {
     remainder = crc_by_folding(remainder, data, size / 64);

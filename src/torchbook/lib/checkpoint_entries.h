@@ -1,6 +1,8 @@
 // Finds the state dict in a training checkpoint.
 #pragma once
 
+#include <unordered_map>
+
 #include "checkpoint_unpickle.h"
 
 namespace torchbook::checkpoint::entries {
@@ -34,18 +36,19 @@ inline std::vector<Child> children_of(const Pickled& entry) {
   return children;
 }
 
+/// For keys that torch puts near the front. Many objects can share one dict, so the search is
+/// short.
 inline const Pickled* find(const Pickled& entry, std::string_view name) {
-  for (size_t i = 0; is_mapping(entry) && i < entry.items.size(); i += 2) {
+  for (size_t i = 0; is_mapping(entry) && i < std::min<size_t>(entry.items.size(), 512); i += 2) {
     if (entry.items[i]->text == name) return entry.items[i + 1];
   }
   return nullptr;
 }
 
 inline bool is_tensor(const Pickled& value) {
-  return value.kind == Pickled::call &&
-         (value.text.starts_with("torch._utils._rebuild_") ||
-          value.text.starts_with("torch._tensor._rebuild_") ||
-          value.text.starts_with("torch.nested."));
+  return value.kind == Pickled::call && (value.text.starts_with("torch._utils._rebuild_") ||
+                                         value.text.starts_with("torch._tensor._rebuild_") ||
+                                         value.text.starts_with("torch.nested."));
 }
 
 inline bool is_scalar(const Pickled& value) { return value.kind <= Pickled::string; }
@@ -80,7 +83,7 @@ inline bool is_model(const Pickled& entry) {
 
 inline std::string kind_of(const Pickled& value) {
   if (value.kind == Pickled::call) return is_tensor(value) ? "tensor" : printable(value.text);
-  constexpr const char* names[] = {"NoneType", "bool", "int",  "float", "str", "bytes",
+  constexpr const char* names[] = {"NoneType", "bool",  "int",  "float", "str", "bytes",
                                    "list",     "tuple", "dict", "class", "",    "storage"};
   return names[value.kind];
 }
@@ -168,9 +171,8 @@ inline const Pickled& descend(const Pickled& checkpoint, const std::string& key)
       const std::string where = at == 0 ? "it" : repr(key.substr(0, at - 1));
       if (is_model(*entry)) throw whole_model(where, *entry);
       if (at == 0 && is_flat(*entry)) throw needless_key(key);
-      const auto found = listing(children.size(), 10, [&](size_t i) {
-        return repr(children[i].name());
-      });
+      const auto found =
+          listing(children.size(), 10, [&](size_t i) { return repr(children[i].name()); });
       throw Unusable("there is no entry " + repr(key) + ": " + where + " has " +
                      (found.empty() ? "no entries" : found) + ".");
     }
@@ -192,7 +194,8 @@ inline Unusable nothing_in(const Pickled& entry, const std::string& key) {
   if (children.empty()) found = "a value of type " + kind_of(entry);
   if (is_tensor(entry)) found = "a single tensor";
   return Unusable(subject_for(key) + " holds no state dict: expected a dict of names to tensors, " +
-                  "found " + found + ". Save model.state_dict(), or read this file with torch.load.");
+                  "found " + found +
+                  ". Save model.state_dict(), or read this file with torch.load.");
 }
 
 /// The tensors of the entry at `key`, or of the only state dict inside that entry.

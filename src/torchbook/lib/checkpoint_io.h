@@ -51,7 +51,7 @@ class InputFile {
       throw Unusable(errno == ENOENT ? "there is no such file. Check the path."
                                      : std::generic_category().message(errno) + ".");
     }
-    struct stat status {};
+    struct stat status{};
     if (::fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) {
       ::close(descriptor_);
       throw Unusable(S_ISDIR(status.st_mode)
@@ -85,7 +85,29 @@ class InputFile {
     return bytes;
   }
 
+  /// Fills `block` from `offset` on, and shows `inspect` each piece while it is in the CPU's cache.
+  bool fill(Block& block, uint64_t offset, const auto& inspect) const {
+    constexpr uint64_t piece_bytes = 256 << 10;
+    for (uint64_t done = 0; done < block.size(); done += piece_bytes) {
+      char* const piece = block.data() + done;
+      const uint64_t count = std::min(piece_bytes, block.size() - done);
+      prefault(piece, count);
+      if (read(offset + done, piece, count) != count) return false;
+      inspect(piece, count);
+    }
+    return true;
+  }
+
  private:
+  /// One call maps many pages for less than a fault on each. Where it fails, nothing is lost.
+  static void prefault([[maybe_unused]] char* start, [[maybe_unused]] uint64_t count) {
+#ifdef MADV_POPULATE_WRITE
+    static const auto page = static_cast<uint64_t>(::sysconf(_SC_PAGESIZE));
+    const uint64_t into_page = reinterpret_cast<uintptr_t>(start) % page;
+    if (count >= 2 * page) madvise(start - into_page, into_page + count, MADV_POPULATE_WRITE);
+#endif
+  }
+
   int descriptor_;
   uint64_t size_ = 0;
 };
@@ -99,7 +121,7 @@ class Draft {
       if (hops == 40) fail(ELOOP);
       target_ = target_.parent_path() / std::filesystem::read_symlink(target_);
     }
-    struct stat status {};
+    struct stat status{};
     const bool replacing = ::stat(target_.c_str(), &status) == 0;
     if (replacing && ::access(target_.c_str(), W_OK) != 0) {
       throw Unusable("the file is read-only. Nothing was changed.");

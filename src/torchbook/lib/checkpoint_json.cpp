@@ -15,7 +15,8 @@ class JsonStateReader final : public JsonHandler {
 
   void handle(const JsonEvent& event) override {
     if (event.depth == 0) {
-      if (event.kind == JsonEvent::open_list) throw wrong_layout("a list where an object was expected");
+      if (event.kind == JsonEvent::open_list)
+        throw wrong_layout("a list where an object was expected");
     } else if (event.depth == 1) {
       handle_entry(event);
     } else if (part_ == Part::shape) {
@@ -192,7 +193,8 @@ void write_json(const std::vector<Packed>& tensors, Draft& out) {
     out.write(&tensor == tensors.data() ? "\n" : ",\n");
     out.write(json_string(tensor.name) + ": [" + repr(tensor.shape) + ", ");
     const char* next = tensor.bytes.data();
-    with_real_type(*tensor.dtype, [&]<typename T>(T) { write_json_lists<T>(tensor, 0, next, out); });
+    with_real_type(*tensor.dtype,
+                   [&]<typename T>(T) { write_json_lists<T>(tensor, 0, next, out); });
     out.write(", \"" + std::string(tensor.dtype->name) + "\"]");
   }
   out.write("\n}\n");

@@ -11,9 +11,9 @@ struct JsonEvent {
     close_object,
     open_list,
     close_list,
-    key,           // `text`
-    string,        // `text`
-    null,          //
+    key,     // `text`
+    string,  // `text`
+    null,
     boolean,       // `bits`
     natural,       // `bits`, as a uint64_t
     negative,      // `bits`, as an int64_t

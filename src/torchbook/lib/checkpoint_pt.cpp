@@ -197,9 +197,10 @@ void write_pt(const std::vector<Packed>& tensors, Draft& out) {
   std::unordered_map<const char*, size_t> record_at;
   for (const Packed& tensor : tensors) {
     // Empty tensors have one address and are not tied, so each gets a record of its own.
-    const size_t record = tensor.bytes.empty()
-                              ? storages.size()
-                              : record_at.emplace(tensor.bytes.data(), storages.size()).first->second;
+    const size_t record =
+        tensor.bytes.empty()
+            ? storages.size()
+            : record_at.emplace(tensor.bytes.data(), storages.size()).first->second;
     if (record == storages.size()) storages.push_back(tensor.bytes);
     pickler.add(tensor, std::to_string(record));
   }

@@ -126,7 +126,7 @@ std::vector<Loaded> read_safetensors(const InputFile& file) {
   std::vector<Loaded> tensors;
   for (const auto& [name, dtype, shape, span] : header.entries) {
     const auto block = std::make_shared<Block>(span[1] - span[0]);
-    if (file.read(data_start + span[0], block->data(), block->size()) != block->size()) {
+    if (!file.fill(*block, data_start + span[0], [](const char*, uint64_t) {})) {
       throw damaged_safetensors("the values of " + repr(name) + " could not be read");
     }
     tensors.push_back({name, dtype, *shape, row_major_strides(*shape), block});

@@ -6,7 +6,6 @@
 
 #include <charconv>
 #include <deque>
-#include <unordered_map>
 
 #include "checkpoint_common.h"
 
@@ -21,7 +20,7 @@ struct Pickled {
     integer,    // `number`
     real,       // a float, or an integer beyond 64 bits; no state dict needs its value
     string,     // `text`
-    bytes,      //
+    bytes,      // `text`
     list,       // `items`; a set too
     tuple,      // `items`
     dict,       // `items`: key, value, key, value...
@@ -42,7 +41,7 @@ struct Pickled {
 class Pickle {
  public:
   /// `data` must outlive this object, whose strings point into it.
-  explicit Pickle(std::string_view data) : rest_(data) {
+  explicit Pickle(std::string_view data) : size_(data.size()), rest_(data) {
     for (auto opcode = number(1); opcode != '.'; opcode = number(1)) step(opcode);
   }
   Pickle(const Pickle&) = delete;
@@ -54,7 +53,7 @@ class Pickle {
   using Items = std::vector<const Pickled*>;
   static constexpr size_t kLongestImport = 1000;
 
-  // The binary protocols, under the names that Python's pickletools gives them.
+  // Protocols 1 to 5, under the names that Python's pickletools gives them.
   // clang-format off
   void step(uint64_t opcode) {
     switch (opcode) {
@@ -198,25 +197,29 @@ class Pickle {
     return items;
   }
 
-  void remember(uint64_t index) { memo_[index] = &top(); }
+  // Picklers count from 0 or 1, so an index beyond the pickle's own size is damage.
+  void remember(uint64_t index) {
+    if (index > size_) throw senseless();
+    if (index >= memo_.size()) memo_.resize(index + 1);
+    memo_[index] = &top();
+  }
 
   void recall(uint64_t index) {
-    const auto found = memo_.find(index);
-    if (found == memo_.end()) throw senseless();
-    stack_.push_back(found->second);
+    if (index >= memo_.size() || !memo_[index]) throw senseless();
+    stack_.push_back(memo_[index]);
   }
 
   Unusable senseless() const {
-    return damaged_pt("its pickle makes no sense " + std::to_string(rest_.size()) +
-                      " bytes from its end");
+    return damaged_pt("its pickle makes no sense at byte " + std::to_string(size_ - rest_.size()));
   }
 
+  size_t size_;
   std::string_view rest_;
   std::deque<Pickled> values_;
   std::deque<std::string> imports_;
   std::vector<Pickled*> stack_;
   std::vector<size_t> marks_;
-  std::unordered_map<uint64_t, Pickled*> memo_;
+  std::vector<Pickled*> memo_;
 };
 
 }  // namespace torchbook::checkpoint

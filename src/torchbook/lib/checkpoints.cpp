@@ -65,7 +65,8 @@ class PackedState {
     for (const auto& item : state) {
       const Dtype* dtype = savable_dtype(item.key(), item.value());
       const at::Tensor& plain = plain_form(item.value());
-      const std::string_view bytes(static_cast<const char*>(plain.const_data_ptr()), plain.nbytes());
+      const std::string_view bytes(static_cast<const char*>(plain.const_data_ptr()),
+                                   plain.nbytes());
       tensors.push_back({item.key(), dtype, plain.sizes().vec(), bytes});
     }
   }
@@ -76,9 +77,9 @@ class PackedState {
   using View = std::tuple<const void*, c10::ScalarType, Sizes, Sizes, int, bool, bool>;
 
   const at::Tensor& plain_form(const at::Tensor& tensor) {
-    at::Tensor& plain = plain_[{tensor.const_data_ptr(), tensor.scalar_type(), tensor.sizes().vec(),
-                                tensor.strides().vec(), tensor.get_device(), tensor.is_conj(),
-                                tensor.is_neg()}];
+    at::Tensor& plain =
+        plain_[{tensor.const_data_ptr(), tensor.scalar_type(), tensor.sizes().vec(),
+                tensor.strides().vec(), tensor.get_device(), tensor.is_conj(), tensor.is_neg()}];
     if (!plain.defined()) {
       plain = tensor.detach().cpu().resolve_conj().resolve_neg().contiguous();
       if (taken_.contains(plain.const_data_ptr())) plain = plain.clone();
@@ -93,7 +94,8 @@ class PackedState {
 
 auto writer_for(const std::filesystem::path& path) {
   std::string suffix = path.extension().string();
-  for (char& letter : suffix) letter = static_cast<char>(std::tolower(static_cast<uint8_t>(letter)));
+  for (char& letter : suffix)
+    letter = static_cast<char>(std::tolower(static_cast<uint8_t>(letter)));
   if (suffix == ".safetensors") return write_safetensors;
   if (suffix == ".pt" || suffix == ".pth") return write_pt;
   if (suffix == ".json") return write_json;
