@@ -26,7 +26,7 @@ _DRAWN_EPOCHS, _DRAWN_RANKS, _DRAWN_ITEMS = 12, 8, 24
 _FIXES = {
     "same_order": "Call set_epoch(epoch) before each epoch, on every rank, and make sure that it "
     "reaches the sampler that the loader holds: in C++ that is a copy, and persistent workers "
-    "keep copies of the dataset.",
+    "keep copies of the data set.",
     "ranks_overlap": "Give every rank the same seed and epoch, and its own rank, so that all take "
     "different parts of one shuffle.",
     "duplicates": "Sample without replacement. If an IterableDataset has workers, let each yield "
@@ -58,13 +58,13 @@ class Row:
 class OrdersReport(Report):
     """A report that a notebook shows as an epoch-by-rank picture."""
 
-    _rows: tuple[Row, ...] = ()
-    _shape: tuple[int, int, int] = (0, 0, 0)  # epochs, ranks, size
+    rows: tuple[Row, ...] = ()
+    shape: tuple[int, int, int] = (0, 0, 0)  # epochs, ranks, size
 
     def _repr_html_(self) -> str:
-        from ..display.orders import report_html
+        from ..display.orders import draw
 
-        return report_html(self._rows, *self._shape, verdict=repr(self))
+        return draw(self)._repr_html_()
 
 
 def audit_orders(orders: Any, size: int) -> Report:
@@ -102,7 +102,7 @@ def audit_orders(orders: Any, size: int) -> Report:
 
 
 def _read_size(size: Any) -> int:
-    expected = "size: expected the number of items in the dataset"
+    expected = "size: expected the number of items in the data set"
     if isinstance(size, bool) or not hasattr(size, "__index__"):
         raise TypeError(f"{expected}, found {type(size).__name__}. Pass len(dataset).")
     if not 0 <= operator.index(size) < 2**63:
@@ -174,7 +174,7 @@ def _read_indices(value: Any, where: str, size: int) -> np.ndarray:
         raise ValueError(
             f"{where}[{outside[0]}]: index {entries[outside[0]]} is out of range for "
             f"{_count(size, 'item')}. Indices count from 0, and size is the length of the whole "
-            "dataset, not of one rank's share."
+            "data set, not of one rank's share."
         )
     return indices.astype(np.int64, copy=False)
 
@@ -190,7 +190,7 @@ class _Tally:
         seen = np.concatenate(epoch)
         if size <= 16 * len(seen):
             self.items, slots = np.arange(size), seen
-        else:  # a short record of a vast dataset: count only what appears
+        else:  # a short record of a vast data set: count only what appears
             self.items, slots = np.unique(seen, return_inverse=True)
         self.slots = np.split(slots, np.cumsum([len(share) for share in epoch[:-1]], dtype=int))
         self.times = np.bincount(slots, minlength=len(self.items))
@@ -270,7 +270,7 @@ def _audit_shuffling(
         later = min(by_chance)
         notes.append(
             f"epochs {by_chance[later]} and {later} have the same order, but with so few items "
-            "that can be chance. A longer record or a larger dataset would tell."
+            "that can be chance. A longer record or a larger data set would tell."
         )
 
     stuck: dict[tuple[int, int], list[int]] = defaultdict(list)  # pair of epochs: ranks

@@ -23,7 +23,7 @@ int64_t sampler_signed(uint64_t value) { return static_cast<int64_t>(value); }
 void sampler_check_size(size_t size) {
   if (sampler_signed(size) < 0) {
     sampler_fail("size must be 0 or more, but is ", sampler_signed(size),
-                 ". Pass the number of items in the dataset.");
+                 ". Pass the number of items in the data set.");
   }
 }
 
