@@ -1,0 +1,98 @@
+import multiprocessing
+
+import numpy as np
+import torch
+from torch.utils.data import Dataset
+
+
+# %% starter
+class Augmented(Dataset):
+    def __init__(self, seed):
+        self.seed = seed
+        self.epoch = 0
+        self.rng = np.random.default_rng(seed)
+
+    def set_epoch(self, epoch):
+        self.epoch = epoch
+
+    def __getitem__(self, index):
+        return self.rng.random()
+
+
+# %% solution
+class Augmented(Dataset):
+    def __init__(self, seed):
+        self.seed = seed
+        self.epoch = torch.tensor(0).share_memory_()
+
+    def set_epoch(self, epoch):
+        self.epoch.fill_(epoch)
+
+    def __getitem__(self, index):
+        return np.random.default_rng([self.seed, int(self.epoch), index]).random()
+
+
+# %% right
+class Augmented(Dataset):
+    def __init__(self, seed):
+        self.seed = seed
+        self.epoch = multiprocessing.Value("q", 0, lock=False)
+
+    def set_epoch(self, epoch):
+        self.epoch.value = epoch
+
+    def __getitem__(self, index):
+        generator = torch.Generator().manual_seed(hash((self.seed, self.epoch.value, index)))
+        return torch.rand((), generator=generator)
+
+
+# %% wrong: did not reach
+class Augmented(Dataset):
+    def __init__(self, seed):
+        self.seed = seed
+        self.epoch = torch.tensor(0).share_memory_()
+
+    def set_epoch(self, epoch):
+        self.epoch = torch.tensor(epoch).share_memory_()
+
+    def __getitem__(self, index):
+        return np.random.default_rng([self.seed, int(self.epoch), index]).random()
+
+
+# %% wrong: drawn before
+class Augmented(Dataset):
+    def __init__(self, seed):
+        self.seed = seed
+        self.epoch = torch.tensor(0).share_memory_()
+
+    def set_epoch(self, epoch):
+        self.rng = np.random.default_rng([self.seed, epoch])
+
+    def __getitem__(self, index):
+        return self.rng.random()
+
+
+# %% wrong: a sum
+class Augmented(Dataset):
+    def __init__(self, seed):
+        self.seed = seed
+        self.epoch = torch.tensor(0).share_memory_()
+
+    def set_epoch(self, epoch):
+        self.epoch.fill_(epoch)
+
+    def __getitem__(self, index):
+        return np.random.default_rng(self.seed + int(self.epoch) + index).random()
+
+
+# %% wrong: depend on `index`
+class Augmented(Dataset):
+    def __init__(self, seed):
+        self.seed = seed
+        self.epoch = torch.tensor(0).share_memory_()
+
+    def set_epoch(self, epoch):
+        self.epoch.fill_(epoch)
+
+    def __getitem__(self, index):
+        return np.random.default_rng([self.seed, int(self.epoch)]).random()
