@@ -35,7 +35,7 @@ def export(out: Path) -> None:
     ):
         source = Path(work, "source").resolve()
         _write_sources(source)
-        command = [sys.executable, "-m", "sphinx", "-q", "--no-color", "-d", Path(work, "trees")]
+        command = [sys.executable, "-m", "sphinx", "-q", "--no-color", "-d", f"{work}/trees"]
         built = subprocess.run([*command, source, draft], capture_output=True, text=True)
         said = built.stderr.replace(f"{source}/", "")
         if built.returncode:

@@ -65,19 +65,25 @@ def ideas(chapter: Chapter) -> list[Idea]:
     heading = section = ""
     waiting: list[str] = []  # prose that may turn out to introduce what comes next
     explains: Idea | None = None  # the output that the next paragraph is about
+    silent: Idea | None = None  # code with no output, which gets that paragraph if no cell does
 
     def flush() -> None:
+        nonlocal silent
+        if silent and len(waiting) == 1 and waiting[0].startswith("<p>"):
+            silent.meaning.append(waiting.pop())
+        silent = None
         if waiting:
             found.append(Idea("prose", heading, waiting.copy()))
             waiting.clear()
 
-    for kind, block in _blocks(chapter.parts):
+    for kind, block in _blocks(chapter):
         previous, explains = explains, None
         if not isinstance(block, str):
             new = _cell(block, heading)
             new[0].lead, waiting[:] = waiting.copy(), []
             found += new
             explains = new[0] if isinstance(block, Code) and block.outputs else None
+            silent = new[0] if isinstance(block, Code) and not block.outputs else None
             heading = section if isinstance(block, Task) else heading
         elif kind in ("h1", "h2", "h3", "h4", "h5", "h6"):
             flush()
@@ -105,12 +111,12 @@ def _announces(paragraph: str) -> bool:
     return paragraph.endswith(":</p>")
 
 
-def _blocks(parts: list[Part]) -> Iterator[tuple[str, str | Code | Task | Question]]:
+def _blocks(chapter: Chapter) -> Iterator[tuple[str, str | Code | Task | Question]]:
     """Each cell, and the tag and HTML of each block of prose."""
     parse = mistune.create_markdown(renderer=None, plugins=["table"])
     render = mistune.create_markdown(escape=False, plugins=["table"]).renderer
     assert render is not None
-    for part, following in zip(parts, [*parts[1:], None], strict=True):
+    for part in chapter.parts:
         if isinstance(part, Prose):
             tokens, state = parse.parse(part.markdown)
             for token in tokens:
@@ -121,7 +127,7 @@ def _blocks(parts: list[Part]) -> Iterator[tuple[str, str | Code | Task | Questi
                 elif html := render([token], state).strip():
                     html = re.sub(r'(href="[\w-]+)\.ipynb[^"]*', r"\1.html", html)
                     yield re.split(r"\W", html + " ")[1], html
-        elif not (_only_imports(part) and not isinstance(following, Prose)):
+        elif chapter.name.startswith("00") or not _only_imports(part):  # lesson 0 explains them
             yield "cell", part
 
 
@@ -161,7 +167,10 @@ def _output(output: Output) -> str:
 
 def _lines(classes: str, html: str, text: str) -> str:
     """One element for each line, so that a long listing can go on to another slide."""
-    lines = "".join(f"<span>{line}\n</span>" for line in html.rstrip("\n").split("\n"))
+    lines = "".join(
+        f"<span>{line}\n</span>" if line else '<span class="blank">\n</span>'
+        for line in html.rstrip("\n").split("\n")
+    )
     # Longer lines than these wrap, and so do not set the size of the type.
     columns = max([1, *(len(line) for line in text.split("\n") if len(line) <= 104)])
     return f'<pre class="{classes}" style="--columns:{columns}">{lines}</pre>'

@@ -8,7 +8,7 @@ const SIZES = [
   { prose: 24, code: 20, zoom: 1.55 },
   { prose: 22, code: 18, zoom: 1.4 },
 ];
-const ROOMY = SIZES.slice(0, -1);
+const [ROOMY, TIGHT] = SIZES.slice(-2);
 const stage = document.querySelector("main");
 
 const isCode = (block) => block.firstChild.matches(".code");
@@ -62,6 +62,8 @@ function fit(idea, blocks, sizes = SIZES) {
   return null;
 }
 
+const fits = (idea, blocks, size = TIGHT) => fit(idea, blocks, [size]) !== null;
+
 // The element whose children are a block's lines, rows, items or stacked pictures.
 function seam(block) {
   let inner = block;
@@ -80,12 +82,12 @@ function slice(block, from, to) {
 
 // Cut a block that is too large for any slide near its middle, at a blank line if there is one.
 function divide(idea, block) {
-  if (fit(idea, [block]) || !seam(block)) return [block];
+  if (fits(idea, [block]) || !seam(block)) return [block];
   const rows = [...seam(block).children];
   const cost = (at) => {
     const afterBlank = isCode(block) && !rows[at - 1].textContent.trim();
     const depth = isCode(block) ? rows[at].textContent.search(/\S|$/) : 0;
-    return Math.abs(at - rows.length / 2) + depth - (afterBlank ? rows.length / 4 : 0);
+    return Math.abs(at - rows.length / 2 - 0.25) + depth - (afterBlank ? rows.length / 4 : 0);
   };
   const [at] = [...rows.keys()].slice(1).sort((a, b) => cost(a) - cost(b));
   return [slice(block, 0, at), slice(block, at)].flatMap((half) => divide(idea, half));
@@ -95,7 +97,7 @@ function divide(idea, block) {
 function pack(idea, blocks) {
   const pages = [];
   for (const block of blocks.flatMap((whole) => divide(idea, whole)).reverse()) {
-    if (pages.length && fit(idea, [block, ...pages[0]])) pages[0].unshift(block);
+    if (pages.length && fits(idea, [block, ...pages[0]])) pages[0].unshift(block);
     else pages.unshift([block]);
   }
   return pages;
@@ -104,7 +106,7 @@ function pack(idea, blocks) {
 // What cannot be cut, such as one tall drawing, is made smaller until it fits.
 function squeeze(idea, blocks) {
   const smaller = [...Array(14).keys()].map((step) => {
-    const entries = Object.entries(SIZES.at(-1));
+    const entries = Object.entries(TIGHT);
     return Object.fromEntries(entries.map(([name, size]) => [name, size * (0.95 - step / 20)]));
   });
   return fit(idea, blocks, smaller) ?? resize(compose(idea, blocks, false), smaller.at(-1));
@@ -115,15 +117,15 @@ function slidesOf(idea) {
     [...idea.children].filter((block) => block.className === role),
   );
   const wordy = idea.dataset.kind === "code" && lead.some((b) => b.textContent.length > 180);
-  const crowded = wordy && !fit(idea, [...lead, ...body], ROOMY);
+  const crowded = wordy && !fits(idea, [...lead, ...body], ROOMY);
   const pages = (crowded ? [lead, body] : [[...lead, ...body]]).flatMap((some) => pack(idea, some));
   const last = pages.pop() ?? [];
-  if (!meaning.length || fit(idea, [...last, ...meaning], ROOMY)) {
+  if (!meaning.length || fits(idea, [...last, ...meaning], ROOMY)) {
     pages.push([...last, ...meaning]);
   } else {
     // The words go on to the next slide, and take with them the output that they explain.
     const explained = [...last.filter(isOutput), ...meaning];
-    if (!fit(idea, explained)) pages.push(...(last.length ? [last] : []), ...pack(idea, meaning));
+    if (!fits(idea, explained)) pages.push(...(last.length ? [last] : []), ...pack(idea, meaning));
     else pages.push(...(last.every(isOutput) ? [] : [last]), explained);
   }
   return pages.map((blocks) => fit(idea, blocks) ?? squeeze(idea, blocks));
