@@ -103,6 +103,20 @@ pair.scale->set_data(torch::zeros({1}));
 pair.to(torch::kHalf);
 say("nested to", pair.scale().item<double>() > 0);
 
+// Load what Python saved in each format, change it, and save it for Python to load.
+for (const std::string suffix : {".pt", ".safetensors", ".json"}) {
+  Pair loaded;
+  torchbook::load_state_dict(loaded, torchbook::load_state("python" + suffix));
+  Pair rebuilt;
+  rebuilt.scale->set_data(loaded.scale() * 2);
+  rebuilt.rho->set_data(-loaded.rho());
+  torchbook::save_state(torchbook::state_dict(rebuilt), "cpp" + suffix);
+}
+Pair archived;
+torch::save(twin->scale, "archive.pt");
+torch::load(archived.scale, "archive.pt");
+say("archive", archived.scale().equal(twin->scale()));
+
 std::vector<torch::Tensor> rows;
 std::vector<double> ends;
 for (auto dtype : {torch::kHalf, torch::kBFloat16, torch::kFloat, torch::kDouble}) {

@@ -1,5 +1,6 @@
 """The C++ parameters, with the Python ones as the oracle."""
 
+import contextlib
 import math
 from pathlib import Path
 
@@ -10,12 +11,26 @@ import torchbook as tb
 
 NonNegative, Tanh = tb.NonNegativeParameter, tb.TanhParameter
 UNIT = torch.cat([torch.linspace(0, 1, 101), torch.tensor([1e-9, 1 - 1e-5])]).double()
+SUFFIXES = [".pt", ".safetensors", ".json"]
+
+
+def pair(scale, rho):
+    return torch.nn.ModuleDict({"scale": NonNegative([scale]), "rho": Tanh([rho])})
 
 
 @pytest.fixture(scope="module")
-def result():
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("parameters")
+    for suffix in SUFFIXES:
+        tb.save_state(pair(0.3, 1.0), folder / f"python{suffix}")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def result(folder):
     source = Path(__file__).with_name("parameters_cases.cpp").read_text()
-    return tb.cpp.run(source, inputs={"unit": UNIT}, outputs=["table", "trained"])
+    with contextlib.chdir(folder):
+        return tb.cpp.run(source, inputs={"unit": UNIT}, outputs=["table", "trained"])
 
 
 @pytest.fixture(scope="module")
@@ -82,3 +97,14 @@ def test_behaviour(said, kind, case):
 
 def test_clone_and_to_work_through_a_parent(said):
     assert said["nested clone"] == said["nested to"] == "true"
+
+
+@pytest.mark.parametrize("suffix", SUFFIXES)
+def test_a_trip_through_cpp_and_back(result, folder, suffix):
+    model = pair(0.0, 0.0)
+    model.load_state_dict(tb.load_state(folder / f"cpp{suffix}"))
+    torch.testing.assert_close(model.state_dict(), pair(0.6, -1.0).state_dict())
+
+
+def test_a_trip_through_libtorchs_own_archive(said):
+    assert said["archive"] == "true"

@@ -255,7 +255,7 @@ def correlation(answer: Answer) -> None:
     "`forward` takes back to the weights.",
 )
 def simplex(answer: Answer) -> None:
-    module = _module(answer())
+    module: Any = _module(answer())
     for shape in [(6,), (3, 4)]:
         raw = (2 * torch.randn(shape)).requires_grad_()
         value = _tensor(module(raw.clone()), shape, "`forward`")
