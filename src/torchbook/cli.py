@@ -1,12 +1,21 @@
 """The `torchbook` command."""
 
 import argparse
+import importlib
 import os
+import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from .workbook import book, doctor
+
+_EXPORTS = {  # each edition's module and function, imported only when asked for
+    "solutions": ("editions", "export_solutions"),
+    "nbgrader": ("course", "export"),
+    "slides": ("slides", "export"),
+    "site": ("site", "export"),
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -44,7 +53,39 @@ def _parser() -> argparse.ArgumentParser:
 
     examine = commands.add_parser("doctor", help="check torch, the compiler and the cache")
     examine.set_defaults(run=lambda options: 0 if doctor.examine() else 1)
+
+    check = commands.add_parser(
+        "check",
+        help="run notebooks, and mark every exercise",
+        epilog="This runs the learners' code with your rights. Exits with 0 only if all pass.",
+    )
+    check.add_argument("paths", metavar="PATH", type=Path, nargs="+", help="notebook or folder")
+    form = check.add_mutually_exclusive_group()
+    form.add_argument("--json", action="store_true", help="print JSON instead of a table")
+    form.add_argument("--csv", action="store_true", help="print CSV instead of a table")
+    check.add_argument(
+        "--timeout", type=_positive, default=60, metavar="SECONDS", help="for one cell (60)"
+    )
+    jobs = min(4, os.cpu_count() or 1)
+    check.add_argument(
+        "--jobs", type=_positive, default=jobs, metavar="N", help=f"notebooks at once ({jobs})"
+    )
+    check.add_argument(
+        "--all-cells", action="store_true", help="also run the cells that no answer depends on"
+    )
+    check.set_defaults(run=_check)
+
+    export = commands.add_parser("export", help="write another edition of the book")
+    export.add_argument("edition", choices=_EXPORTS)
+    export.add_argument("out", metavar="OUT", type=Path, help="a new or empty folder")
+    export.set_defaults(run=_export)
     return parser
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) == 0:
+        raise argparse.ArgumentTypeError(f"expected a whole number above 0, found {text!r}")
+    return int(text)
 
 
 def _init(options: argparse.Namespace) -> int:
@@ -67,3 +108,21 @@ def _lab(options: argparse.Namespace) -> int:
     chosen = any("default_url" in option for option in options.for_jupyter)
     command = [sys.executable, "-m", "jupyterlab", *[first] * (not chosen), *options.for_jupyter]
     os.execv(sys.executable, command)
+
+
+def _check(options: argparse.Namespace) -> int:
+    from .workbook import marking, marksheet
+
+    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))  # to tidy up
+    settings = marking.Settings(options.timeout, options.jobs, options.all_cells)
+    marks = marking.check(options.paths, settings)
+    form = marksheet.as_csv if options.csv else marksheet.as_table
+    sys.stdout.write((marksheet.as_json if options.json else form)(marks))
+    return 0 if all(mark.status == "passed" for mark in marks) else 1
+
+
+def _export(options: argparse.Namespace) -> int:
+    module, function = _EXPORTS[options.edition]
+    getattr(importlib.import_module(f".workbook.{module}", __package__), function)(options.out)
+    print(f"{options.out}: written")
+    return 0

@@ -1,0 +1,144 @@
+"""Run one notebook's steps in a copy of its folder, and judge each answer on the way."""
+
+import json
+import os
+import re
+import shutil
+import tempfile
+import uuid
+from collections import defaultdict
+from contextlib import suppress
+from pathlib import Path
+
+from ..practice.checking import Verdict
+from ..practice.exercise import Exercise
+from ..practice.progress import FOLDER
+from .kernel import Kernel, Lost
+from .plan import Step
+
+_EXAMINER = '__import__("importlib").import_module("torchbook.workbook.examiner")'
+_START_SECONDS = 300
+_CPP_SECONDS = 120  # to build a C++ answer, and run it under the check's own limit
+_MOST_FILES, _MOST_BYTES = 2000, 100 * 2**20  # copied from beside a notebook
+
+
+async def sit(steps: list[Step], folder: Path, seconds: int) -> dict[str, list[Verdict]]:
+    """For each exercise, a verdict on each cell that answers it."""
+    with tempfile.TemporaryDirectory(prefix="torchbook-", ignore_cleanup_errors=True) as name:
+        sitting = _Sitting(Path(name), seconds)
+        _copy_files(folder, sitting.cwd)
+        try:
+            return await sitting.mark(steps)
+        finally:
+            await sitting.stop()
+
+
+class _Sitting:
+    def __init__(self, private: Path, seconds: int) -> None:
+        self.private, self.cwd, self.seconds = private, private / "workbook", seconds
+        self.kernel: Kernel | None = None
+        self.survived: list[str] = []  # the code that a new kernel has to catch up on
+        self.mishap = ""  # the first thing to go wrong outside an answer
+
+    async def mark(self, steps: list[Step]) -> dict[str, list[Verdict]]:
+        judged: dict[int, list[Verdict]] = {}
+        too_early: list[int] = []  # answers that may use something from further down
+        for index, step in enumerate(steps):
+            if not (too_early or any(later.exercises for later in steps[index:])):
+                break
+            judged[index] = await self.take(step)
+            too_early += [index] * any(map(_lacks_a_name, judged[index]))
+        for index in too_early:
+            judged[index] = await self.take(steps[index])
+        verdicts = defaultdict(list)
+        for verdict in (verdict for found in judged.values() for verdict in found):
+            note = self.mishap * _lacks_a_name(verdict)
+            verdicts[verdict.exercise].append(
+                Verdict(verdict.exercise, verdict.status, verdict.message + note)
+            )
+        return verdicts
+
+    async def take(self, step: Step) -> list[Verdict]:
+        in_cpp = any(exercise.language == "cpp" for exercise in step.exercises)
+        if not step.source.strip():
+            return [Verdict(x.id, "unattempted", "") for x in step.exercises]
+        if not in_cpp and (trouble := await self.run(step.source)):
+            if not step.exercises and not self.mishap:
+                opening = step.source.strip().splitlines()[0][:60]
+                self.mishap = f"\nThe cell that begins `{opening}` {trouble}"
+            return [Verdict(x.id, "error", f"The cell {trouble}") for x in step.exercises]
+        return [await self.judge(exercise, step.source) for exercise in step.exercises]
+
+    async def run(self, source: str) -> str:
+        """What went wrong, if anything did."""
+        try:
+            raised = await (await self.ready()).run(source, self.seconds)
+        except Lost as lost:
+            await self.stop()
+            return str(lost)
+        self.survived.append(source)
+        return f"raised {raised}" if raised else ""
+
+    async def judge(self, exercise: Exercise, cell: str) -> Verdict:
+        in_cpp = exercise.language == "cpp"
+        source = re.sub(r"\A\s*%%cpp.*\n?", "", cell) if in_cpp else None
+        result = self.private / uuid.uuid4().hex
+        call = f"{_EXAMINER}.judge({exercise.id!r}, {source!a}, {str(result)!a})"
+        try:
+            raised = await (await self.ready()).run(call, self.seconds + _CPP_SECONDS * in_cpp)
+            status, message = json.loads(result.read_bytes())
+        except Lost as lost:
+            await self.stop()
+            return Verdict(exercise.id, "error", f"The answer {lost}")
+        except (OSError, ValueError):
+            return Verdict(exercise.id, "error", f"The check did not finish. {raised}")
+        return Verdict(exercise.id, status, message)
+
+    async def ready(self) -> Kernel:
+        """The kernel; or after a loss a new one, which has run all that the last one survived."""
+        while self.kernel is None:
+            (self.cwd / FOLDER).mkdir(parents=True, exist_ok=True)
+            self.kernel = Kernel(self.cwd, self.private)
+            await self.kernel.start()
+            if raised := await self.kernel.run(f"{_EXAMINER}.prepare()", _START_SECONDS):
+                raise RuntimeError(f"the kernel could not load Torchbook: {raised}")
+            for index, source in enumerate(self.survived):
+                try:
+                    await self.kernel.run(source, self.seconds)
+                except Lost:
+                    del self.survived[index]
+                    await self.stop()
+                    break
+        return self.kernel
+
+    async def stop(self) -> None:
+        kernel, self.kernel = self.kernel, None
+        if kernel:
+            await kernel.stop()
+
+
+def _lacks_a_name(verdict: Verdict) -> bool:
+    return not verdict and "NameError: " in verdict.message
+
+
+def _copy_files(folder: Path, copy: Path) -> None:
+    """A learner's own modules and data, the nearest and then the smallest first."""
+    entries, room = _MOST_FILES, _MOST_BYTES
+    pending = [folder]
+    while pending and entries > 0:
+        here, files = pending.pop(0), []
+        with suppress(OSError):
+            for entry in os.scandir(here):
+                if entry.name.startswith(".") or entry.name.endswith(".ipynb"):
+                    continue
+                if entry.is_file(follow_symlinks=False):
+                    files.append((entry.stat().st_size, entry.name))
+                elif entry.is_dir(follow_symlinks=False) and not copy.parent.samefile(entry):
+                    pending.append(Path(entry))
+            (there := copy / here.relative_to(folder)).mkdir(parents=True, exist_ok=True)
+            for size, name in sorted(files)[:entries]:
+                if size <= room:
+                    room -= size
+                    with suppress(OSError):
+                        shutil.copyfile(here / name, there / name)
+        entries -= len(files) + 1

@@ -1,0 +1,106 @@
+"""A learner's notebook: where it is, which lesson it is, and which cells answer what."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import nbformat
+
+from .. import lessons
+from ..lessons import Lesson
+from ..practice.exercise import Exercise
+from . import book
+
+_PYTHON_CHECK = r"""^[^#\n]*\bcheck\(\s*(?:id\s*=\s*)?["']([\w-]+)["']"""
+_CPP_CHECK = r"""\A\s*%%cpp\b.*--check[ =]+["']?([\w-]+)"""
+
+
+@dataclass(frozen=True)
+class Cell:
+    source: str
+    labels: frozenset[str]  # the exercises that its id, its nbgrader id or its check names
+
+    @property
+    def is_cpp(self) -> bool:
+        return self.source.lstrip().startswith("%%cpp")
+
+    def defines(self, name: str) -> bool:
+        return bool(re.search(rf"^(?:(?:def|class) +{name}\b|{name} *=)", self.source, re.M))
+
+
+def find(paths: Iterable[Path]) -> list[Path]:
+    """The files named, and the notebooks at any depth in the folders named, each once."""
+    found: dict[str, Path] = {}
+    for path in paths:
+        if not path.exists():
+            raise book.WorkbookError(f"{path}: expected a notebook or a folder, found nothing")
+        for file in _within(path) if path.is_dir() else [path]:
+            # Two learners' links to one file are two submissions.
+            found.setdefault(os.path.join(file.parent.resolve(), file.name), file)
+    return list(found.values())
+
+
+def _within(folder: Path) -> Iterator[Path]:
+    """A folder that cannot be listed is yielded too, so that it is reported and not overlooked."""
+    try:
+        entries = sorted(folder.iterdir())
+        folders = {entry for entry in entries if entry.is_dir()}
+    except OSError:
+        yield folder
+        return
+    for entry in entries:
+        if entry.name.startswith(".") or entry.name == "__MACOSX":
+            continue
+        if entry not in folders:
+            yield from [entry] * (entry.suffix.lower() == ".ipynb")
+        elif not (entry.is_symlink() and entry.resolve() in _above(entry)):
+            yield from _within(entry)
+
+
+def _above(path: Path) -> set[Path]:
+    return {above for parent in path.parents for above in (parent / "_").resolve().parents}
+
+
+def code_cells(path: Path) -> list[Cell]:
+    """Nothing is validated: a notebook that JupyterLab would complain of can still be marked."""
+    if path.is_dir():
+        os.listdir(path)  # raises the reason
+    if path.exists() and not path.is_file():
+        raise OSError("it is not an ordinary file")
+    notebook = nbformat.convert(nbformat.reader.reads(path.read_text("utf-8-sig")), 4)
+    cells = []
+    for cell in notebook.cells:
+        source, nbgrader = cell.get("source", ""), cell.get("metadata", {}).get("nbgrader", {})
+        is_test = nbgrader.get("grade") and not nbgrader.get("solution")
+        if cell.get("cell_type") == "code" and not is_test:
+            ids = [str(cell.get("id")), str(nbgrader.get("grade_id"))]
+            labels = [id.removeprefix("exercise-") for id in ids if id.startswith("exercise-")]
+            labels += re.findall(_PYTHON_CHECK, source, re.M) + re.findall(_CPP_CHECK, source)
+            cells.append(Cell(source.strip("\n"), frozenset(labels)))
+    return cells
+
+
+def lesson_of(path: Path, cells: list[Cell]) -> Lesson | None:
+    """The lesson of which it has most exercises. The file's name only settles a tie."""
+    labels = {label for cell in cells for label in cell.labels}
+
+    def evidence(lesson: Lesson) -> tuple[int, bool]:
+        return len(labels & set(lesson.exercises)), lesson.notebook in path.stem
+
+    best = max(lessons.all_lessons(), key=evidence)
+    return best if any(evidence(best)) else None
+
+
+def answered_by(cell: Cell, lesson: Lesson, shown: list[Cell]) -> list[Exercise]:
+    """`shown` is the lesson's own cells, other than its exercises. They answer nothing."""
+
+    def defines(exercise: Exercise) -> bool:
+        if exercise.language == "cpp" or cell.is_cpp:
+            return False
+        return cell.defines(exercise.name) and not any(c.defines(exercise.name) for c in shown)
+
+    if any(cell.source == other.source for other in shown):
+        return []
+    return [x for x in lesson.exercises.values() if x.id in cell.labels or defines(x)]
