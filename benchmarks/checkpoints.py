@@ -22,6 +22,10 @@ import torchbook as tb
 
 REPEATS = 3
 FILES = [("100 MB", 25, 1_000_000), ("1 GB", 250, 1_000_000), ("100 MB", 2000, 12_500)]
+WRITERS: dict[str, Callable[..., None]] = {
+    ".pt": torch.save,
+    ".safetensors": safetensors.torch.save_file,
+}
 
 Measure = tuple[float, float]  # seconds, and peak bytes above an idle process
 
@@ -34,9 +38,8 @@ def in_child(function: Callable[..., Any], *arguments: Any) -> Any:
 def write_files(paths: list[Path], tensors: int, values: int) -> None:
     torch.manual_seed(0)
     state = {f"layer{index}.weight": torch.rand(values) for index in range(tensors)}
-    writers = {".pt": torch.save, ".safetensors": safetensors.torch.save_file}
     for path in paths:
-        writers.get(path.suffix, tb.save_state)(state, path)
+        WRITERS.get(path.suffix, tb.save_state)(state, path)
     os.sync()
 
 
