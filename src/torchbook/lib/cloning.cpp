@@ -35,9 +35,14 @@ struct Pair {
   bool tied = false;  // `to` shares elements with another tensor of the target, or with itself
 };
 
+/// `named_parameters` copies its dictionary, which for a small network costs as much as the update.
+struct OwnParameters : torch::nn::Module {
+  static const State& of(const Module& module) { return module.*&OwnParameters::parameters_; }
+};
+
 void gather(const torch::nn::Module& module, const std::string& prefix, std::vector<Entry>& out) {
-  for (const auto& item : module.named_parameters(/*recurse=*/false)) {
-    out.push_back({prefix + item.key(), item.value(), true});
+  for (const auto& item : OwnParameters::of(module)) {
+    if (item->defined()) out.push_back({prefix + item.key(), item.value(), true});
   }
   for (const auto& item : module.named_buffers(/*recurse=*/false)) {
     out.push_back({prefix + item.key(), item.value(), false});
@@ -49,6 +54,7 @@ void gather(const torch::nn::Module& module, const std::string& prefix, std::vec
 
 std::vector<Entry> entries(const torch::nn::Module& module) {
   std::vector<Entry> out;
+  out.reserve(16);
   gather(module, "", out);
   return out;
 }

@@ -1,0 +1,44 @@
+import os
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import torch
+from safetensors.torch import load_file
+
+import torchbook
+from torchbook.cpp import toolchain
+
+PROJECT = Path(__file__).parent / "outside"
+
+
+def cmake(*arguments):
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    env = os.environ | {"PATH": path, "CXX": shlex.join(toolchain.find().command)}
+    output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    return subprocess.run(["cmake", *arguments], env=env, timeout=900, **output)
+
+
+def configure(build, *options):
+    where = f"-DCMAKE_PREFIX_PATH={torchbook.__path__[0]}"
+    return cmake("-S", PROJECT, "-B", build, "-G", "Ninja", where, *options)
+
+
+def test_an_outside_project_builds_without_a_warning_and_runs(tmp_path):
+    build = tmp_path / "a build"
+    flags = "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Wpedantic -Werror"
+    for step in (configure(build, flags), cmake("--build", build)):
+        assert step.returncode == 0, step.stdout
+        assert "warning" not in step.stdout.replace(str(tmp_path), "").lower(), step.stdout
+    state = torch.nn.Linear(3, 2).state_dict()
+    torch.save(state, tmp_path / "online.pt")
+    assert subprocess.check_output([build / "app"], cwd=tmp_path, text=True) == "5 3\n"
+    expected = {key: value / 4 for key, value in state.items()}
+    torch.testing.assert_close(load_file(tmp_path / "target.safetensors"), expected)
+
+
+def test_a_missing_libtorch_is_explained(tmp_path):
+    step = configure(tmp_path, f"-DTORCHBOOK_TORCH_ROOT={tmp_path}")
+    assert step.returncode != 0
+    assert "torchbook needs libtorch" in step.stdout
