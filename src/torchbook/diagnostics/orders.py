@@ -309,7 +309,8 @@ def _repeats(
     for number, epoch in enumerate(epochs):
         if length := sum(map(len, epoch)):
             by_length[length].append(number)
-    beyond, repeats = {}, {}
+    beyond: dict[int, int] = {}
+    repeats: dict[int, int] = {}
     for numbers in by_length.values():
         first = _first_seen(tuple(share.tobytes() for share in epochs[n]) for n in numbers)
         repeating = [i for i, source in enumerate(first) if source != i]
