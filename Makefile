@@ -23,6 +23,7 @@ test: $(READY)-test
 record: $(READY)
 	$(RUN) torchbook doctor
 	$(RUN) torchbook.workbook.recording $(ARGS)
+	$(RUN) torchbook.workbook.outcomes
 
 bench: $(READY)-test
 	$(RUN) torchbook doctor

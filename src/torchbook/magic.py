@@ -3,7 +3,7 @@
 from typing import Any
 
 from IPython.core.error import UsageError
-from IPython.core.magic import Magics, cell_magic, magics_class
+from IPython.core.magic import Magics, cell_magic, magics_class, no_var_expand
 from IPython.core.magic_arguments import argument, magic_arguments
 
 
@@ -17,6 +17,7 @@ class CppMagics(Magics):
     @argument("--fails", metavar="TEXT", help="expect an error that says TEXT, and print it")
     @argument("--check", metavar="ID", help="check this cell as the answer to an exercise")
     @argument("--timeout", type=float, default=60, metavar="SECONDS", help="limit on the run")
+    @no_var_expand
     @cell_magic
     def cpp(self, line: str, cell: str) -> Any:
         """Build and run this cell with libtorch: bare statements, or a whole program."""

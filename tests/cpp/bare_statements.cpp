@@ -1,13 +1,14 @@
 #include <list>
 #define TWICE(x) (2 * (x))
 namespace nn = torch::nn;
-constexpr int width = 1'000 / 250;
+const int width = 1'000 / 250;
 std::cout << "int main() { ";  // int main() {
 
 struct NetImpl : nn::Module {
   nn::Linear layer{nullptr};
-  NetImpl() : layer(register_module("layer", nn::Linear(width, 1))) {}
+  NetImpl();
 };
+NetImpl::NetImpl() : layer(register_module("layer", nn::Linear(width, 1))) {}
 TORCH_MODULE(Net);
 
 template <typename T>

@@ -21,13 +21,15 @@ _MAIN = re.compile(r"\b(?:int|auto|signed|void|int32_t)\s+main\s*\(")
 _CONTROL = r"(?:if|else|for|while|switch|do|try|catch|return|throw)\b"
 _FUNCTION = re.compile(
     rf"(?!{_CONTROL})(?:\[\[\w+\]\]\s*)?[\w:<>,*&\s]+?[\s*&>]"
-    r"(?:operator\s*[^\s(]+\s*|[\w:~]+\s*)\(.*\)[\w\s:<>,*&-]*\Z",
+    r"(?:operator\s*[^\s(]+\s*|[\w:~]+\s*)\(.*\)[\w\s:<>,*&-]*\Z"
+    r"|(\w+)::~?\1\s*\(.*\)\Z",  # a constructor or a destructor, outside its class
     re.DOTALL,
 )
 _FILE_SCOPE_ONLY = re.compile(r"template\b|namespace\b[\w:\s]*\{|extern\b")
 _DECLARATION = re.compile(
     r"(?:struct|class|enum|union)\b[^;=]*\{.*\}\s*;|"
-    r"(?:using|typedef|namespace|(?:static |inline )*constexpr|TORCH_MODULE\w*)\b",
+    r"(?:using|typedef|namespace|(?:static |inline )*constexpr|TORCH_MODULE\w*)\b|"
+    r"(?:static )?const [\w: ]+=(?:[\s()*/+-]|[\d.]\w*+|true|false)*;",  # a constant of literals
     re.DOTALL,
 )
 
