@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import os
 import pickle
 import random
 import zipfile
@@ -34,7 +35,7 @@ def entry(shape, end):
         (b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n", "git lfs pull"),
         (b"\n<!DOCTYPE html><title>404</title>", "HTML"),
         (b"\xef\xbb\xbf<html>", "HTML"),
-        (b"Entry not found", "starts with b'Entry not found'"),
+        (b"Entry not found", "starts with 'Entry not found'"),
         (pickle.dumps({"w": [1.0]}), "plain pickle"),
         (gzip.compress(b"weights", mtime=0), "Unpack it"),
         (b"GGUF\x03\0\0\0", "GGUF"),
@@ -57,6 +58,9 @@ def test_no_file(tmp_path):
         tb.load_state(tmp_path / "absent.pt")
     with pytest.raises(IsADirectoryError, match="it is a folder"):
         tb.load_state(tmp_path)
+    os.mkfifo(tmp_path / "pipe")
+    with pytest.raises(ValueError, match="it is a pipe"):
+        tb.load_state(tmp_path / "pipe")
 
 
 @pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")

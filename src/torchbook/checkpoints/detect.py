@@ -59,5 +59,5 @@ def format_of(head: bytes) -> Literal["pt", "safetensors", "json"]:
         return "safetensors"  # with an absurd header size, which the reader reports
     raise Unusable(
         f"expected a .pt, safetensors or JSON checkpoint, found a file that starts with "
-        f"{head[:24]!r}. Check the path, or download the file again."
+        f"{repr(head[:24])[1:]}. Check the path, or download the file again."
     )

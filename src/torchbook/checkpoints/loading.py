@@ -36,6 +36,8 @@ def load_state(path: str | os.PathLike[str], key: str | None = None) -> State:
 
 
 def _read(path: str, key: str) -> State:
+    if os.path.exists(path) and not (os.path.isfile(path) or os.path.isdir(path)):
+        raise Unusable("it is a pipe or a device. Copy what it gives into a file first.")
     with open(path, "rb") as file:
         kind = format_of(file.read(HEAD_BYTES))
         file.seek(0)
