@@ -27,13 +27,18 @@ def file_bytes() -> Live:
     byte = ipywidgets.IntSlider(layout={"width": "620px"})
 
     def fit_slider(change: object = None) -> None:
-        byte.max = len(files.encode(format.value, _small_state(weight.value, dtype.value))) - 1
+        """Start on a value of `weight`, which in a .pt file is hard to find by dragging."""
+        state = _small_state(weight.value, dtype.value)
+        data = files.encode(format.value, state)
+        values = [p for p in files.parts(format.value, data, state) if p.role == "values"]
+        start = max(part.start for part in values if "`weight`" in part.meaning)
+        byte.max = len(data) - 1
+        byte.value = len(data) - len(data[start:].lstrip(b"["))
 
     for control in (format, weight, dtype):
         control.layout.width = "200px"
         control.observe(fit_slider, "value")
     fit_slider()
-    byte.value = byte.max
     flip = ipywidgets.Checkbox(description="flip a bit of this byte", indent=False)
     return explorer(_explore, format=format, weight=weight, dtype=dtype, byte=byte, flip=flip)
 
