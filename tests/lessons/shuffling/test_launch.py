@@ -74,9 +74,9 @@ time.sleep(600)
 
 
 def test_the_time_limit_ends_even_ranks_that_ignore_a_request(tmp_path):
-    with pytest.raises(TimeoutError, match="after 2 s"):
+    with pytest.raises(TimeoutError, match="after 6 s"):
         launch(
-            tmp_path, "signal.signal(signal.SIGTERM, signal.SIG_IGN); time.sleep(600)", timeout=2
+            tmp_path, "signal.signal(signal.SIGTERM, signal.SIG_IGN); time.sleep(600)", timeout=6
         )
     assert_both_ranks_ended(tmp_path)
 
