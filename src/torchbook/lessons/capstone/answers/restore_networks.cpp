@@ -1,0 +1,61 @@
+// The notebook's network, with the library's noise level, so that this part is judged alone.
+struct NetImpl : torch::nn::Module {
+  torch::nn::Linear hidden = register_module("hidden", torch::nn::Linear(4, 16));
+  torch::nn::Linear out = register_module("out", torch::nn::Linear(16, 1));
+  torchbook::NonNegativeParameter noise =
+      register_module("noise", torchbook::NonNegativeParameter());
+
+  NetImpl() { to(torch::kFloat64); }
+};
+TORCH_MODULE(Net);
+
+// %% starter
+std::vector<Net> restore_networks(const std::vector<std::string>& paths) {
+  std::vector<Net> networks(paths.size(), Net());
+  for (size_t i = 0; i < paths.size(); ++i) {
+    torchbook::load_state_dict(*networks[i], torchbook::load_state(paths[i]));
+  }
+  return networks;
+}
+
+// %% solution
+std::vector<Net> restore_networks(const std::vector<std::string>& paths) {
+  std::vector<Net> networks;
+  for (const auto& path : paths) {
+    Net network;  // a new module each time round
+    torchbook::load_state_dict(*network, torchbook::load_state(path));
+    networks.push_back(network);
+  }
+  return networks;
+}
+
+// %% right
+std::vector<Net> restore_networks(const std::vector<std::string>& paths) {
+  std::vector<Net> networks(paths.size());
+  for (size_t i = 0; i < paths.size(); ++i) {
+    torchbook::load_state_dict(*networks[i], torchbook::load_state(paths[i]));
+  }
+  return networks;
+}
+
+// %% wrong: are one module
+std::vector<Net> restore_networks(const std::vector<std::string>& paths) {
+  std::vector<Net> networks;
+  Net network;
+  for (const auto& path : paths) {
+    torchbook::load_state_dict(*network, torchbook::load_state(path));
+    networks.push_back(network);
+  }
+  return networks;
+}
+
+// %% wrong: two modules, but
+std::vector<Net> restore_networks(const std::vector<std::string>& paths) {
+  std::vector<Net> networks;
+  Net pattern;
+  for (const auto& path : paths) {
+    networks.push_back(std::make_shared<NetImpl>(*pattern));
+    torchbook::load_state_dict(*networks.back(), torchbook::load_state(path));
+  }
+  return networks;
+}

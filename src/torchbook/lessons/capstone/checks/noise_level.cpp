@@ -1,0 +1,36 @@
+Noise noise;
+noise->to(torch::kFloat64);
+auto state = torchbook::state_dict(*noise);
+check::require(state.size() == 1 && noise->named_parameters().contains("log_data") &&
+                   state["log_data"].sizes() == torch::IntArrayRef{1},
+               "Python's file holds one parameter for the noise, `log_data`, of shape [1]. Yours "
+               "must have the same, and no other state.");
+auto raw = noise->named_parameters()["log_data"];
+
+std::optional<double> before;
+for (double stored : {1.1, 0.3, 10.0, -0.2, -0.9, -4.0, -10.0}) {
+  state["log_data"].fill_(stored);
+  noise->zero_grad();
+  torch::Tensor level = noise->forward();
+  check::require(level.numel() == 1 && level.scalar_type() == torch::kFloat64,
+                 "`forward` should return one number, in the dtype of `log_data`.");
+  const double found = level.item<double>(), expected = std::exp(stored);
+  const double error = std::abs(found / expected - 1);
+  check::require(raw.item<double>() == stored,
+                 "`forward` changed `log_data`. Only the optimizer should move it.");
+  check::require(found != before, "Two different raw values give the same level, ", found,
+                 ". `forward` must compute it afresh from `log_data`.");
+  check::require(error < 1e-6 || stored > 0 || found < 0.99,
+                 "The level stops at ", found, ", where Python's goes down to ", expected,
+                 ". Which of the raw value and the level has to be positive?");
+  check::require(error < 1e-6, "With `log_data` at ", stored, ", Python's level is ", expected,
+                 ", and yours is ", found, ".");
+  check::require(error < 1e-12, "The level is nearly right, but off by ", found - expected,
+                 ". Python adds `delta` once, on the way in, so the raw value already includes it.");
+  check::require(level.requires_grad(), "The level is right, but no gradient reaches `log_data`.");
+  level.sum().backward();
+  const double slope = raw.grad().defined() ? raw.grad().item<double>() : 0;
+  check::require(std::abs(slope / expected - 1) < 1e-12, "With `log_data` at ", stored,
+                 ", the level is right, but its gradient is ", slope, " and not ", expected, ".");
+  before = found;
+}
