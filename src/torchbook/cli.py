@@ -3,19 +3,13 @@
 import argparse
 import importlib
 import os
-import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
 
 from .workbook import book, doctor
 
-_EXPORTS = {  # each edition's module and function, imported only when asked for
-    "solutions": ("editions", "export_solutions"),
-    "nbgrader": ("course", "export"),
-    "slides": ("slides", "export"),
-    "site": ("site", "export"),
-}
+_EDITIONS = {"solutions": "solutions", "nbgrader": "course", "slides": "slides", "site": "site"}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -76,7 +70,7 @@ def _parser() -> argparse.ArgumentParser:
     check.set_defaults(run=_check)
 
     export = commands.add_parser("export", help="write another edition of the book")
-    export.add_argument("edition", choices=_EXPORTS)
+    export.add_argument("edition", choices=_EDITIONS)
     export.add_argument("out", metavar="OUT", type=Path, help="a new or empty folder")
     export.set_defaults(run=_export)
     return parser
@@ -113,7 +107,6 @@ def _lab(options: argparse.Namespace) -> int:
 def _check(options: argparse.Namespace) -> int:
     from .workbook import marking, marksheet
 
-    signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))  # to tidy up
     settings = marking.Settings(options.timeout, options.jobs, options.all_cells)
     marks = marking.check(options.paths, settings)
     form = marksheet.as_csv if options.csv else marksheet.as_table
@@ -122,7 +115,7 @@ def _check(options: argparse.Namespace) -> int:
 
 
 def _export(options: argparse.Namespace) -> int:
-    module, function = _EXPORTS[options.edition]
-    getattr(importlib.import_module(f".workbook.{module}", __package__), function)(options.out)
+    module = importlib.import_module(f".workbook.{_EDITIONS[options.edition]}", __package__)
+    module.export(options.out)
     print(f"{options.out}: written")
     return 0

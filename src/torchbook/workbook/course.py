@@ -8,14 +8,14 @@ from typing import Any
 from nbformat import NotebookNode, v4
 
 from ..practice.exercise import Exercise
-from . import book
-from .editions import drafted, exercise_in
+from . import book, destination
+from .solutions import exercise_in
 
 _CONFIG = Path(__file__).with_name("nbgrader_config.py")
 
 
 def export(out: Path) -> None:
-    with drafted(out) as draft:
+    with destination.replacing(out, "nbgrader") as draft:
         shutil.copyfile(_CONFIG, draft / _CONFIG.name)
         for path in book.notebooks():
             notebook = book.without_outputs(book.read(path))

@@ -32,14 +32,19 @@ def prepare() -> None:
     shell.run_line_magic("load_ext", "torchbook")
 
 
-def judge(id: str, source: str | None, result: str) -> None:
-    """Write to the file `result` the verdict on C++ `source`, or on the Python cell just run."""
+def judge(id: str, source: str | None, raised: str, result: str) -> None:
+    """Write to the file `result` the verdict on C++ `source`, or else on the Python cell just run,
+    which may have `raised` an exception."""
     exercise, names = lessons.exercise(id), get_ipython().user_ns
     if source is not None:
         cells.keep(id, source)
         verdict = checking.check(exercise, source, cells.FIRST_LINE)
-    elif id in _offered or exercise.name in names:
-        verdict = checking.check(exercise, _offered.pop(id, names.get(exercise.name)))
+    elif id in _offered:
+        verdict = checking.check(exercise, _offered.pop(id))
+    elif raised:
+        verdict = Verdict(id, "error", f"The cell {raised}")
+    elif exercise.name in names:
+        verdict = checking.check(exercise, names[exercise.name])
     else:
         verdict = Verdict(id, "error", f"The cell does not define `{exercise.name}`.")
     Path(result).write_text(json.dumps([verdict.status, verdict.message]))

@@ -1,6 +1,8 @@
 """`torchbook check`: a mark for every exercise of every notebook, from running its code."""
 
 import asyncio
+import itertools
+import signal
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -27,34 +29,36 @@ class Settings:
     all_cells: bool = False
 
 
+@dataclass(frozen=True)
+class _Work:
+    """A notebook that has to be run."""
+
+    lesson: Lesson
+    steps: list[plan.Step]
+
+
 def check(paths: Sequence[Path], settings: Settings) -> list[Mark]:
     """The marks, in the order of the notebooks. Progress goes to stderr."""
-    marks = asyncio.run(_mark_all(submission.find(paths), paths, settings))
+    files = submission.find(paths)
+    _say(f"Marking {len(files)} notebook{'s' * (len(files) != 1)}.")
+    pile = {file: _read(file, file in paths, settings) for file in files}
+    to_run = [work.lesson for work in pile.values() if isinstance(work, _Work)]
+    if any(x.language == "cpp" for lesson in to_run for x in lesson.exercises.values()):
+        # The one-off build, which no learner's time limit should pay for.
+        with suppress(CppError):  # each C++ exercise will give the reason
+            foundation.prepare(toolchain.find(), Cache.configured())
+    try:
+        marks = asyncio.run(_mark_all(pile, settings))
+    except asyncio.CancelledError:
+        raise KeyboardInterrupt from None
     if not marks:
         where = ", ".join(map(str, paths))
         raise WorkbookError(f"{where}: expected notebooks from `torchbook init`, found none")
     return marks
 
 
-async def _mark_all(files: list[Path], named: Sequence[Path], settings: Settings) -> list[Mark]:
-    places, finished = asyncio.Semaphore(settings.jobs), []
-
-    async def mark(path: Path) -> list[Mark]:
-        async with places:
-            verdicts = await _verdicts(path, path in named, settings)
-        finished.append(path)
-        outcome = f"{sum(map(bool, verdicts))} of {len(verdicts)} passed"
-        outcome = outcome if verdicts else "skipped, as it holds no exercise"
-        _say(f"[{len(finished)}/{len(files)}] {path}: {outcome}")
-        return [Mark(str(path), v.exercise, v.status, v.message) for v in verdicts]
-
-    _say(f"Marking {len(files)} notebook{'s' * (len(files) != 1)}.")
-    async with asyncio.TaskGroup() as group:
-        tasks = [group.create_task(mark(file)) for file in files]
-    return [mark for task in tasks for mark in task.result()]
-
-
-async def _verdicts(path: Path, was_named: bool, settings: Settings) -> list[Verdict]:
+def _read(path: Path, was_named: bool, settings: Settings) -> _Work | list[Verdict]:
+    """What to run, or the verdicts if there is nothing."""
     try:
         cells = submission.code_cells(path)
     except Exception as error:  # nbformat raises many kinds
@@ -64,21 +68,34 @@ async def _verdicts(path: Path, was_named: bool, settings: Settings) -> list[Ver
         return [Verdict("", "error", "The notebook holds no Torchbook exercise.")] * was_named
     if plan.is_untouched(cells, lesson) and not settings.all_cells:
         return [Verdict(id, "unattempted", _UNTRIED) for id in lesson.exercises]
-    if any(exercise.language == "cpp" for exercise in lesson.exercises.values()):
-        _prepare_cpp()
+    return _Work(lesson, plan.plan(cells, lesson, settings.all_cells))
+
+
+async def _mark_all(pile: dict[Path, _Work | list[Verdict]], settings: Settings) -> list[Mark]:
+    places, count = asyncio.Semaphore(settings.jobs), itertools.count(1)
+
+    async def mark(path: Path, work: _Work | list[Verdict]) -> list[Mark]:
+        async with places:
+            verdicts = await _run(work, path, settings) if isinstance(work, _Work) else work
+        outcome = f"{sum(map(bool, verdicts))} of {len(verdicts)} passed"
+        outcome = outcome if verdicts else "skipped, as it holds no exercise"
+        _say(f"[{next(count)}/{len(pile)}] {path}: {outcome}")
+        return [Mark(str(path), v.exercise, v.status, v.message) for v in verdicts]
+
+    if this := asyncio.current_task():  # have `kill` tidy up as Ctrl-C does
+        with suppress(RuntimeError):  # not on Windows, nor in a thread
+            asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, this.cancel)
+    async with asyncio.TaskGroup() as group:
+        tasks = [group.create_task(mark(path, work)) for path, work in pile.items()]
+    return [mark for task in tasks for mark in task.result()]
+
+
+async def _run(work: _Work, path: Path, settings: Settings) -> list[Verdict]:
     try:
-        tries = await sit(
-            plan.plan(cells, lesson, settings.all_cells), path.parent, settings.seconds
-        )
+        tries = await sit(work.steps, path.parent, settings.seconds)
     except Exception as error:  # whatever one notebook brings about, the batch goes on
-        return _failed(lesson, "The notebook could not be run.", error)
-    return [_best(id, tries.get(id, [])) for id in lesson.exercises]
-
-
-def _prepare_cpp() -> None:
-    """The one-off build, which no learner's time limit should pay for."""
-    with suppress(CppError):  # each C++ exercise will give the reason
-        foundation.prepare(toolchain.find(), Cache.configured())
+        return _failed(work.lesson, "The notebook could not be run.", error)
+    return [_best(id, tries.get(id, [])) for id in work.lesson.exercises]
 
 
 def _failed(lesson: Lesson | None, what: str, error: Exception) -> list[Verdict]:

@@ -6,6 +6,7 @@ cells, which take most of the time, only the statements that those can depend on
 
 import ast
 import builtins
+import functools
 import re
 import symtable
 import warnings
@@ -26,6 +27,7 @@ _INDIRECT = {"get_ipython", "eval", "exec", "globals", "vars", "locals"}  # reac
 class Step:
     source: str
     exercises: list[Exercise] = field(default_factory=list)  # to be judged after it
+    in_cpp: bool = False  # an answer that its check builds, so the kernel need not run it
 
 
 @dataclass(frozen=True)
@@ -33,11 +35,11 @@ class _Statement:
     source: str
     reads: set[str]
     binds: set[str]
-    node: ast.stmt | None = None
+    node: ast.stmt | None = None  # none for a C++ cell, which gets copies of what it reads
 
 
 def plan(cells: list[Cell], lesson: Lesson, all_cells: bool = False) -> list[Step]:
-    shown = [cell for cell in _original(lesson) if not cell.labels & set(lesson.exercises)]
+    shown = [cell for cell in _original(lesson.notebook) if not cell.labels & set(lesson.exercises)]
     demonstrations = [statement for cell in shown for statement in _split(cell)]
     # The lesson's imports come first, so that harm to the cell that has them costs nothing.
     imports = [s for s in demonstrations if isinstance(s.node, ast.Import | ast.ImportFrom)]
@@ -47,10 +49,10 @@ def plan(cells: list[Cell], lesson: Lesson, all_cells: bool = False) -> list[Ste
         # Another C++ cell is a program of its own, which matters only for what it hands back.
         optional = cell.is_cpp or any(cell.source == other.source for other in shown)
         if exercises or all_cells or not optional:
-            parts.append(Step(cell.source, exercises))
+            parts.append(Step(cell.source, exercises, _is_cpp_answer(cell, exercises)))
         else:
             parts.append(_split(cell))
-    steps = [p for p in parts if isinstance(p, Step) and not _is_cpp_answer(p)]
+    steps = [p for p in parts if isinstance(p, Step) and not p.in_cpp]
     reads = {name for step in steps for name in _python(step.source).reads}
     statements = [statement for part in parts if isinstance(part, list) for statement in part]
     needed = _needed(reads, statements)
@@ -62,15 +64,17 @@ def plan(cells: list[Cell], lesson: Lesson, all_cells: bool = False) -> list[Ste
 
 def is_untouched(cells: list[Cell], lesson: Lesson) -> bool:
     sources = [cell.source for cell in cells if cell.source]
-    return sources == [cell.source for cell in _original(lesson)]
+    return sources == [cell.source for cell in _original(lesson.notebook)]
 
 
-def _original(lesson: Lesson) -> list[Cell]:
-    return submission.code_cells(book.shipped("notebooks") / f"{lesson.notebook}.ipynb")
+@functools.cache
+def _original(notebook: str) -> list[Cell]:
+    return submission.code_cells(book.shipped("notebooks") / f"{notebook}.ipynb")
 
 
-def _is_cpp_answer(step: Step) -> bool:
-    return any(exercise.language == "cpp" for exercise in step.exercises)
+def _is_cpp_answer(cell: Cell, exercises: list[Exercise]) -> bool:
+    """Even without its `%%cpp` line; but not if it is Python that hands `tb.check` a string."""
+    return any(x.language == "cpp" for x in exercises) and (cell.is_cpp or not cell.calls_check)
 
 
 def _needed(names: set[str], statements: list[_Statement]) -> set[str]:
@@ -80,7 +84,7 @@ def _needed(names: set[str], statements: list[_Statement]) -> set[str]:
     while found := [
         s
         for s in statements
-        if s.source not in needed and (s.binds & names or (s.reads - fixed) & names)
+        if s.source not in needed and (s.binds & names or s.node and (s.reads - fixed) & names)
     ]:
         for statement in found:
             needed.add(statement.source)
@@ -93,17 +97,20 @@ def _fixed(statements: list[_Statement]) -> set[str]:
     fixed = {*dir(builtins), "get_ipython"}
     for s in statements:
         imports = isinstance(s.node, ast.Import | ast.ImportFrom)
-        defines = isinstance(s.node, ast.FunctionDef | ast.ClassDef) and s.reads <= fixed | s.binds
+        own = {s.node.name} if isinstance(s.node, ast.FunctionDef | ast.ClassDef) else None
+        defines = s.binds == own and s.reads <= fixed | s.binds
         fixed = fixed | s.binds if imports or defines else fixed - s.binds
     return fixed
 
 
+@functools.cache
 def _split(cell: Cell) -> list[_Statement]:
     if cell.is_cpp:
         line = cell.source.lstrip().partition("\n")[0]
         reads = re.findall(r"\s(?:-i ?|--input[ =]|--use[ =])\s*(\w+)", line)
         binds = re.findall(r"\s(?:-o ?|--output[ =]|--define[ =])\s*(\w+)", line)
-        return [_Statement(cell.source, {*reads, *_files(cell.source)}, set(binds))]
+        files = _files(cell.source)
+        return [_Statement(cell.source, {*reads, *files}, {*binds, *files})]
     nodes = ast.parse(TransformerManager().transform_cell(cell.source)).body
     return [_python(ast.unparse(node), node) for node in nodes]
 

@@ -59,15 +59,15 @@ class _Sitting:
         return verdicts
 
     async def take(self, step: Step) -> list[Verdict]:
-        in_cpp = any(exercise.language == "cpp" for exercise in step.exercises)
         if not step.source.strip():
             return [Verdict(x.id, "unattempted", "") for x in step.exercises]
-        if not in_cpp and (trouble := await self.run(step.source)):
-            if not step.exercises and not self.mishap:
-                opening = step.source.strip().splitlines()[0][:60]
-                self.mishap = f"\nThe cell that begins `{opening}` {trouble}"
+        trouble = "" if step.in_cpp else await self.run(step.source)
+        if trouble and not step.exercises and not self.mishap:
+            opening = step.source.strip().splitlines()[0][:60]
+            self.mishap = f"\nThe cell that begins `{opening}` {trouble}"
+        if trouble and self.kernel is None:
             return [Verdict(x.id, "error", f"The cell {trouble}") for x in step.exercises]
-        return [await self.judge(exercise, step.source) for exercise in step.exercises]
+        return [await self.judge(exercise, step, trouble) for exercise in step.exercises]
 
     async def run(self, source: str) -> str:
         """What went wrong, if anything did."""
@@ -79,13 +79,13 @@ class _Sitting:
         self.survived.append(source)
         return f"raised {raised}" if raised else ""
 
-    async def judge(self, exercise: Exercise, cell: str) -> Verdict:
-        in_cpp = exercise.language == "cpp"
-        source = re.sub(r"\A\s*%%cpp.*\n?", "", cell) if in_cpp else None
+    async def judge(self, exercise: Exercise, step: Step, trouble: str) -> Verdict:
+        seconds = self.seconds + _CPP_SECONDS * (exercise.language == "cpp")
+        source = re.sub(r"\A\s*%%cpp.*\n?", "", step.source) if step.in_cpp else None
         result = self.private / uuid.uuid4().hex
-        call = f"{_EXAMINER}.judge({exercise.id!r}, {source!a}, {str(result)!a})"
+        call = f"{_EXAMINER}.judge({exercise.id!r}, {source!a}, {trouble!a}, {str(result)!a})"
         try:
-            raised = await (await self.ready()).run(call, self.seconds + _CPP_SECONDS * in_cpp)
+            raised = await (await self.ready()).run(call, seconds)
             status, message = json.loads(result.read_bytes())
         except Lost as lost:
             await self.stop()

@@ -26,6 +26,10 @@ class Cell:
     def is_cpp(self) -> bool:
         return self.source.lstrip().startswith("%%cpp")
 
+    @property
+    def calls_check(self) -> bool:
+        return bool(re.search(_PYTHON_CHECK, self.source, re.M))
+
     def defines(self, name: str) -> bool:
         return bool(re.search(rf"^(?:(?:def|class) +{name}\b|{name} *=)", self.source, re.M))
 

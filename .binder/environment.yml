@@ -1,0 +1,28 @@
+# The same as ../environment.yml, which Binder does not read once this folder exists.
+name: torchbook
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.12
+  - pip
+  - pytorch-cpu=2.13
+  # C++ cells: clang's header modules and lld make an edit take a second.
+  - clangxx
+  - lld
+  - nlohmann_json
+  # The book
+  - jupyterlab>=4.4
+  - ipywidgets>=8.1
+  - numpy
+  - matplotlib-base
+  - gymnasium
+  - safetensors
+  - nbclient
+  - nbconvert
+  - nbval
+  - filelock
+  - platformdirs
+  # The tests' C++ tools. Their Python tools are the "test" extra in pyproject.toml.
+  - compiler-rt
+  - cmake
