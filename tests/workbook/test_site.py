@@ -12,6 +12,7 @@ from urllib.parse import quote, unquote, urlsplit
 import pytest
 from browser import chromium
 from bs4 import BeautifulSoup
+from nbconvert.filters import strip_ansi
 
 from torchbook import cpp, lessons
 from torchbook.workbook import book, chapters, lookup, site
@@ -24,7 +25,7 @@ each_lesson = pytest.mark.parametrize("lesson", lessons.all_lessons(), ids=lambd
 def built(tmp_path_factory):
     out = tmp_path_factory.mktemp("site")
     with pytest.MonkeyPatch.context() as patch, contextlib.redirect_stderr(io.StringIO()) as said:
-        patch.setattr(cpp, "run", lambda *a, **k: pytest.fail("exporting needs no compiler"))
+        patch.setattr(cpp, "run", lambda *a, **k: pytest.fail("outcomes.json is out of date"))
         site.export(out)
     return out, said.getvalue()
 
@@ -63,7 +64,10 @@ def target(file, href):
 
 
 def cells(lesson):
-    return book.read(book.shipped("notebooks") / f"{lesson.notebook}.ipynb").cells
+    found = book.read(book.shipped("notebooks") / f"{lesson.notebook}.ipynb").cells
+    for output in (o for cell in found for o in cell.get("outputs", []) if "text" in o):
+        output.text = strip_ansi(output.text)
+    return found
 
 
 def expected_failures(source):

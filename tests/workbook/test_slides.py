@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 from browser import chromium
+from nbconvert.filters import strip_ansi
 
 from torchbook import cpp, lessons
 from torchbook.workbook import book, slides
@@ -19,7 +20,7 @@ SMALLEST = {"text": 16.5, "drawing": 12}
 def folder(tmp_path_factory):
     out = tmp_path_factory.mktemp("slides")
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(cpp, "run", lambda *a, **k: pytest.fail("exporting needs no compiler"))
+        patch.setattr(cpp, "run", lambda *a, **k: pytest.fail("outcomes.json is out of date"))
         slides.export(out)
     return out
 
@@ -77,7 +78,7 @@ def test_nothing_of_the_notebook_is_lost(deck, lesson):
         else:
             text += "".join("\n" + output.get("text", "") for output in cell.outputs)
             shown = letters("".join(s["words"] for s in deck if s["anchor"] == f"cell-{cell.id}"))
-        assert [line for line in text.splitlines() if letters(line) not in shown] == []
+        assert [line for line in strip_ansi(text).splitlines() if letters(line) not in shown] == []
 
 
 def test_a_prediction_comes_before_its_answer(deck, lesson):
@@ -97,6 +98,29 @@ def test_exercises_have_starters_and_no_solutions(deck, lesson):
         assert all(letters(line) in shown for line in exercise.answers.starter.splitlines())
         assert letters(exercise.answers.solution) not in shown
         assert letters(exercise.explanation) not in shown
+
+
+def test_each_paragraph_goes_with_what_it_is_about():
+    def cell(name, *outputs):
+        return Code(name, "python", name, [Output(text, None) for text in outputs])
+
+    parts = [
+        Prose("# Title\n\nsymptom\n\n## Idea\n\nalone\n\nbefore a"),
+        cell("a", "1"),
+        Prose("after a\n\nbefore b"),
+        cell("b"),
+        Prose("before c"),
+        cell("c"),
+        Prose("after c\n\n> rule\n\nlist:\n\n- item"),
+    ]
+    found = [
+        " | ".join(re.sub("<.*?>", "", block).strip() for block in [*i.lead, *i.body, *i.meaning])
+        for i in slides.ideas(Chapter("07", "Title", parts))
+    ]
+    assert found == [
+        *("symptom", "alone", "before a | a | 1 | after a", "before b | b"),
+        *("before c | c | after c", "rule", "list: | item"),
+    ]
 
 
 def test_links_lead_to_other_decks(folder):

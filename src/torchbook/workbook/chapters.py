@@ -106,4 +106,4 @@ def _part(cell: NotebookNode) -> Part:
 def _output(output: NotebookNode) -> Output:
     data = output.get("data", {})
     text = output.get("text") or data.get("text/plain", "")
-    return Output(text.rstrip(), data.get("text/html"))
+    return Output(re.sub(r"\x1b\[[\d;]*m", "", text).rstrip(), data.get("text/html"))

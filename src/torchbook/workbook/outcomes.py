@@ -1,4 +1,4 @@
-"""What each prediction prints. Those in C++ are recorded, so that publishing needs no compiler.
+"""What each prediction prints, recorded so that publishing runs no code and needs no compiler.
 
 `python -m torchbook.workbook.outcomes` records them again. A snippet that has changed since is run.
 """
@@ -32,7 +32,6 @@ def run_all() -> dict[str, dict[str, str]]:
         prediction.id: {"snippet": _digest(prediction), "prints": prediction.outcome()}
         for lesson in lessons.all_lessons()
         for prediction in lesson.predictions.values()
-        if prediction.file.suffix == ".cpp"
     }
 
 

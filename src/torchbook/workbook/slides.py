@@ -20,7 +20,6 @@ from . import chapters, destination
 from .chapters import Chapter, Code, Output, Part, Prose, Question, Task
 
 _TEMPLATES = chapters.TEMPLATES / "slides"
-_SET_UP = re.compile(r"(?:(?:import |from |%load_ext ).*\n|\n)+")
 
 
 @dataclass
@@ -68,10 +67,8 @@ def ideas(chapter: Chapter) -> list[Idea]:
     silent: Idea | None = None  # code with no output, which gets that paragraph if no cell does
 
     def flush() -> None:
-        nonlocal silent
-        if silent and len(waiting) == 1 and waiting[0].startswith("<p>"):
+        if silent and silent is found[-1] and not silent.meaning and _one_paragraph(waiting):
             silent.meaning.append(waiting.pop())
-        silent = None
         if waiting:
             found.append(Idea("prose", heading, waiting.copy()))
             waiting.clear()
@@ -87,7 +84,7 @@ def ideas(chapter: Chapter) -> list[Idea]:
             heading = section if isinstance(block, Task) else heading
         elif kind in ("h1", "h2", "h3", "h4", "h5", "h6"):
             flush()
-            heading = re.sub(r"</?h\d>", "", block).strip()
+            silent, heading = None, re.sub(r"</?h\d>", "", block).strip()
             section = section if heading.startswith("Exercise") else heading
             if kind == "h1":
                 explains = Idea("title", heading, [])
@@ -99,12 +96,16 @@ def ideas(chapter: Chapter) -> list[Idea]:
             previous.meaning.append(block)
         else:
             # A list or a table stays with the paragraph above it, and an exercise with its text.
-            follows = kind != "p" and len(waiting) == 1 and waiting[0].startswith("<p>")
+            follows = kind != "p" and _one_paragraph(waiting)
             if not (follows or heading.startswith("Exercise")):
                 flush()
             waiting.append(block)
     flush()
     return found
+
+
+def _one_paragraph(blocks: list[str]) -> bool:
+    return len(blocks) == 1 and blocks[0].startswith("<p>")
 
 
 def _announces(paragraph: str) -> bool:
@@ -127,12 +128,12 @@ def _blocks(chapter: Chapter) -> Iterator[tuple[str, str | Code | Task | Questio
                 elif html := render([token], state).strip():
                     html = re.sub(r'(href="[\w-]+)\.ipynb[^"]*', r"\1.html", html)
                     yield re.split(r"\W", html + " ")[1], html
-        elif chapter.name.startswith("00") or not _only_imports(part):  # lesson 0 explains them
+        elif chapter.name.startswith("00") or not _is_set_up(part):  # lesson 0 explains it
             yield "cell", part
 
 
-def _only_imports(part: Part) -> bool:
-    return isinstance(part, Code) and bool(_SET_UP.fullmatch(part.source + "\n"))
+def _is_set_up(part: Part) -> bool:
+    return isinstance(part, Code) and "%load_ext" in part.source and not part.outputs
 
 
 def _cell(part: Code | Task | Question, heading: str) -> list[Idea]:

@@ -117,7 +117,7 @@ function slidesOf(idea) {
     [...idea.children].filter((block) => block.className === role),
   );
   const wordy = idea.dataset.kind === "code" && lead.some((b) => b.textContent.length > 180);
-  const crowded = wordy && !fits(idea, [...lead, ...body], ROOMY);
+  const crowded = wordy && fits(idea, body) && !fits(idea, [...lead, ...body], ROOMY);
   const pages = (crowded ? [lead, body] : [[...lead, ...body]]).flatMap((some) => pack(idea, some));
   const last = pages.pop() ?? [];
   if (!meaning.length || fits(idea, [...last, ...meaning], ROOMY)) {
