@@ -11,14 +11,15 @@ EXERCISES = Exercises(__file__)
 Answer = Callable[..., Any]
 
 
-def _tensor(result: Any, shape: tuple[int, ...]) -> torch.Tensor:
+def _tensor(result: Any, shape: tuple[int, ...], given: str = "") -> torch.Tensor:
     require(result is not None, "Your function returned `None`. Is a `return` missing?")
     require(
         isinstance(result, torch.Tensor), f"Expected a tensor, but got a {type(result).__name__}."
     )
     require(
         result.shape == shape,
-        f"Expected a result of shape {tuple(shape)}, but it has shape {tuple(result.shape)}.",
+        f"Expected a result of shape {tuple(shape)}{given}, but it has shape "
+        f"{tuple(result.shape)}.",
     )
     return result
 
@@ -27,7 +28,7 @@ def _tensor(result: Any, shape: tuple[int, ...]) -> torch.Tensor:
     "windows",
     title="Sliding windows without a copy",
     hints=[
-        "In the explorer, try shape (4, 3) with both strides 1. Which elements does each row read?",
+        "In the widget, try 4 rows, 3 columns and both strides 1. What does each row read?",
         "The next row starts one element of `signal` later, and so does the next column. But one "
         "element of `signal` is `signal.stride(0)` places of memory, which is not always 1.",
         "There are `len(signal) - width + 1` rows. Left out, the offset is that of `signal`.",
@@ -45,19 +46,20 @@ def windows(answer: Answer) -> None:
         (
             memory[5:12],
             3,
-            "It fails on `data[5:]`, whose first element is not the first in memory. Keep the "
-            "offset that `signal` has.",
+            "It fails on a signal such as `x[5:]`, whose first element is not the first in "
+            "memory. Keep the offset that `signal` has.",
         ),
         (
             memory[::3],
             4,
-            "It fails on `data[::3]`, whose elements lie 3 apart in memory. Ask `signal` for its "
-            "stride.",
+            "It fails on a signal such as `x[::3]`, whose elements lie 3 apart in memory. Both "
+            "of your strides have to allow for `signal.stride(0)`.",
         ),
     ]
     for signal, width, mistake in cases:
         expected = signal.unfold(0, width, 1).clone()
-        result = _tensor(answer(signal, width), expected.shape)
+        given = f" for {len(signal)} elements and a width of {width}"
+        result = _tensor(answer(signal, width), expected.shape, given)
         require(result.equal(expected), mistake)
         require(
             relation(result, signal) == "overlap",
@@ -95,6 +97,8 @@ def shuffled(answer: Answer) -> None:
             "be taken exactly once, and read before anything overwrites it.",
         )
         require(first != rows, "The rows came back in their old order.")
+        steps = np.diff([rows.index(row) for row in first])
+        require((steps == 1).mean() < 0.7, "Most rows still follow their old neighbours.")
         require(first != second, "Two calls gave the same order. It should be random each time.")
 
 
@@ -107,12 +111,12 @@ def shuffled(answer: Answer) -> None:
         "write in place.",
     ],
     explanation="`as_tensor` had to copy a float64 array to convert it, which hid the bug; a "
-    "float32 array it shared. After a call that copies only sometimes, assume that the result is "
-    "shared: do not write into it.",
+    "float32 array it shared. The result of a call that copies only sometimes may be "
+    "someone else's memory, so read it, and do not write into it.",
 )
 def centred(answer: Answer) -> None:
     for dtype in (np.float64, np.int64, np.float32):
-        array: np.ndarray = (np.random.rand(7) * 20 + 3).astype(dtype)
+        array: np.ndarray = (np.random.rand(3, 4) * 20 + 3).astype(dtype)
         before = array.copy()
         result = _tensor(answer(array), array.shape)
         require(
@@ -126,7 +130,7 @@ def centred(answer: Answer) -> None:
         )
         require(
             np.allclose(result.detach().numpy(), before - before.mean(), atol=1e-4),
-            "The array is safe, but the result is not the values minus their mean.",
+            "The array is safe, but the result is not the values minus the mean of them all.",
         )
 
 
@@ -189,7 +193,7 @@ def snapshot(answer: Answer) -> None:
         "After `a.copy_(b)`, the old values of `a` are gone. Keep a real copy of them first.",
     ],
     explanation="The parameters keep their objects and their memory, so the model, the optimizer "
-    "and every view go on seeing them. The temporary has to be a real copy: a second name or a "
+    "and every view go on seeing them. The spare has to be a real copy: a second name or a "
     "`detach()` would be overwritten along with `a`, as in the swap that broke `random.shuffle`.",
 )
 def swap_values(answer: Answer) -> None:

@@ -37,6 +37,23 @@ def _returns(module: nn.Module, expected: Tensor, within: float = 1e-3) -> bool:
     return bool(((value.double() - expected.double()).abs() <= within).all())
 
 
+def _given(call: Answer, data: Tensor, *more: Any) -> Any:
+    """What `call` returns for a copy of `data`, which it must not change."""
+    copy = data.clone()
+    result = call(copy, *more)
+    require(copy.equal(data), "The caller's `data` changed. Some line writes into its memory.")
+    return result
+
+
+def _has_corner(answer: Answer, low: float, high: float) -> bool:
+    """Whether the slope drops straight to zero somewhere, where a smooth one would fade."""
+    raw = torch.linspace(-10, 10, 2001, dtype=torch.float64).sinh().requires_grad_()
+    slopes = torch.autograd.grad(answer(raw.clone(), low, high).sum(), raw)[0].nan_to_num(0, 0, 0)
+    flat = slopes == 0
+    drops = slopes.diff().abs()[flat[1:] | flat[:-1]]
+    return bool((drops > 0.01 * slopes.max()).any())
+
+
 def _has_gradient(value: Tensor, raw: Tensor) -> bool:
     """Whether every element of `raw` is finite, and gets a gradient that is finite and not 0."""
     if not value.requires_grad or not raw.requires_grad:
@@ -67,11 +84,11 @@ def bounded(answer: Answer) -> None:
         for value in [*values.tolist(), *ends.tolist()]:
             require(
                 low - 1e-5 <= value <= high + 1e-5,
-                f"With `low={low}` and `high={high}` one result is {value:.3g}, outside the "
+                f"With `low={low}` and `high={high}` one result is {value:.7g}, outside the "
                 "bounds. What range does your function have before you stretch and shift it?",
             )
         rises = values.diff()
-        require((rises >= 0).all(), "The result falls as `raw` rises. It should rise with it.")
+        require((rises >= 0).all(), "In places, the result falls as `raw` rises. It should rise.")
         require(
             (rises > 0).all(),
             f"Between raw values of -5 and 5 your function is flat in places, with `low={low}` "
@@ -81,6 +98,11 @@ def bounded(answer: Answer) -> None:
             _has_gradient(values, raw),
             "The values are right, but no gradient comes back to some of `raw`. Keep to torch's "
             "operations, and do not detach.",
+        )
+        require(
+            not _has_corner(answer, low, high),
+            "Further out, your function has a corner, and beyond it no slope at all. That is a "
+            "wider clamp, and a larger step would still end the learning.",
         )
         first, last = ends.tolist()
         require(
@@ -106,7 +128,7 @@ def bounded(answer: Answer) -> None:
     "are often different ones, so test an inverse at both ends of its range.",
 )
 def inverse_softplus(answer: Answer) -> None:
-    cases = [0.5, 1.0, 3.0, 12.0, 1e-8, 1e-30, 1e-5, 0.003, 89.0, 25.0, 1e4, 1e30]
+    cases = [0.5, 1.0, 3.0, 6.0, 12.0, 1e-8, 1e-30, 1e-5, 0.003, 89.0, 25.0, 1e4, 1e30]
     results = _tensor(answer(torch.tensor(cases)), (len(cases),)).tolist()
     for y, result in zip(cases, results, strict=True):
         expected = y if y > 40 else math.log(math.expm1(y))
@@ -116,6 +138,8 @@ def inverse_softplus(answer: Answer) -> None:
             why = "It is finite, but softplus of it is not `y`. Keep the digits; do not clip."
         elif y < 1:
             why = "For so small a `y`, its `exp` rounds to 1, and the subtraction leaves 0."
+        elif y > 710:
+            why = "Even in float64, `exp` is infinite from 710 on. Do not compute it for such `y`."
         else:
             why = "Float32 ends at 3e38, so `exp` and `expm1` overflow beyond 88.7."
         require(
@@ -141,11 +165,14 @@ def inverse_softplus(answer: Answer) -> None:
 def positive(answer: Answer) -> None:
     for shape, delta in [((3,), 1e-8), ((2, 2), 0.25)]:
         start, later = torch.rand(shape) + 2, torch.rand(shape) + 0.1
-        module = answer(start.clone(), delta)
+        module = _given(answer, start, delta)
         raw = _raw(module)
-        require(_returns(module, start + delta), "A new module should return `data + delta`.")
+        require(
+            _returns(module, start + delta),
+            f"With `delta={delta}`, a new module does not return `data + delta`.",
+        )
         try:
-            module.set_data(later.clone())
+            _given(module.set_data, later)
         except RuntimeError as error:
             if "leaf Variable" not in str(error):
                 raise
@@ -179,9 +206,15 @@ def positive(answer: Answer) -> None:
         math.isclose(default, 1, abs_tol=1e-3),
         f"With no data the module starts at {default:.3g}, but its docstring promises one.",
     )
+    small = torch.full((2,), 1e-5)
+    require(
+        _returns(answer(small.clone()), small, 2e-6),
+        "A float32 start of 1e-5 does not come back. The margin that float16 needs is too coarse "
+        "for float32, so let it depend on the dtype.",
+    )
     zero = torch.zeros(2, dtype=torch.float16)
-    made, reset = answer(zero.clone()), answer(zero + 1)
-    reset.set_data(zero.clone())
+    made, reset = _given(answer, zero), answer(zero + 1)
+    _given(reset.set_data, zero)
     for module, route in [(made, "the constructor"), (reset, "`set_data`")]:
         require(
             _has_gradient(module(), _raw(module)),
@@ -208,7 +241,7 @@ def positive(answer: Answer) -> None:
 )
 def correlation(answer: Answer) -> None:
     start = torch.rand(2, 3) * 1.8 - 0.9
-    module = answer(start.clone())
+    module = _given(answer, start)
     raw = _raw(module)
     require(_returns(module, start, 0.01), "A new module should return `data`, to within 0.01.")
     raw.detach().add_(3)
@@ -223,7 +256,7 @@ def correlation(answer: Answer) -> None:
     for name, dtype in [("float32", torch.float32), ("float16", torch.float16)]:
         edges = torch.tensor([1.0, 0.25, -1.0], dtype=dtype)
         try:
-            module = answer(edges.clone())
+            module = _given(answer, edges)
         except ValueError:
             raise Wrong("Starts of exactly 1 and -1 are allowed, but yours refuses them.") from None
         require(
@@ -257,9 +290,9 @@ def correlation(answer: Answer) -> None:
 def simplex(answer: Answer) -> None:
     module: Any = _module(answer())
     for shape in [(6,), (3, 4)]:
-        raw = (2 * torch.randn(shape)).requires_grad_()
+        raw = (2 * torch.randn(shape)).index_fill(-1, torch.tensor(1), 0).requires_grad_()
         value = _tensor(module(raw.clone()), shape, "`forward`")
-        require((value > 0).all(), "Every weight should be positive, even for negative raw values.")
+        require((value > 0).all(), "Every weight should be positive, even for a raw 0 or less.")
         require(
             ((value.sum(-1) - 1).abs() < 1e-4).all(),
             f"For raw values of shape {shape}, the weights do not sum to 1 along the last "
@@ -296,6 +329,7 @@ def decay_groups(answer: Answer) -> None:
         head = nn.Linear(2, 2)
         head.log_std = nn.Parameter(torch.randn(2))
         head.analog_gain = nn.Parameter(torch.randn(2))
+        head.logits = nn.Parameter(torch.randn(2))
         model = nn.ModuleDict({"head": head, "log_reader": nn.Linear(2, 1)})
         model.log_temperature = nn.Parameter(torch.randn(1))
         groups = answer(model, decay)
@@ -307,8 +341,18 @@ def decay_groups(answer: Answer) -> None:
             all("weight_decay" in group for group in groups),
             'A group has no `"weight_decay"`, so it would get AdamW\'s default, which is 0.01.',
         )
-        held = torch.optim.AdamW(groups).param_groups
+        try:
+            held = torch.optim.AdamW(groups).param_groups
+        except ValueError as error:
+            if "more than one" not in str(error):
+                raise
+            raise Wrong("A parameter is in two groups. Each belongs in exactly one.") from None
         decays = {parameter: g["weight_decay"] for g in held for parameter in g["params"]}
+        require(
+            decays.keys() <= set(model.parameters()),
+            "A group holds tensors that are not the model's own objects, such as those of a state "
+            "dict. They would get no gradient. Use `model.named_parameters()`.",
+        )
         for name, parameter in model.named_parameters():
             require(parameter in decays, f"`{name}` is in no group, so it would not train at all.")
             found = decays[parameter]
@@ -322,7 +366,8 @@ def decay_groups(answer: Answer) -> None:
                 require(
                     found == decay,
                     f"`{name}` is an ordinary parameter, and should have a decay of {decay}, but "
-                    f"has {found}. Look only at how the part after the last dot begins.",
+                    f"has {found}. Ask only whether the part after the last dot starts with "
+                    "`log_`.",
                 )
 
 

@@ -37,7 +37,8 @@ PREDICTIONS.add(
 )
 PREDICTIONS.add(
     "init_parametrized",
-    "The weight is the sigmoid of a raw 0. We then initialize it to 1. What is it now?",
+    "`nn.Sigmoid` has no `right_inverse`, so the zero becomes the raw value. We then initialize "
+    "the weight to 1. What is it now?",
     {
         "1.0": "Ones were written, but into a temporary: each read of `layer.weight` computes a "
         "new tensor from the raw value.",

@@ -42,7 +42,7 @@ def slopes() -> Live:
 
 
 def descent() -> Live:
-    """Fit one standard deviation under four bounds at once."""
+    """Fit one standard deviation through four functions at once."""
     return explorer(
         _descend,
         optimizer=ipywidgets.Dropdown(options=["SGD", "Adam"]),
@@ -115,7 +115,7 @@ def _descend(optimizer: str, learning_rate: float, start: float) -> Picture:
             axes.set(xlabel="step", ylabel=label, xticks=range(0, _STEPS + 1, 20))
         fig.legend(*left.get_legend_handles_labels(), loc="upper center", ncols=4, borderpad=0)
         plot = picture(fig, f"Four paths from {start:g} towards {_TRUE_STD}, and their gradients.")
-    return stack(plot, table(["bound", f"std after {_STEPS} steps", "outcome"], rows))
+    return stack(plot, table(["function", f"std after {_STEPS} steps", "outcome"], rows))
 
 
 def _outcome(std: Tensor, gradient: Tensor) -> str:

@@ -31,3 +31,9 @@ def centred(array):
 # %% wrong: should be float32
 def centred(array):
     return torch.tensor(array - array.mean())
+
+
+# %% wrong: mean of them all
+def centred(array):
+    data = torch.as_tensor(array, dtype=torch.float32)
+    return data - data.mean(0)

@@ -41,3 +41,8 @@ def shuffled(data):
 # %% wrong: same order
 def shuffled(data):
     return data.flip(0)
+
+
+# %% wrong: old neighbours
+def shuffled(data):
+    return data.roll(random.randrange(1, len(data)), 0)

@@ -14,7 +14,7 @@ for (int64_t size : {5, 1, 300}) {
                  "does. Which call always makes new memory?");
   // A borrowing tensor has no deleter's context. Its buffer may be gone, so it is not read.
   check::require(result.storage().data_ptr().get_context() != nullptr,
-                 "The tensor points at a buffer that it does not own. A vector of your own dies "
-                 "when your function returns: the tensor needs memory that torch allocated.");
+                 "The tensor points at a buffer that it does not own. A second vector is no cure: "
+                 "it would die, be reused or never be freed. Let torch allocate the memory.");
   check::require(result.equal(expected), "The tensor owns its memory, but its values differ.");
 }

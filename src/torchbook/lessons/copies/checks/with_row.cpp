@@ -12,8 +12,8 @@ for (int64_t i : {1, 0, 3}) {
   check::require(result.defined() && result.sizes() == matrix.sizes(),
                  "The result should have the shape of `matrix`.");
   check::require(!result.equal(old_matrix), "Row ", i,
-                 " of the result still has its old values. Assigning to a named tensor points the "
-                 "handle elsewhere, and writes nothing.");
+                 " of the result still has its old values. Nothing wrote into its memory: `=` on "
+                 "a variable moves the handle, and `set_data` points one object elsewhere.");
   check::require(result.equal(expected), "The result should equal `matrix` except in row ", i,
                  ", which should equal `row`.");
 }

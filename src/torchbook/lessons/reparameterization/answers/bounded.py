@@ -21,6 +21,11 @@ def bounded(raw, low, high):
     return torch.lerp(torch.full_like(raw, low), torch.full_like(raw, high), raw.sigmoid())
 
 
+# %% right
+def bounded(raw, low, high):
+    return low + (high - low) / (1 + (-raw).exp())
+
+
 # %% wrong: outside the bounds
 def bounded(raw, low, high):
     return low + (high - low) * raw.tanh()
@@ -44,3 +49,8 @@ def bounded(raw, low, high):
 # %% wrong: falls
 def bounded(raw, low, high):
     return high - (high - low) * raw.sigmoid()
+
+
+# %% wrong: wider clamp
+def bounded(raw, low, high):
+    return low + (high - low) * (raw / 12 + 0.5).clamp(0, 1)

@@ -48,3 +48,26 @@ def decay_groups(model, decay):
     for name, parameter in model.named_parameters():
         (logs if name.split(".")[-1].startswith("log_") else others).append(parameter)
     return [{"params": others, "weight_decay": decay}, {"params": logs}]
+
+
+# %% wrong: `head.logits`
+def decay_groups(model, decay):
+    return [
+        {"params": parameter, "weight_decay": 0 if name.split(".")[-1][:3] == "log" else decay}
+        for name, parameter in model.named_parameters()
+    ]
+
+
+# %% wrong: two groups
+def decay_groups(model, decay):
+    logs = [p for name, p in model.named_parameters() if name.split(".")[-1][:4] == "log_"]
+    everything = list(model.parameters())
+    return [{"params": everything, "weight_decay": decay}, {"params": logs, "weight_decay": 0}]
+
+
+# %% wrong: not the model's own objects
+def decay_groups(model, decay):
+    return [
+        {"params": tensor, "weight_decay": 0 if name.split(".")[-1][:4] == "log_" else decay}
+        for name, tensor in model.state_dict().items()
+    ]

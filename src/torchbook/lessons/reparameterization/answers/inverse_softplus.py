@@ -34,3 +34,13 @@ def inverse_softplus(y):
 # %% wrong: finite, but
 def inverse_softplus(y):
     return (y.exp() - 1 + 1e-6).log()
+
+
+# %% wrong: For 6 the raw value
+def inverse_softplus(y):
+    return torch.where(y > 5, y, y.expm1().log())
+
+
+# %% wrong: Even in float64
+def inverse_softplus(y):
+    return y.double().expm1().log().float()

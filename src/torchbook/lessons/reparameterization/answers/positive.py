@@ -156,3 +156,39 @@ class Positive(nn.Module):
     def set_data(self, data):
         with torch.no_grad():
             self.raw.copy_(self.inverse(data))
+
+
+# %% wrong: too coarse
+class Positive(nn.Module):
+    def __init__(self, data=None, delta=1e-8):
+        super().__init__()
+        self.delta = delta
+        self.raw = nn.Parameter(self.inverse(torch.ones(1) if data is None else data))
+
+    def inverse(self, data):
+        return (data + max(self.delta, 1e-4)).log()
+
+    def forward(self):
+        return self.raw.exp()
+
+    def set_data(self, data):
+        with torch.no_grad():
+            self.raw.copy_(self.inverse(data))
+
+
+# %% wrong: caller's `data` changed
+class Positive(nn.Module):
+    def __init__(self, data=None, delta=1e-8):
+        super().__init__()
+        self.delta = delta
+        self.raw = nn.Parameter(self.inverse(torch.ones(1) if data is None else data))
+
+    def inverse(self, data):
+        return data.add_(self.delta).clamp(min=torch.finfo(data.dtype).tiny).log()
+
+    def forward(self):
+        return self.raw.exp()
+
+    def set_data(self, data):
+        with torch.no_grad():
+            self.raw.copy_(self.inverse(data))

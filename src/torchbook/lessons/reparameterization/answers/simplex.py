@@ -30,7 +30,7 @@ class Simplex(nn.Module):
 # %% wrong: should be positive
 class Simplex(nn.Module):
     def forward(self, raw):
-        return raw / raw.sum(-1, keepdim=True)
+        return raw.abs() / raw.abs().sum(-1, keepdim=True)
 
     def right_inverse(self, weights):
         return weights
@@ -58,3 +58,13 @@ class Simplex(nn.Module):
 class Simplex(nn.Module):
     def forward(self, raw):
         return raw.softmax(-1)
+
+
+# %% wrong: no gradient
+class Simplex(nn.Module):
+    def forward(self, raw):
+        positive = raw.clamp(min=1e-6)
+        return positive / positive.sum(-1, keepdim=True)
+
+    def right_inverse(self, weights):
+        return weights

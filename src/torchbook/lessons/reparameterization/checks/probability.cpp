@@ -9,20 +9,23 @@ auto has_gradient = [&](Probability& module) {
   return gradient.defined() && all(gradient.isfinite()) && all(gradient != 0);
 };
 
-auto made_from = [&](const torch::Tensor& data) {
-  auto module = std::make_shared<Probability>(data.clone());
+auto made_from = [&](const torch::Tensor& data, const char* cure) {
+  const auto given = data.clone();
+  auto module = std::make_shared<Probability>(given);
+  check::require(given.equal(data),
+                 "The caller's `data` changed. Some line writes into its memory.");
   check::require(module->parameters().size() == 1,
                  "The module should register exactly one parameter: the raw value.");
   const auto value = module->forward();
   check::require(value.defined() && value.sizes() == data.sizes(),
                  "`forward` should return a tensor with the shape of `data`.");
   check::require(all((value - data).abs() <= 1e-3),
-                 "`forward` should start within 0.001 of `data`. The constructor has to store the "
-                 "inverse of what `forward` computes.");
+                 "`forward` should start within 0.001 of `data`. ", cure);
   return module;
 };
 
-auto module = made_from(torch::rand({5}) * 0.9 + 0.05);
+auto module = made_from(torch::rand({5}) * 0.9 + 0.05,
+                        "The constructor has to store the inverse of what `forward` computes.");
 module->parameters()[0].detach().copy_(torch::linspace(-5, 5, 5));
 check::require(all(module->forward() >= 0) && all(module->forward() <= 1),
                "For raw values from -5 to 5, `forward` leaves the range from 0 to 1.");
@@ -31,7 +34,8 @@ check::require(has_gradient(*module),
                "end the learning. Use a function that is not flat there.");
 
 for (int edge : {0, 1}) {
-  module = made_from(torch::full({2}, edge, torch::kFloat));
+  module = made_from(torch::full({2}, edge, torch::kFloat),
+                     "At 0 or 1 it does not, so use a smaller margin.");
   check::require(all(module->parameters()[0].isfinite()) && has_gradient(*module),
                  "A start of ", edge, " has an infinite raw value or no gradient. Move it inside "
                  "the range, by a margin that float32 can tell from ", edge, ".");
