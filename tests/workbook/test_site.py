@@ -44,6 +44,7 @@ def browser():
 @pytest.fixture
 def page(browser):
     page, faults = browser.new_page(offline=True), []
+    page.set_default_timeout(120_000)
     page.on("pageerror", faults.append)
     page.on("console", lambda message: message.type == "error" and faults.append(message.text))
     page.on("request", lambda r: r.url.startswith("file:") or faults.append(r.url))

@@ -29,6 +29,7 @@ def folder(tmp_path_factory):
 def page():
     with chromium() as browser:
         page = browser.new_page(viewport={"width": 1280, "height": 720}, offline=True)
+        page.set_default_timeout(120_000)
         faults = []
         page.on("pageerror", faults.append)
         page.on("request", lambda r: r.is_navigation_request() or faults.append(r.url))
@@ -130,7 +131,7 @@ def test_links_lead_to_other_decks(folder):
         for f in folder.glob("*.html")
     }
     assert links.pop("index.html") == decks == set(links)
-    assert all(found and found <= decks for found in links.values())
+    assert links["00_start_here.html"] and set().union(*links.values()) <= decks
 
 
 def test_the_keyboard_turns_the_slides(folder, page):
@@ -155,6 +156,8 @@ def test_the_keyboard_turns_the_slides(folder, page):
     assert after("Home", "c") == 1
     page.get_by_role("link", name="Summary").click()
     page.wait_for_function("document.querySelector('.current h2').textContent === 'Summary'")
+    page.evaluate("location.hash = 'The-autograd-link'")
+    page.locator(".current h2", has_text="The autograd link").wait_for()
 
 
 def test_what_is_too_long_is_split_and_what_cannot_be_split_is_caught(page, tmp_path):

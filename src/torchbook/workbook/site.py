@@ -75,11 +75,11 @@ def _with_site_links(page: Path, source: Path) -> str:
 
     def rewrite(found: re.Match[str]) -> str:
         _, words, target = found.groups()
-        if target is None or re.match(r"\w+:|#", target):
+        if target is None or re.match(r"\w+:", target):
             return found[0]
         file, mark, place = target.partition("#")
         file = re.sub(r"\.ipynb$", ".md", file)
-        path = (page.parent / file).resolve()
+        path = (page.parent / file if file else page).resolve()
         if not (path.is_file() and path.is_relative_to(source)):
             return words
         return f"[{words}]({file}{mark}{place.lower()})"

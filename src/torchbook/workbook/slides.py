@@ -126,7 +126,7 @@ def _blocks(chapter: Chapter) -> Iterator[tuple[str, str | Code | Task | Questio
                     language = token.get("attrs", {}).get("info", "")
                     yield "pre", _listing(token["raw"], language)
                 elif html := render([token], state).strip():
-                    html = re.sub(r'(href="[\w-]+)\.ipynb[^"]*', r"\1.html", html)
+                    html = re.sub(r'(href="[\w-]+)\.ipynb', r"\1.html", html)
                     yield re.split(r"\W", html + " ")[1], html
         elif chapter.name.startswith("00") or not _is_set_up(part):  # lesson 0 explains it
             yield "cell", part

@@ -14,8 +14,11 @@ function show(index, holding = false) {
   history.replaceState(null, "", `#${current + 1}`);
 }
 
+// A link from a notebook names a heading, with hyphens for its spaces.
 function followAddress() {
-  show((parseInt(location.hash.slice(1), 10) || 1) - 1);
+  const place = decodeURIComponent(location.hash.slice(1));
+  const named = (slide) => slide.firstChild.textContent.replaceAll(" ", "-") === place;
+  show(/^\d+$/.test(place) ? place - 1 : slides.findIndex(named));
 }
 
 function fillWindow() {
