@@ -45,6 +45,16 @@ def run(sources, folder):
     ]
 
 
+def answered(id, code):
+    """A cell that puts in an answer. Checks have their own tests, and each C++ one is a build."""
+    exercise = EXERCISES[id]
+    if exercise.language == "py":
+        return code
+    if code == exercise.answers.starter:  # which is recognized without a build
+        return exercise.cell(code)
+    return f"from torchbook.cpp.cells import keep; keep({id!r}, {code!r})"
+
+
 @pytest.fixture(scope="module")
 def results(tmp_path_factory, warm_cache):
     """For each sitting: its losses, the reference's, and what the final picture says."""
@@ -54,9 +64,7 @@ def results(tmp_path_factory, warm_cache):
     stages = [cell for cell in cells[first : last + 1] if "--define" not in cell]
     sources, previous, finals = [], SITTINGS["untouched"], {}
     for name, answers in SITTINGS.items():
-        sources += [
-            EXERCISES[id].cell(code) for id, code in answers.items() if code != previous[id]
-        ]
+        sources += [answered(id, code) for id, code in answers.items() if code != previous[id]]
         sources += stages if finals else cells[: last + 1]
         finals[name], previous = len(sources) - 1, answers
         sources.append(f"torch.save((losses, reference), '{name}.pt')")

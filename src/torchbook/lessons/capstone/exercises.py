@@ -1,12 +1,16 @@
+import contextlib
+import json
+import math
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+import safetensors.torch
 import torch
 from torch import nn
 
-from ...checkpoints import load_state, save_state
+from ...checkpoints import save_state
 from ...memory import relation
 from ...practice import Exercises, Wrong, require
 
@@ -30,21 +34,37 @@ def _networks() -> Iterator[nn.Module]:
 
 def _written(path: Path) -> dict[str, torch.Tensor]:
     require(path.exists(), "There is no file at `path`.")
+    data = path.read_bytes()
+    require(
+        not data.startswith(b"PK\x03\x04"),
+        "The file is a zip archive, as `torch.save` writes. It should be a safetensors file.",
+    )
     try:
-        return load_state(path)
-    except ValueError as error:
-        said = str(error).replace(str(path), path.name)
-        raise Wrong(
-            f"The file cannot be read. Do the header and the bytes agree?\n{said}"
-        ) from None
+        return safetensors.torch.load(data)
+    except safetensors.SafetensorError as error:
+        raise Wrong(f"The file cannot be read as safetensors. {_surplus(data) or error}") from None
+
+
+def _surplus(data: bytes) -> str:
+    """Names the first float64 tensor that has more bytes than its shape needs, if there is one."""
+    with contextlib.suppress(ValueError, LookupError, TypeError, AttributeError):
+        header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
+        for name, entry in header.items():
+            (start, end), needed = entry["data_offsets"], 8 * math.prod(entry["shape"])
+            if end - start > needed:
+                return (
+                    f"`{name}` needs {needed} bytes, and has {end - start}. A view can be "
+                    "contiguous and still cover only a part of its block."
+                )
+    return ""
 
 
 @EXERCISES.python(
     "save_network",
     title="Writing the checkpoint",
     hints=[
-        "Save `model`, read the file with `tb.load_state`, and give both to `tb.compare`. Which "
-        "tensors made the trip, and which did not?",
+        "Save a fresh `Net()`, read the file with `tb.load_state`, and give both to `tb.compare`. "
+        "Which tensors made the trip, and which did not?",
         "Look at the strides of the one that did not, and at those of its clone. Then see "
         '"The order of the elements" in lesson 3.',
         "A safetensors file holds each tensor row by row. `clone` keeps the layout that it finds, "
@@ -84,10 +104,11 @@ def _require_saved(name: str, tensor: torch.Tensor, found: dict[str, torch.Tenso
         saved.flatten().sort().values.equal(tensor.flatten().sort().values),
         f"`{name}` came back with other numbers than the network has.",
     )
+    layout = "It lies row by row" if tensor.is_contiguous() else "It is not contiguous"
     require(
         saved.equal(tensor),
-        f"`{name}` came back with the right numbers in another order. Its strides are "
-        f"{tensor.stride()}, and a reader takes the bytes row by row.",
+        f"In one of the check's networks, `{name}` came back with the right numbers in another "
+        f"order. {layout}, with strides {tensor.stride()}. A reader takes the bytes row by row.",
     )
 
 
@@ -96,8 +117,8 @@ EXERCISES.cpp(
     title="The noise level in C++",
     hints=[
         "With the other parts sound, the curves part in the middle of an epoch, when nothing "
-        "special happens in the code. Print the reference's `model.noise()` after 3 epochs, and "
-        "after 4.",
+        "special happens in the code. From a fresh `start()`, train in Python for 3 epochs and "
+        "then for one more, and print `model.noise()` each time.",
         "Load `log_data` with the logarithm of each of those two levels, and print `forward()` "
         'and its gradient. Then see "What a clamp does" in lesson 4.',
         "A level below 1 has a negative logarithm. `exp` keeps the level positive by itself.",

@@ -1,6 +1,8 @@
 import json
 from pathlib import Path
 
+import torch
+
 import torchbook as tb
 
 
@@ -39,7 +41,17 @@ def save_network(network, path):
     tb.save_state({name: t.t().reshape(t.shape) for name, t in state.items()}, path)
 
 
+# %% wrong: zip archive
+def save_network(network, path):
+    torch.save(network.state_dict(), path)
+
+
 # %% wrong: cannot be read
+def save_network(network, path):
+    Path(path).write_bytes(b"".join(t.numpy().tobytes() for t in network.state_dict().values()))
+
+
+# %% wrong: `bias` needs 24 bytes, and has 64
 def save_network(network, path):
     header, body = {}, b""
     for name, tensor in network.state_dict().items():
