@@ -79,7 +79,7 @@ def rebuild_tensor(answer: Answer) -> None:
     for memory in (torch.randn(12), torch.randint(-99, 99, (12,)), torch.randn(12).bfloat16()):
         matrix = memory.view(3, 4)
         cases = [
-            (matrix, "The shape is right, but the values are not those in the record."),
+            (matrix, f"The values are not those in the record. Read its bytes as {memory.dtype}."),
             (matrix.t(), "It fails on a transposed tensor. Use the strides."),
             (matrix[1:], "It fails on `x[1:]`. Use the offset, which counts elements, not bytes."),
             (matrix[1:, 1::2], "It fails on `x[1:, 1::2]`, which has both an offset and gaps."),
@@ -115,7 +115,8 @@ class _MakesFolder:
     "TorchScript archive is a program too, so open only those that you trust.",
 )
 def weights_of(answer: Answer) -> None:
-    layer = torch.nn.Linear(3, 2)
+    layer = torch.nn.Sequential(torch.nn.Linear(3, 2), torch.nn.BatchNorm1d(2)).eval()
+    parameters = [name for name, _ in layer.named_parameters()]
     wrong_reader = {
         "constants.pkl": "This file came from `torch.save`, and you gave it to `torch.jit.load`.",
         "TorchScript archives": "This file is a TorchScript archive, and you gave it to "
@@ -126,7 +127,7 @@ def weights_of(answer: Answer) -> None:
         path, trace = os.path.join(folder, "model.pt"), Path(folder, "ran")
         for save, saved in [
             (torch.save, layer.state_dict()),
-            (torch.jit.save, torch.jit.trace(layer, torch.ones(3), check_trace=False)),
+            (torch.jit.save, torch.jit.trace(layer, torch.ones(1, 3), check_trace=False)),
         ]:
             save(saved, path)  # type: ignore[operator]
             with _explaining(wrong_reader):
@@ -134,6 +135,10 @@ def weights_of(answer: Answer) -> None:
             require(
                 not isinstance(result, torch.nn.Module),
                 "You returned a whole module. Return its state dict.",
+            )
+            require(
+                not isinstance(result, Mapping) or list(result) != parameters,
+                "You returned only the parameters. A state dict has the buffers too.",
             )
             _same_keys(result, layer.state_dict())
             for name, tensor in layer.state_dict().items():
@@ -195,7 +200,8 @@ def from_json(answer: Answer) -> None:
             name: [t.shape, t.tolist(), str(t.dtype).removeprefix("torch.")]
             for name, t in state.items()
         }
-        result = answer(json.dumps(entries))
+        with _explaining({"not str": "The dtype is a string here. Look it up with `getattr`."}):
+            result = answer(json.dumps(entries))
         _same_keys(result, state)
         return result
 
@@ -214,8 +220,9 @@ def from_json(answer: Answer) -> None:
     }
     result = read(state)
     for name, tensor in state.items():
+        narrower = "float32" if tensor.is_floating_point() else "a float"
         mistake = f"`{name}` has the right dtype, but other values. Have they passed through "
-        _same_tensor(result[name], tensor, f"`{name}`", mistake + "float32 on the way?")
+        _same_tensor(result[name], tensor, f"`{name}`", f"{mistake}{narrower} on the way?")
     require(
         getattr(read({"none": torch.empty(0, 3)})["none"], "shape", None) == (0, 3),
         "A tensor of shape (0, 3) lost its shape. An empty list cannot show it, which is why the "
@@ -232,9 +239,10 @@ def from_json(answer: Answer) -> None:
         "That view needs a contiguous tensor with at least one dimension, outside the graph: "
         "`detach()`, `contiguous()` and `view(-1)` come first.",
     ],
-    explanation="`contiguous` puts the elements in row order, and `view(torch.uint8)` relabels "
-    "their bytes without converting them. Conversion with `to` keeps the meaning as best it can "
-    "and changes the bits; a `view` keeps the bits, which is what a file needs.",
+    explanation="Conversion with `to` keeps the meaning as best it can and changes the bits; a "
+    "`view` keeps the bits, which is what a file needs. One corner remains: a single element cut "
+    "from a column counts as contiguous, yet keeps a stride that `view(torch.uint8)` refuses. "
+    "`clone(memory_format=torch.contiguous_format)` covers that too.",
 )
 def to_bytes(answer: Answer) -> None:
     matrix = torch.randn(3, 6)
@@ -246,9 +254,12 @@ def to_bytes(answer: Answer) -> None:
         (torch.tensor(-20), "a 0-d int64", "the bytes are not those of its value."),
         (torch.nn.Parameter(matrix), "a parameter", "the bytes are not those of its values."),
         ((matrix * 1e6).bfloat16().t(), "bfloat16", "the values were converted to another dtype."),
+        (matrix[0, :3].to(torch.float8_e4m3fn), "float8", "the bytes are not those of its values."),
     ]
     refusals = {
         "BFloat16": "NumPy has no bfloat16. Hand it the same bits under a dtype that it knows.",
+        "Float8": "It fails on float8, which has one byte to an element and which NumPy lacks too. "
+        "One view, as `torch.uint8`, serves every dtype.",
         "requires grad": "It fails on a parameter. Take the tensor out of the graph first.",
         "cannot be 0": "A 0-d tensor has no last dimension to stretch into bytes. Flatten it.",
         "stride(-1)": "A view as another dtype needs contiguous elements, and a transposed "
@@ -277,7 +288,8 @@ EXERCISES.cpp(
         "Use two loops. The first adds up `nbytes()`, and `TORCH_CHECK(condition, message)` throws "
         "if the total is not `bytes.size()`. Only the second writes.",
         "`memcpy` into `torch::empty(tensor.sizes(), tensor.dtype())`, which is contiguous, and "
-        "then `tensor.copy_(...)` under a `torch::NoGradGuard`. `copy_` follows the strides.",
+        "then `tensor.copy_(...)` under a `torch::NoGradGuard`. `copy_` follows the strides. "
+        "(`from_blob` would do too, but it takes no pointer to `const` bytes.)",
     ],
     explanation="Checking before writing leaves the model whole when the file is wrong, and "
     "`copy_` puts each value in its place whatever the layout. But the length is all that can be "
@@ -320,10 +332,22 @@ def read_one(answer: Answer) -> None:
         "bias": torch.randn(5).bfloat16(),
     }
     data = safetensors.torch.save(state)
+    header = "That is not the header. It follows 8 bytes that give its length, low byte first."
+    count = "You read the wrong number of bytes. `data_offsets` is a start and a stop."
+    mistakes = {
+        "can't decode": header,
+        "Expecting value": header,
+        "Extra data": header,
+        "multiple of element size": count,
+        "invalid for input of size": count,
+        "got ()": "A 0-d tensor has the shape `[]`. Pass the shape as a list, without `*`.",
+    }
     for name in ["weight", "steps", "bias"]:
         file = _CountingFile(data)
+        with _explaining(mistakes):
+            result = answer(file, name)
         _same_tensor(
-            answer(file, name),
+            result,
             state[name],
             f"`{name}`",
             f"`{name}` was read from the wrong place. The offsets count from the end of the "

@@ -46,3 +46,16 @@ def from_json(text):
 def from_json(text):
     entries = json.loads(text).items()
     return {name: torch.tensor(v, dtype=getattr(torch, d)) for name, (_, v, d) in entries}
+
+
+# %% wrong: passed through a float
+def from_json(text):
+    return {
+        name: torch.tensor(v, dtype=torch.float64).to(getattr(torch, d)).reshape(s)
+        for name, (s, v, d) in json.loads(text).items()
+    }
+
+
+# %% wrong: is a string here
+def from_json(text):
+    return {name: torch.tensor(v, dtype=d).view(s) for name, (s, v, d) in json.loads(text).items()}

@@ -53,3 +53,17 @@ def read_one(file, name):
     start, stop = entry["data_offsets"]
     file.seek(start, 1)
     return torch.frombuffer(bytearray(file.read(stop - start)), dtype=DTYPES[entry["dtype"]])
+
+
+# %% wrong: a start and a stop
+def read_one(file, name):
+    entry = json.loads(file.read(int.from_bytes(file.read(8), "little")))[name]
+    start, count = entry["data_offsets"]
+    file.seek(start, 1)
+    data = bytearray(file.read(count))
+    return torch.frombuffer(data, dtype=DTYPES[entry["dtype"]]).view(entry["shape"])
+
+
+# %% wrong: low byte first
+def read_one(file, name):
+    return json.loads(file.read(int.from_bytes(file.read(8))))[name]

@@ -8,11 +8,16 @@ def to_bytes(tensor):
 
 # %% solution
 def to_bytes(tensor):
-    flat = tensor.detach().contiguous().view(-1)
+    flat = tensor.detach().clone(memory_format=torch.contiguous_format).view(-1)
     return flat.view(torch.uint8).numpy().tobytes()
 
 
 # %% right
+def to_bytes(tensor):
+    return bytearray(tensor.detach().contiguous().view(-1).view(torch.uint8).tolist())
+
+
+# %% wrong: fails on float8
 def to_bytes(tensor):
     if tensor.dtype == torch.bfloat16:
         tensor = tensor.view(torch.int16)

@@ -44,3 +44,11 @@ def weights_of(path):
     with zipfile.ZipFile(path) as archive:
         is_program = "constants.pkl" in archive.namelist()
     return torch.jit.load(path).state_dict() if is_program else torch.load(path)
+
+
+# %% wrong: only the parameters
+def weights_of(path):
+    try:
+        return dict(torch.jit.load(path).named_parameters())
+    except RuntimeError:
+        return torch.load(path)

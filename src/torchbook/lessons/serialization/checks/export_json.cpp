@@ -20,7 +20,8 @@ for (int i = 0; i < 2; ++i) {
   for (int j = 0; j < 3; ++j) {
     const json found = file["weight"][1].flatten()[c10::str("/", i, "/", j)];
     check::require(found.is_number() && found.get<float>() == weight[i][j].item<float>(),
-                   "A matrix should be a list of its rows, with every digit of its values.");
+                   "A matrix should be a list of its rows, with every digit of its values. "
+                   "Yours is `", file["weight"][1].dump(), "`.");
   }
 }
 check::require(file["kernel"][1].flatten()["/1/0/1"] == kernel[1][0][1].item<double>(),
@@ -41,6 +42,7 @@ file = exported({{"steps", torch::tensor(int64_t{7})},
 check::require(file["steps"][1].dump() == "7" && file["ids"][1].dump() == "[-3,9007199254740993]",
                "The int64 values 7, -3 and 9007199254740993 were written as `",
                file["steps"][1].dump(), "` and `", file["ids"][1].dump(),
-               "`. Integers that travel as floats or as `int` lose their dtype or their digits.");
+               "`. Integers that travel as floats or as `int` lose their dtype or their digits. "
+               "Note that `a ? b : c` converts `b` and `c` to one type.");
 check::require(file["ones"][1].dump() == "[1.0]",
                "The float 1.0 was written as an integer. Go by the tensor's dtype.");

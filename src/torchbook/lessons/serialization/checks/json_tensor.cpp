@@ -21,4 +21,5 @@ expect("[[3], [5, -1, 2]]", torch::tensor({5, -1, 2}),
 expect("[[2], [16777217, -9007199254740993]]",
        torch::tensor({int64_t{16777217}, int64_t{-9007199254740993}}), integers,
        "the dtype is right, but the last digits changed. The values passed through a float or an "
-       "`int`, which is too narrow for them.");
+       "`int`, which is too narrow for them. So is a `double`, and note that `a ? b : c` converts "
+       "`b` and `c` to one type.");

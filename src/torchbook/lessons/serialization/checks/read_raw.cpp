@@ -20,8 +20,10 @@ for (bool transposed : {false, true}) {
   for (const auto& item : state) {
     check::require(item.value().equal(saved[item.key()]), "`", item.key(),
                    transposed ? "` is transposed in the receiving model, and its values landed in "
-                                "the wrong places. The file is in row order; this memory is not."
-                              : "` did not get its values from the file.");
+                                "the wrong places. The file is in row order; this memory is not, "
+                                "nor is that of an `empty_like`. And `contiguous()` is a copy here."
+                              : "` did not get its values from the file. Read each tensor from its "
+                                "own place, and in its own dtype.");
   }
   check::require(view.is_alias_of(state["weight"]),
                  "The values are right, but `weight` was pointed at new memory. Write into the "
