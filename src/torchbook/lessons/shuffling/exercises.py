@@ -65,7 +65,8 @@ EXERCISES.cpp(
         "Only the member `wanted` and its two uses need to change. Which members of the struct "
         "in the prediction were shared by its copy?",
         "`std::make_shared<size_t>(0)` makes a number and a pointer to it. Call it once, where "
-        "the member is declared; after that, read and write the number as `*wanted`.",
+        "the member is declared, or the pointer leads nowhere and the program crashes. After "
+        "that, read and write the number as `*wanted`.",
     ],
     explanation="The loader still copies the sampler, but a copy of the pointer leads to the same "
     "number. `*wanted = epoch` writes into it, whereas `wanted = ...` would rebind your pointer "
@@ -87,6 +88,10 @@ EXERCISES.cpp(
     "read the order as a loop, and stop when every rank has its number of items.",
 )
 def rank_share(answer: Answer) -> None:
+    require(
+        "DistributedSampler" not in getattr(getattr(answer, "__code__", None), "co_names", ()),
+        "Shuffle, pad and deal for yourself, without `DistributedSampler`.",
+    )
     cases = [
         (12, 1, 0, 0, False, "Shuffle with `torch.randperm` and a seeded `torch.Generator`."),
         (12, 1, 7, 3, False, "The generator's seed should be `seed + epoch`."),
@@ -109,9 +114,12 @@ def rank_share(answer: Answer) -> None:
                 "Your function used or seeded the global generator, which dropout and everything "
                 "else also hold. Give `randperm` a `torch.Generator` of its own.",
             )
+            padded = size % replicas == 0 and len(expected) < len(result)
+            padded = padded and result[: len(expected)] == expected
+            why = "The ranks are level already, so they need no padding." if padded else advice
             require(
                 result == expected,
-                f"{advice}\nrank_share{arguments}\nexpected {expected}\ngot      {result}",
+                f"{why}\nrank_share{arguments}\nexpected {expected}\ngot      {result}",
             )
 
 
@@ -139,6 +147,9 @@ def exact_accuracy(answer: Answer) -> None:
                 len(right) / len(seen): "Divide by the number of different items.",
                 sum(i in right for i in seen[:size]) / size: "The padding is not the last entries "
                 "of the joined reports: it is spread over the ends of several ranks.",
+                sum(i in right for i in seen) / size: "The number of items is right, but a "
+                "padded item's result is still counted twice.",
+                100 * len(right) / size: "Return a number from 0 to 1, not a percentage.",
             }
             known = (why for value, why in mistakes.items() if abs(value - result) < 1e-5)
             raise Wrong(
@@ -164,36 +175,54 @@ def exact_accuracy(answer: Answer) -> None:
     "exists.",
 )
 def rank_stream(answer: Answer) -> None:
-    from .workers import loading, with_worker
+    from .workers import read_streams
 
-    for size, replicas, workers in [(11, 3, 0), (13, 2, 2), (7, 1, 3)]:
-        shares = []
-        for rank in range(replicas):
-            stream = answer(size, replicas, rank)
-            require(isinstance(stream, IterableDataset), "Keep `IterableDataset` as its base.")
-            try:
-                with loading(stream, workers, collate_fn=with_worker) as loader:
-                    pairs = list(itertools.islice(loader, _ENDLESS))
-            except AttributeError as error:
-                if workers or "NoneType" not in str(error):
-                    raise
-                raise Wrong(
-                    "With no workers, `get_worker_info()` is `None`. The stream should then "
-                    "yield the rank's whole share."
-                ) from None
-            shares.append(_indices([item for item, _ in pairs]))
-            idle = bool(pairs) and len({worker for _, worker in pairs}) < workers
-        setting = f"With size={size}, replicas={replicas} and num_workers={workers}"
-        seen = f"\nthe ranks saw {str(shares)[:200]}"
+    jobs = [(31, 2), (43, 3), (16, 1)]
+    for workers in [0, 3]:
+        streams = [
+            answer(size, replicas, rank) for size, replicas in jobs for rank in range(replicas)
+        ]
+        require(isinstance(streams[0], IterableDataset), "Keep `IterableDataset` as its base.")
+        try:
+            ranks = iter(read_streams(streams, workers, _ENDLESS))
+        except AttributeError as error:
+            if workers or "NoneType" not in str(error):
+                raise
+            raise Wrong(
+                "With no workers, `get_worker_info()` is `None`. The stream should then yield "
+                "the rank's whole share."
+            ) from None
+        except TypeError as error:
+            if "non-iterator" not in str(error):
+                raise
+            raise Wrong("`__iter__` must return an iterator: use `iter(...)` or `yield`.") from None
+        for size, replicas in jobs:
+            _judge_split([next(ranks) for _ in range(replicas)], size, workers)
+
+
+def _judge_split(parts: list[list[list[Any]]], size: int, workers: int) -> None:
+    """`parts[rank][worker]` is what one copy of the stream gave."""
+    shares = [_indices(itertools.chain(*rank)) for rank in parts]
+    setting = f"With size={size}, replicas={len(parts)} and num_workers={workers}"
+    seen = "".join(f"\nrank {r}: {' and '.join(map(str, p)):.200}" for r, p in enumerate(parts))
+    require(
+        all(0 <= item < size for share in shares for item in share),
+        f"{setting}, some items are not in `range(size)`.{seen}",
+    )
+    if workers:
         require(
-            all(0 <= item < size for share in shares for item in share),
-            f"{setting}, some items are not in `range(size)`.{seen}",
+            not all(rank[0] and rank[0] == rank[1] for rank in parts),
+            f"{setting}, the workers of a rank all read the same items. Each must ask which "
+            f"worker it is, in `__iter__`: `__init__` runs before there are any.{seen}",
         )
-        report = audit_orders([shares], size)
-        if not report.ok:
-            raise Wrong(f"{setting}, {report.findings[0].message}{seen}")
-        require(sum(map(len, shares)) == size, f"{setting}, do not pad or drop any item.{seen}")
-        require(not idle, f"{setting}, a worker got nothing. Do not let one worker read it all.")
+    report = audit_orders([shares], size)
+    if not report.ok:
+        raise Wrong(f"{setting}, {report.findings[0].message}{seen}")
+    require(sum(map(len, shares)) == size, f"{setting}, do not pad or drop any item.{seen}")
+    require(
+        all(part for rank in parts for part in rank),
+        f"{setting}, a worker got nothing. Divide the share, and let none read it all.{seen}",
+    )
 
 
 @EXERCISES.python(
@@ -234,12 +263,23 @@ def augmented(answer: Answer) -> None:
     require(len(set(first)) > 1, "Every item has the same noise. It should depend on `index`.")
     require(first != noise(0, 1, items), "Epoch 1 has the noise of epoch 0.")
     require(first != noise(1, 0, items), "Seed 1 has the noise of seed 0.")
-    values = [x for seed in range(3) for epoch in range(3) for x in noise(seed, epoch, items)]
+    far = [*items, 10, 100, 1000, 10_000, 100_000]
+    values = [x for seed in range(3) for epoch in range(3) for x in noise(seed, epoch, far)]
     require(all(0 <= x < 1 for x in values), "Keep the noise between 0 and 1.")
     require(
         len(set(values)) == len(values),
         "Different seeds, epochs and items have noise in common. Is the generator seeded with a "
-        "sum or a product? Those confuse one of the three with another.",
+        "sum or a product? Those confuse one of the three with another, as `1000 * epoch + index` "
+        "does once there are over 1000 items.",
+    )
+    dataset = answer(5)
+    private = [t for t in vars(dataset).values() if torch.is_tensor(t) and not t.is_shared()]
+    before = [tensor.clone() for tensor in private]
+    dataset.set_epoch(4)
+    require(
+        all(map(torch.equal, private, before)),
+        "`set_epoch` writes into a tensor that is not in shared memory, so a worker that starts "
+        "by `fork` would keep an old copy. Call `share_memory_()` on it in `__init__`.",
     )
     dataset = answer(5)
     with loading(dataset, 2, sampler=items, persistent_workers=True) as loader:
@@ -255,8 +295,14 @@ def augmented(answer: Answer) -> None:
                     "A lock that was made for forked processes cannot go to these workers. Pass "
                     "`lock=False` to `Value`, or use a shared tensor."
                 ) from None
+            expected = noise(5, epoch, items)
             require(
-                seen == noise(5, epoch, items),
+                seen == expected or epoch > 0 or seen == noise(5, 9, items),
+                "An item's noise is not the same in a worker as outside one. It must not depend "
+                "on the worker, nor on `hash` of a string, which differs between processes.",
+            )
+            require(
+                seen == expected,
                 f"It is right with no workers, but `set_epoch({epoch})` did not reach persistent "
                 "workers. Each data set needs shared memory of its own, made in `__init__` and "
                 "written into, not replaced.",
@@ -281,7 +327,7 @@ def batches_from(answer: Answer) -> None:
         (24, 4, 2, 0, "With nothing done, it should yield every batch of every epoch."),
         (24, 4, 1, 2, "It should leave out the first `done` batches: batches, not items."),
         (24, 4, 3, 2, "The first epoch resumes rightly, but the later epochs should be whole."),
-        (24, 4, 4, 7, "The job should go on in the epoch that it had reached, in its order."),
+        (24, 4, 4, 7, "Go on in the epoch reached, in its order. Each has `len(sampler)` items."),
         (24, 4, 3, 3, "The job stopped just as an epoch ended, and should begin the next."),
         (22, 4, 4, 7, "An epoch's short last batch counts as a batch too."),
         (30, 2, 2, 16, "The job had finished, so nothing is left."),

@@ -1,10 +1,13 @@
 """Real DataLoader workers for the lesson's checks, predictions and widget."""
 
+import itertools
 import multiprocessing
 import os
+import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from types import ModuleType
 from typing import Any
 
 import cloudpickle
@@ -15,7 +18,9 @@ from torch.utils.data import DataLoader, Dataset, IterableDataset, get_worker_in
 # A fork server's workers get their data set by pickle, as spawned ones do, but start far sooner
 # because the server has already imported torch.
 context = multiprocessing.get_context("forkserver")
-context.set_forkserver_preload(["torch"])
+context.set_forkserver_preload(["torch", "numpy.random", "cloudpickle"])
+# Importing this module would be most of a worker's work, so its classes travel as code.
+cloudpickle.register_pickle_by_value(sys.modules[__name__])
 
 
 class Stream(IterableDataset):
@@ -44,10 +49,14 @@ def reseed(worker_id: int) -> None:
     worker.dataset.rng = np.random.default_rng(worker.seed)
 
 
-def with_worker(item: Any) -> tuple[Any, int]:
-    """A collate function that says which worker made the item."""
-    worker = get_worker_info()
-    return item, worker.id if worker else 0
+def read_streams(streams: Sequence[Any], workers: int, limit: int) -> list[list[list[Any]]]:
+    """The first `limit` items of each copy of each stream, as `result[stream][worker]`.
+
+    One set of workers reads all the streams, since starting a worker is the slow part.
+    """
+    reader = _Reader([_Parcel(stream) for stream in streams] if workers else streams, limit)
+    with loading(reader, workers) as loader:
+        return [list(parts) for parts in zip(*loader, strict=True)]
 
 
 @contextmanager
@@ -59,10 +68,25 @@ def loading(dataset: Any, workers: int, **options: Any) -> Iterator[DataLoader]:
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "This DataLoader will create")  # more workers than cores
         loader: DataLoader = DataLoader(dataset, batch_size=None, num_workers=workers, **options)
+        # A new worker would run the calling script again to find its classes. Parcels bring theirs.
+        main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
         try:
             yield loader
         finally:
+            sys.modules["__main__"] = main
             loader._iterator = None  # which ends persistent workers now
+
+
+class _Reader(IterableDataset):
+    """Each copy yields one item: what it read from each of its streams."""
+
+    def __init__(self, streams: Sequence[Any], limit: int) -> None:
+        self.streams, self.limit = streams, limit
+
+    def __iter__(self) -> Iterator[list[list[Any]]]:
+        # As plain numbers: a tensor would be sent back through shared memory of its own.
+        parts = [itertools.islice(stream, self.limit) for stream in self.streams]
+        yield [[x.tolist() if hasattr(x, "tolist") else x for x in part] for part in parts]
 
 
 class _Parcel:
@@ -73,7 +97,7 @@ class _Parcel:
 
     def __reduce__(self) -> tuple[Any, ...]:
         # The attributes go the usual way, which is what keeps a shared tensor shared.
-        return _unpack, (cloudpickle.dumps(type(self.dataset)), vars(self.dataset))
+        return object.__new__, (_Code(type(self.dataset)),), vars(self.dataset)
 
 
 class _StreamParcel(_Parcel, IterableDataset):
@@ -81,7 +105,11 @@ class _StreamParcel(_Parcel, IterableDataset):
         return iter(self.dataset)
 
 
-def _unpack(code: bytes, attributes: dict[str, Any]) -> Any:
-    dataset = object.__new__(cloudpickle.loads(code))
-    vars(dataset).update(attributes)
-    return dataset
+class _Code:
+    """Turns into the class `kind` when a worker unpickles it."""
+
+    def __init__(self, kind: type) -> None:
+        self.kind = kind
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return cloudpickle.loads, (cloudpickle.dumps(self.kind),)

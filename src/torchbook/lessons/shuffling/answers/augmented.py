@@ -96,3 +96,29 @@ class Augmented(Dataset):
 
     def __getitem__(self, index):
         return np.random.default_rng([self.seed, int(self.epoch)]).random()
+
+
+# %% wrong: not in shared memory
+class Augmented(Dataset):
+    def __init__(self, seed):
+        self.seed = seed
+        self.epoch = torch.tensor(0)
+
+    def set_epoch(self, epoch):
+        self.epoch.fill_(epoch)
+
+    def __getitem__(self, index):
+        return np.random.default_rng([self.seed, int(self.epoch), index]).random()
+
+
+# %% wrong: over 1000 items
+class Augmented(Dataset):
+    def __init__(self, seed):
+        self.seed = seed
+        self.epoch = torch.tensor(0).share_memory_()
+
+    def set_epoch(self, epoch):
+        self.epoch.fill_(epoch)
+
+    def __getitem__(self, index):
+        return np.random.default_rng(10**6 * self.seed + 1000 * int(self.epoch) + index).random()

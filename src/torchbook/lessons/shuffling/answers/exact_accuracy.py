@@ -33,3 +33,9 @@ def exact_accuracy(reports):
 def exact_accuracy(reports):
     pairs = [pair for report in reports for pair in report]
     return sum(dict(pairs).values()) / len(pairs)
+
+
+# %% wrong: still counted twice
+def exact_accuracy(reports):
+    pairs = [pair for report in reports for pair in report]
+    return sum(correct for index, correct in pairs) / len(dict(pairs))

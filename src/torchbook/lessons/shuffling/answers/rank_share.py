@@ -1,4 +1,5 @@
 import torch
+from torch.utils.data import DistributedSampler
 
 
 # %% starter
@@ -52,3 +53,16 @@ def rank_share(size, replicas, rank, seed, epoch, drop_last):
     order = torch.randperm(size, generator=torch.Generator().manual_seed(seed + epoch)).tolist()
     total = size - size % replicas if drop_last else size + -size % replicas
     return (order + order)[rank:total:replicas]
+
+
+# %% wrong: no padding
+def rank_share(size, replicas, rank, seed, epoch, drop_last):
+    order = torch.randperm(size, generator=torch.Generator().manual_seed(seed + epoch)).tolist()
+    return (order + order[: replicas - size % replicas])[rank::replicas]
+
+
+# %% wrong: for yourself
+def rank_share(size, replicas, rank, seed, epoch, drop_last):
+    sampler = DistributedSampler(range(size), replicas, rank, seed=seed, drop_last=drop_last)
+    sampler.set_epoch(epoch)
+    return list(sampler)

@@ -76,3 +76,14 @@ class RankStream(IterableDataset):
         worker = get_worker_info()
         number, workers = (worker.id, worker.num_workers) if worker else (0, 1)
         return iter(range(self.rank, self.size, self.replicas) if number == 0 else [])
+
+
+# %% wrong: before there are any
+class RankStream(IterableDataset):
+    def __init__(self, size, replicas, rank):
+        worker = get_worker_info()
+        number, workers = (worker.id, worker.num_workers) if worker else (0, 1)
+        self.share = range(rank, size, replicas)[number::workers]
+
+    def __iter__(self):
+        return iter(self.share)
