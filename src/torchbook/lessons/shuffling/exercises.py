@@ -263,15 +263,19 @@ def augmented(answer: Answer) -> None:
     require(len(set(first)) > 1, "Every item has the same noise. It should depend on `index`.")
     require(first != noise(0, 1, items), "Epoch 1 has the noise of epoch 0.")
     require(first != noise(1, 0, items), "Seed 1 has the noise of seed 0.")
-    far = [*items, 10, 100, 1000, 10_000, 100_000]
-    values = [x for seed in range(3) for epoch in range(3) for x in noise(seed, epoch, far)]
-    require(all(0 <= x < 1 for x in values), "Keep the noise between 0 and 1.")
-    require(
-        len(set(values)) == len(values),
-        "Different seeds, epochs and items have noise in common. Is the generator seeded with a "
-        "sum or a product? Those confuse one of the three with another, as `1000 * epoch + index` "
-        "does once there are over 1000 items.",
-    )
+    for indices, why in [
+        (items, "Is the generator seeded with a sum or a product? Those confuse the three."),
+        (
+            [0, 10, 100, 1000, 10_000, 100_000],
+            "It shows at large indices: `1000 * epoch + index` fails with over 1000 items.",
+        ),
+    ]:
+        values = [x for seed in range(3) for epoch in range(3) for x in noise(seed, epoch, indices)]
+        require(all(0 <= x < 1 for x in values), "Keep the noise between 0 and 1.")
+        require(
+            len(set(values)) == len(values),
+            f"Different seeds, epochs and items have noise in common. {why}",
+        )
     dataset = answer(5)
     private = [t for t in vars(dataset).values() if torch.is_tensor(t) and not t.is_shared()]
     before = [tensor.clone() for tensor in private]

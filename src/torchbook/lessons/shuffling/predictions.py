@@ -65,8 +65,9 @@ PREDICTIONS.add(
     {
         "1": "That holds with no workers. Workers are given their indices ahead of time.",
         "2": "That would be one index for each worker. The loader keeps more than that in hand.",
-        "5": "The loader gave each worker two indices at the start, and sent out another when it "
-        "delivered the first. Items 1 to 4 are on their way, and have not been trained on.",
+        "5": "The loader keeps two batches on order for each worker (its `prefetch_factor`), so "
+        "it sent out four indices at the start, and a fifth when it delivered the first. Items 1 "
+        "to 4 are on their way, and have not been trained on.",
         ERROR: "The loader has not used the sampler up. It reads only a little way ahead.",
     },
 )

@@ -53,7 +53,7 @@ def batches_from(sampler, batch_size, epochs, done):
         skip = 0
 
 
-# %% wrong: epoch that it had reached
+# %% wrong: epoch reached
 def batches_from(sampler, batch_size, epochs, done):
     per_epoch = len(range(0, len(sampler), batch_size))
     first_epoch, skip = divmod(done, per_epoch)
