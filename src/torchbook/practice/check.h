@@ -17,7 +17,7 @@ template <typename Action>
 bool throws(Action&& action) {
   try {
     action();
-  } catch (const std::exception&) {
+  } catch (...) {
     return true;
   }
   return false;

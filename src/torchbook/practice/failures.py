@@ -1,5 +1,6 @@
 """A failure that a lesson means to show, as ordinary output."""
 
+import re
 from types import TracebackType
 
 
@@ -27,6 +28,7 @@ class fails:
             raise AssertionError(f"expected this to raise {self.kind.__name__}, but it succeeded")
         if not (isinstance(error, self.kind) and self.saying in str(error)):
             return False
-        message = "\n".join(str(error).strip().splitlines()[: self.lines])
+        plain = re.sub(r"\x1b\[[\d;]*m", "", str(error))  # torch sets some words in bold
+        message = "\n".join(plain.strip().splitlines()[: self.lines])
         print(f"{type(error).__name__}: {message}")
         return True
