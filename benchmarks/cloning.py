@@ -84,17 +84,14 @@ def memory_line() -> str:
     before = peak_bytes()
     tb.compare(a, b)
     extra = peak_bytes() - before
-    return (
-        f"`compare` on two differing models of 100 MB, each one tensor: {extra / 1e6:.0f} MB more."
-    )
+    return f"`compare` on two differing weights of 100 MB takes {extra / 1e6:.0f} MB more."
 
 
 if __name__ == "__main__":
     torch.manual_seed(0)
     memory = memory_line()
     update_table()
-    print(
-        "\n| Tensors | `compare` (s) | µs per tensor | `clone` / `deepcopy` |\n|---:|---:|---:|---:|"
-    )
+    print("\n| Tensors | `compare` (s) | µs per tensor | `clone` / `deepcopy` |")
+    print("|---:|---:|---:|---:|")
     print(scaling_row(1_000), scaling_row(10_000), sep="\n")
     print("\n" + memory)

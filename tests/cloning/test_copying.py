@@ -122,6 +122,16 @@ def test_a_slice_of_a_large_block_is_copied_without_the_block():
     assert tb.clone(original).head.untyped_storage().nbytes() == 16
 
 
+def test_a_hook_may_write_to_a_file_and_a_parameter_may_be_sparse(tmp_path):
+    original = Net(lambda m, x: x, graph=nn.Parameter(torch.eye(2).to_sparse()))
+    with open(tmp_path / "log", "w") as log:
+        original.register_forward_hook(lambda *arguments: print("ran", file=log))
+        twin = tb.clone(original)
+        twin(BATCH)
+    assert (tmp_path / "log").read_text() == "ran\n"
+    assert tb.compare(original, twin).ok
+
+
 def test_meta_modules_keep_their_ties():
     with torch.device("meta"):
         original = nn.Sequential(nn.Linear(2, 3), nn.Linear(3, 2))

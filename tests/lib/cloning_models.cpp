@@ -58,7 +58,8 @@ int main() {
         torchbook::soft_update(model, source, job["tau"]);
         result["source"] = dump(source);
       } else {
-        const auto keys = torchbook::load_state_dict(model, state_from(job["state"]), job["strict"]);
+        const auto keys = torchbook::load_state_dict(model, state_from(job["state"]),
+                                                     job["strict"]);
         result = {{"missing", keys.missing_keys}, {"unexpected", keys.unexpected_keys}};
       }
     } catch (const std::exception& error) {

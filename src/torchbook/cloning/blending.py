@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.nn.parameter import UninitializedTensorMixin
+from torch.nn.parameter import is_lazy
 
 from ..memory import regions
 from .holdings import shared
@@ -164,7 +164,7 @@ def _checked_pairs(ours: _State, theirs: _State) -> list[Pair]:
         new = theirs.tensors.get(key)
         if new is None or new is old:
             continue
-        lazy = [isinstance(tensor, UninitializedTensorMixin) for tensor in (old, new)]
+        lazy = [is_lazy(old), is_lazy(new)]
         if any(lazy):
             if not all(lazy):
                 side = "target" if lazy[0] else "source"
@@ -253,7 +253,8 @@ def _refuse(problems: list[str]) -> None:
 
 def _write(pairs: list[Pair], tied: list[Pair], tau: float) -> None:
     """Decide, warn and compute first, so that a failure leaves the target as it was."""
-    olds, news, copies, buffers, stalled = [], [], [], [], []
+    olds: list[Tensor] = []
+    news, copies, buffers, stalled = [], [], [], []
     for key, old, new in pairs:
         dtype = old.dtype
         resolution = _resolution(dtype)

@@ -115,6 +115,8 @@ class _Memo(dict[int, Any]):
             made = tensor.detach().clone()
         elif type(tensor) is torch.Tensor:
             made = tensor.detach().clone().requires_grad_(tensor.requires_grad)
+        elif type(tensor) is nn.Parameter:
+            made = nn.Parameter(tensor.detach().clone(), tensor.requires_grad)
         else:
             return NotImplemented
         self[id(tensor)] = made
@@ -127,9 +129,7 @@ class _Memo(dict[int, Any]):
         if is_compiled(function) or not (keeps or vars(function)):
             return function
         home = sys.modules.get(function.__module__)
-        if getattr(home, function.__name__, None) is function and not any(
-            held.is_a(nn.Module, torch.Tensor) for held in holdings(function) if not held.is_global
-        ):
+        if getattr(home, function.__name__, None) is function and not _has_state(function):
             return function  # such as F.relu, which others recognise, and pickle, by identity
         cells = function.__closure__ or ()
         unfilled = [cell for cell in cells if id(cell) not in self]
@@ -146,8 +146,18 @@ class _Memo(dict[int, Any]):
                 contents = cell.cell_contents
             except ValueError:  # a variable that is not yet assigned
                 continue
-            self[id(cell)].cell_contents = self._copy(contents)
+            self[id(cell)].cell_contents = self._variable(contents)
         return made
+
+    def _variable(self, value: Any) -> Any:
+        """A closure's variable. A log file or a decorator's context has no copy, and needs none."""
+        try:
+            return self._copy(value)
+        except Exception:
+            if _has_state(value):
+                raise
+            self[id(value)] = value
+            return value
 
     def _weak(self, reference: Any) -> Any:
         """Point to the copy. Nothing would keep alive the copy of an object outside the module."""
@@ -163,6 +173,10 @@ class _Memo(dict[int, Any]):
         made.__init__(self._copy(wrapper._orig_mod), wrapper.dynamo_ctx)
         vars(made).update({k: self._copy(v) for k, v in vars(wrapper).items() if "_hook" in k})
         return made
+
+
+def _has_state(value: Any) -> bool:
+    return any(held.is_a(nn.Module, torch.Tensor) for held in holdings(value) if not held.is_global)
 
 
 def _is_ordinary(tensor: torch.Tensor) -> bool:

@@ -18,8 +18,8 @@ def overlaps(values: Sequence[Array]) -> Iterator[tuple[list[int], list[int]]]:
     holders: dict[Region, list[int]] = {}
     lazy: dict[int, list[int]] = {}
     for index, value in enumerate(values):
-        if torch.nn.parameter.is_lazy(value):  # no bytes yet, but one object will have one block
-            lazy.setdefault(id(value), []).append(index)
+        if isinstance(value, torch.Tensor) and torch.nn.parameter.is_lazy(value):
+            lazy.setdefault(id(value), []).append(index)  # no bytes yet, but one object
         for region in regions(value):
             if 0 not in region.shape:
                 holders.setdefault(region, []).append(index)

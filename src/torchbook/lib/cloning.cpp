@@ -88,7 +88,8 @@ std::vector<Pair> pair_up(std::vector<Entry> ours, const std::vector<Entry>& the
     }
     used[at] = true;
     pairs.push_back(
-        {std::move(ours[i].key), std::move(ours[i].tensor), theirs[at].tensor, ours[i].is_parameter});
+        {std::move(ours[i].key), std::move(ours[i].tensor), theirs[at].tensor,
+         ours[i].is_parameter});
   }
   for (size_t j = 0; j < theirs.size(); ++j) {
     if (!used[j]) keys.unexpected_keys.push_back(theirs[j].key);
@@ -128,7 +129,8 @@ Problems prefix_hints(const IncompatibleKeys& keys) {
       const auto found = missing.find(bare(key));
       if (found == missing.end()) continue;
       const std::string& wanted = found->second;
-      if (key.size() - without(key, prefix).size() != wanted.size() - without(wanted, prefix).size()) {
+      if (key.size() - without(key, prefix).size() != wanted.size() - without(wanted,
+                                                                              prefix).size()) {
         hints.push_back(c10::str("`", key, "` and `", wanted, "` differ by the prefix `", prefix,
                                  "`, which ", added_by,
                                  " adds. Use the module inside the wrapper, or rename the keys."));
@@ -145,7 +147,8 @@ Problems key_problems(const IncompatibleKeys& keys, const char* ours, const char
     problems.push_back(c10::str("missing key `", key, "`: in the ", ours, ", not in the ", theirs));
   }
   for (const auto& key : keys.unexpected_keys) {
-    problems.push_back(c10::str("unexpected key `", key, "`: in the ", theirs, ", not in the ", ours));
+    problems.push_back(c10::str("unexpected key `", key, "`: in the ", theirs, ", not in the ",
+                                ours));
   }
   for (auto& hint : prefix_hints(keys)) problems.push_back(std::move(hint));
   return problems;
@@ -351,7 +354,8 @@ Problems untangle(std::vector<Pair>& pairs) {
     std::vector<Tensor> involved;
     for (const size_t i : members) involved.push_back(tensors[i]);
     const auto trial = stand_ins(involved);
-    for (size_t m = 0; m < written; ++m) assign(trial[m], trial[m].new_ones({}).expand_as(trial[m]));
+    for (size_t m = 0; m < written; ++m) assign(trial[m],
+                                                trial[m].new_ones({}).expand_as(trial[m]));
     for (size_t m = written; m < members.size(); ++m) {
       if (trial[m].ne(0).any().item<bool>()) {
         problems.push_back(c10::str("the target shares memory with the source's `",
@@ -366,7 +370,8 @@ Problems untangle(std::vector<Pair>& pairs) {
     }
     for (size_t m = 0; m < written; ++m) {
       if (is_strided(source(m)) && !same_values(trial[m], source(m))) {
-        problems.push_back(c10::str("`", pairs[members[m]].key, "` is tied in the target to elements ",
+        problems.push_back(c10::str("`", pairs[members[m]].key,
+                                    "` is tied in the target to elements ",
                                     "that differ in the source. Tie both alike."));
       }
     }
@@ -402,7 +407,8 @@ IncompatibleKeys load_state_dict(torch::nn::Module& module, const State& state, 
   std::vector<at::Tensor> tensors;
   for (auto& pair : pairs) {
     // Python takes shape [1] for a scalar, because PyTorch 0.3 saved scalars so.
-    if (pair.to.dim() == 0 && pair.from.defined() && pair.from.dim() == 1 && pair.from.numel() == 1) {
+    if (pair.to.dim() == 0 && pair.from.defined() && pair.from.dim() == 1 &&
+        pair.from.numel() == 1) {
       pair.from = pair.from.select(0, 0);
     }
     if (auto problem = copy_problem(pair, "module", "state"); !problem.empty()) {
@@ -411,7 +417,8 @@ IncompatibleKeys load_state_dict(torch::nn::Module& module, const State& state, 
       const at::Tensor trial = stand_ins({pair.to})[0];
       assign(trial, pair.from);
       if (!same_values(trial, pair.from)) {
-        problems.push_back(c10::str("`", pair.key, "` was made by expand(), so it cannot hold these ",
+        problems.push_back(c10::str("`", pair.key,
+                                    "` was made by expand(), so it cannot hold these ",
                                     "values. Register a clone() of it."));
       }
     }
@@ -457,7 +464,8 @@ void soft_update(torch::nn::Module& target, const torch::nn::Module& source, dou
     if (auto problem = copy_problem(pair, "target", "source"); !problem.empty()) {
       problems.push_back(std::move(problem));
     } else if (to.dtype() != from.dtype() && !wider) {
-      problems.push_back(c10::str("wrong dtype for `", pair.key, "`: ", to.dtype(), " in the target, ",
+      problems.push_back(c10::str("wrong dtype for `", pair.key, "`: ", to.dtype(),
+                                  " in the target, ",
                                   from.dtype(), " in the source. Give the target the same dtype, ",
                                   "or a wider float."));
     } else if (!is_strided(to) && !to.is_sparse() && !same_values(to, from)) {
@@ -483,7 +491,8 @@ void soft_update(torch::nn::Module& target, const torch::nn::Module& source, dou
     if (tau == 0 || constant) continue;  // a mask, say, stays exactly what it is
     if (!warned && stalls(to, from, tau)) {
       warned = true;
-      TORCH_WARN_ONCE("soft_update: a step of tau=", tau, " is lost in rounding: `", pair.key, "` is ",
+      TORCH_WARN_ONCE("soft_update: a step of tau=", tau, " is lost in rounding: `", pair.key,
+                      "` is ",
                       to.dtype(), ", and has stopped short of the source. Keep the target in a ",
                       "wider dtype, or raise tau.");
     }
