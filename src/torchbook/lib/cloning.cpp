@@ -87,9 +87,8 @@ std::vector<Pair> pair_up(std::vector<Entry> ours, const std::vector<Entry>& the
       at = found->second;
     }
     used[at] = true;
-    pairs.push_back(
-        {std::move(ours[i].key), std::move(ours[i].tensor), theirs[at].tensor,
-         ours[i].is_parameter});
+    auto& [key, tensor, is_parameter] = ours[i];
+    pairs.push_back({std::move(key), std::move(tensor), theirs[at].tensor, is_parameter});
   }
   for (size_t j = 0; j < theirs.size(); ++j) {
     if (!used[j]) keys.unexpected_keys.push_back(theirs[j].key);
@@ -129,8 +128,8 @@ Problems prefix_hints(const IncompatibleKeys& keys) {
       const auto found = missing.find(bare(key));
       if (found == missing.end()) continue;
       const std::string& wanted = found->second;
-      if (key.size() - without(key, prefix).size() != wanted.size() - without(wanted,
-                                                                              prefix).size()) {
+      const size_t removed = key.size() - without(key, prefix).size();
+      if (removed != wanted.size() - without(wanted, prefix).size()) {
         hints.push_back(c10::str("`", key, "` and `", wanted, "` differ by the prefix `", prefix,
                                  "`, which ", added_by,
                                  " adds. Use the module inside the wrapper, or rename the keys."));
@@ -354,8 +353,9 @@ Problems untangle(std::vector<Pair>& pairs) {
     std::vector<Tensor> involved;
     for (const size_t i : members) involved.push_back(tensors[i]);
     const auto trial = stand_ins(involved);
-    for (size_t m = 0; m < written; ++m) assign(trial[m],
-                                                trial[m].new_ones({}).expand_as(trial[m]));
+    for (size_t m = 0; m < written; ++m) {
+      assign(trial[m], trial[m].new_ones({}).expand_as(trial[m]));
+    }
     for (size_t m = written; m < members.size(); ++m) {
       if (trial[m].ne(0).any().item<bool>()) {
         problems.push_back(c10::str("the target shares memory with the source's `",
@@ -370,9 +370,8 @@ Problems untangle(std::vector<Pair>& pairs) {
     }
     for (size_t m = 0; m < written; ++m) {
       if (is_strided(source(m)) && !same_values(trial[m], source(m))) {
-        problems.push_back(c10::str("`", pairs[members[m]].key,
-                                    "` is tied in the target to elements ",
-                                    "that differ in the source. Tie both alike."));
+        problems.push_back(c10::str("`", pairs[members[m]].key, "` is tied in the target to ",
+                                    "elements that differ in the source. Tie both alike."));
       }
     }
   }
@@ -417,9 +416,8 @@ IncompatibleKeys load_state_dict(torch::nn::Module& module, const State& state, 
       const at::Tensor trial = stand_ins({pair.to})[0];
       assign(trial, pair.from);
       if (!same_values(trial, pair.from)) {
-        problems.push_back(c10::str("`", pair.key,
-                                    "` was made by expand(), so it cannot hold these ",
-                                    "values. Register a clone() of it."));
+        problems.push_back(c10::str("`", pair.key, "` was made by expand(), so it cannot hold ",
+                                    "these values. Register a clone() of it."));
       }
     }
     tensors.insert(tensors.end(), {pair.to, pair.from});
@@ -465,9 +463,8 @@ void soft_update(torch::nn::Module& target, const torch::nn::Module& source, dou
       problems.push_back(std::move(problem));
     } else if (to.dtype() != from.dtype() && !wider) {
       problems.push_back(c10::str("wrong dtype for `", pair.key, "`: ", to.dtype(),
-                                  " in the target, ",
-                                  from.dtype(), " in the source. Give the target the same dtype, ",
-                                  "or a wider float."));
+                                  " in the target, ", from.dtype(), " in the source. Give the ",
+                                  "target the same dtype, or a wider float."));
     } else if (!is_strided(to) && !to.is_sparse() && !same_values(to, from)) {
       problems.push_back(c10::str("`", pair.key, "` differs, and layout ", to.layout(),
                                   " cannot be changed in place. Use the sparse COO layout."));
@@ -492,9 +489,8 @@ void soft_update(torch::nn::Module& target, const torch::nn::Module& source, dou
     if (!warned && stalls(to, from, tau)) {
       warned = true;
       TORCH_WARN_ONCE("soft_update: a step of tau=", tau, " is lost in rounding: `", pair.key,
-                      "` is ",
-                      to.dtype(), ", and has stopped short of the source. Keep the target in a ",
-                      "wider dtype, or raise tau.");
+                      "` is ", to.dtype(), ", and has stopped short of the source. Keep the ",
+                      "target in a wider dtype, or raise tau.");
     }
     if (pair.is_parameter && !pair.tied && is_strided(to) && to.element_size() > 1) {
       lerps.emplace_back(to, alike ? from : from.to(to.options()));
