@@ -1,0 +1,76 @@
+"""The teaching guide keeps up with the lessons. It writes each id as bold code."""
+
+import re
+
+import pytest
+
+from torchbook import lessons
+from torchbook.lessons.capstone import NOTEBOOK as CAPSTONE
+from torchbook.lessons.capstone import imitation, pictures
+from torchbook.workbook import book, outcomes
+
+GUIDE = (book.shipped("docs") / "teaching.md").read_text("utf-8")
+OPENING, *PARTS = re.split(r"^## \[.*\]\(\.\./notebooks/(\w+)\.ipynb\)$", GUIDE, flags=re.M)
+SECTIONS = dict(zip(PARTS[::2], PARTS[1::2], strict=True))
+LESSONS = {lesson.notebook: lesson for lesson in lessons.all_lessons()}
+CLASSES = list(LESSONS)[1:]  # lesson 0 is homework
+
+
+def ids(text):
+    return re.findall(r"\*\*`([^`]*)`\*\*", text)
+
+
+def table(name, heading):
+    """The rows of the section's table that has a column with this heading."""
+    for block in re.findall(r"(?:^\|.*\n)+", SECTIONS[name], flags=re.M):
+        head, _, *rows = [list(map(str.strip, row.split("|")[1:-1])) for row in block.splitlines()]
+        if heading in head:
+            return [dict(zip(head, row, strict=True)) for row in rows]
+    pytest.fail(f"{name} has no table with a column {heading!r}")
+
+
+def test_there_is_a_section_for_each_lesson_in_order():
+    assert PARTS[::2] == list(LESSONS)
+    assert ids(OPENING) == []
+
+
+@pytest.mark.parametrize("name", LESSONS)
+def test_a_section_names_every_id_of_its_lesson_and_no_other(name):
+    assert set(ids(SECTIONS[name])) == {*LESSONS[name].exercises, *LESSONS[name].predictions}
+
+
+@pytest.mark.parametrize("name", CLASSES)
+def test_a_plan_takes_75_minutes_and_sets_each_exercise_once(name):
+    plan = table(name, "minutes")
+    assert sum(int(row["minutes"]) for row in plan) == 75
+    set_work = [id for row in plan for id in ids(row["in class"] + row["homework"])]
+    assert sorted(set_work) == sorted(LESSONS[name].exercises)
+
+
+@pytest.mark.parametrize("name", CLASSES)
+def test_a_plan_starts_each_part_at_a_real_heading(name):
+    cells = book.read(book.shipped("notebooks") / f"{name}.ipynb").cells
+    prose = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
+    headings = {"the top", *re.findall(r"^#+ (.*)", prose, flags=re.M)}
+    assert {row["start at"] for row in table(name, "minutes")} <= headings
+
+
+@pytest.mark.parametrize("name", [name for name in CLASSES if LESSONS[name].predictions])
+def test_each_prediction_has_a_misconception_with_a_wrong_option_and_the_right_one(name):
+    rows = {ids(row["prediction"])[0]: row for row in table(name, "prediction")}
+    assert rows.keys() == LESSONS[name].predictions.keys()
+    for id, prediction in LESSONS[name].predictions.items():
+        guess, right = (rows[id][column].strip("`") for column in ("likely guess", "right answer"))
+        assert right == outcomes.outcome(prediction), id
+        assert guess in prediction.options.keys() - {right}, id
+
+
+def test_the_capstones_signatures_are_where_its_curves_part():
+    rows = {ids(row["part"])[0]: row for row in table(CAPSTONE, "training loss")}
+    assert rows.keys() == LESSONS[CAPSTONE].exercises.keys()
+    reference = imitation.curves(frozenset())
+    for id, row in rows.items():
+        losses = imitation.curves(frozenset([id]))
+        for i, curve in enumerate(["training loss", "held-out loss"]):
+            place = pictures.departure(losses[..., i], reference[..., i])
+            assert row[curve] == (f"{place[0]}, {place[1]}" if place else "never"), id
