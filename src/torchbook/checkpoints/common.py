@@ -50,6 +50,7 @@ def is_sizes(value: object) -> bool:
     return isinstance(value, list | tuple) and all(type(n) is int and 0 <= n < 2**63 for n in value)
 
 
-def is_unicode(name: str) -> bool:
-    """False for a string with a lone surrogate, which UTF-8 cannot carry."""
-    return not any("\ud800" <= character <= "\udfff" for character in name)
+def check_unicode(name: str) -> None:
+    """Refuse a name with a lone surrogate, which UTF-8 cannot carry."""
+    if any("\ud800" <= character <= "\udfff" for character in name):
+        raise Unusable(f"the name {name!r} is not valid Unicode. Rename it.")

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 
 import torch
 
-from .common import DTYPES, MAX_NESTING, State, Unusable, is_sizes, is_unicode, too_deep
+from .common import DTYPES, MAX_NESTING, State, Unusable, check_unicode, is_sizes, too_deep
 from .json_stream import JsonStream
 from .json_values import Values
 
@@ -32,8 +32,7 @@ def read(file: BinaryIO) -> State:
         if stream.peek() != '"':
             raise stream.unexpected("a name in double quotes")
         name = stream.value()
-        if not is_unicode(name):
-            raise Unusable(f"the name {name!r} is not valid Unicode. Rename it.")
+        check_unicode(name)
         if name in state:
             raise Unusable(f"the name {name!r} appears twice. Remove or rename one.")
         stream.expect(":")

@@ -11,7 +11,7 @@ from pathlib import Path
 import torch
 
 from . import json_writer, pt, safetensors_file
-from .common import DTYPES, State, Unusable, dtype_name, is_unicode
+from .common import DTYPES, State, Unusable, check_unicode, dtype_name
 
 _WRITERS = {
     ".safetensors": safetensors_file.write,
@@ -66,8 +66,7 @@ def _tensors_of(source: object, subject: str) -> State:
                 f"{subject}: expected {name!r} to be a tensor, found {type(value).__name__}. "
                 "Leave it out, or write a training checkpoint with torch.save."
             )
-        if not is_unicode(name):
-            raise Unusable(f"the name {name!r} is not valid Unicode. Rename it.")
+        check_unicode(name)
         if problem := _problem_with(value):
             raise Unusable(f"{name!r} {problem}")
     return dict(state)

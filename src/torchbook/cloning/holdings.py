@@ -18,12 +18,12 @@ import numpy as np
 import torch
 from torch import nn
 
-from .ties import overlaps
+from .ties import shared
 
 _PLAIN = frozenset({type(None), bool, int, float, complex, str, bytes, torch.dtype, torch.device})
 _OPAQUE = (type, types.ModuleType, logging.Logger, torch.fx.Graph, torch._ops.OperatorBase)
 _COLLECTIONS = (list, tuple, set, frozenset, deque)
-_REGISTRIES = ("_parameters", "_buffers", "_modules")
+REGISTRIES = ("_parameters", "_buffers", "_modules")
 _BOOKKEEPING = frozenset(vars(nn.Module()))
 _BOUND = (types.MethodType, types.BuiltinMethodType, types.MethodWrapperType)
 
@@ -101,17 +101,6 @@ def links(original: list[Holding], copy: list[Holding]) -> Iterator[tuple[Holdin
     return (pair for pair in pairs if pair[1].registered or not pair[0].is_global)
 
 
-def shared(ours: list[Any], theirs: list[Any]) -> dict[int, int]:
-    """For each index in `theirs` that shares bytes with any of `ours`, the first such of ours."""
-    first: dict[int, int] = {}
-    for one, other in overlaps([*ours, *theirs]):
-        for left, right in ((one, other), (other, one)):
-            if left[0] < len(ours):
-                for index in (index - len(ours) for index in right if index >= len(ours)):
-                    first[index] = min(first.get(index, left[0]), left[0])
-    return dict(sorted(first.items()))
-
-
 def is_compiled(value: Any) -> bool:
     """Whether this is the wrapper that `torch.compile` puts round a module or a function."""
     if type(value) is types.FunctionType:
@@ -153,16 +142,16 @@ def _parts(value: Any) -> Iterator[tuple[str, Any, str]]:
                     yield f"[{key!r}]" if type(key) in _PLAIN else "[...]", item, ""
         elif issubclass(kind, _COLLECTIONS):
             yield from ((f"[{i}]", v, "") for i, v in enumerate(value) if type(v) not in _PLAIN)
-        yield from ((f".{name}", item, "") for name, item in _attributes(value).items())
+        yield from ((f".{name}", item, "") for name, item in attributes_of(value).items())
 
 
 def _module_parts(module: nn.Module) -> Iterator[tuple[str, Any, str]]:
-    for registry in _REGISTRIES:
+    for registry in REGISTRIES:
         for name, item in getattr(module, registry).items():
             yield f".{name}", item, "registered"
     if isinstance(module, torch.jit.ScriptModule):
         return
-    for name, item in _attributes(module).items():
+    for name, item in attributes_of(module).items():
         if name not in _BOOKKEEPING:
             if not (name == "dynamo_ctx" and is_compiled(module)):
                 yield f".{name}", item, ""
@@ -188,7 +177,7 @@ def _function_parts(function: types.FunctionType) -> Iterator[tuple[str, Any, st
         for attribute in attributes:  # `trainer.model` is followed; all of `trainer` is not
             if _followed_from_a_global(value):
                 break
-            value = _attributes(value).get(attribute)
+            value = attributes_of(value).get(attribute)
         if type(value) is types.FunctionType and value.__globals__ is not function.__globals__:
             continue  # a library's function
         if _followed_from_a_global(value):
@@ -217,7 +206,7 @@ def _globals_read(code: types.CodeType) -> list[list[str]]:
     return chains + [chain for each in inner for chain in _globals_read(each)]
 
 
-def _attributes(value: Any) -> dict[str, Any]:
+def attributes_of(value: Any) -> dict[str, Any]:
     """The object's `__dict__` and slots, read without calling its properties or `__getattr__`."""
     found: dict[str, Any] = {}
     with contextlib.suppress(AttributeError, TypeError):

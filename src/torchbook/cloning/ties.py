@@ -34,6 +34,17 @@ def overlaps(values: Sequence[Array]) -> Iterator[tuple[list[int], list[int]]]:
                     yield holders[one], holders[other]
 
 
+def shared(ours: Sequence[Array], theirs: Sequence[Array]) -> dict[int, int]:
+    """For each index in `theirs` that shares bytes with any of `ours`, the first such of ours."""
+    first: dict[int, int] = {}
+    for one, other in overlaps([*ours, *theirs]):
+        for left, right in ((one, other), (other, one)):
+            if left[0] < len(ours):
+                for index in (index - len(ours) for index in right if index >= len(ours)):
+                    first[index] = min(first.get(index, left[0]), left[0])
+    return dict(sorted(first.items()))
+
+
 def tie_leaders(values: Sequence[Array]) -> list[int]:
     """For each value, the index of the first value that it is tied to, directly or by a chain."""
     leaders = list(range(len(values)))

@@ -1,4 +1,4 @@
-"""Whether two tensors of one shape, dtype and layout hold the same values, in bounded memory."""
+"""Comparing and copying the values of two tensors of one shape, however they are laid out."""
 
 import contextlib
 import math
@@ -10,7 +10,10 @@ _PIECE = 1 << 16  # elements looked at in one go
 
 
 def difference(a: torch.Tensor, b: torch.Tensor) -> str | None:
-    """None if the values are the same, NaN counting as equal to NaN; else how they differ."""
+    """None if the values are the same, NaN counting as equal to NaN; else how they differ.
+
+    The two have one dtype and layout. They are read a piece at a time, in bounded memory.
+    """
     if a.is_meta or b.is_meta:
         return None if a.is_meta == b.is_meta else "one is on the meta device, and has no values"
     a, b = a.detach(), b.detach()
@@ -51,3 +54,11 @@ def _pieces(a: torch.Tensor, b: torch.Tensor) -> Iterator[tuple[torch.Tensor, to
     axis = next(axis for axis, size in enumerate(a.shape) if size > 1)
     for one, other in zip(a.chunk(2, axis), b.chunk(2, axis), strict=True):
         yield from _pieces(one, other)
+
+
+def assign(old: torch.Tensor, new: torch.Tensor) -> None:
+    """`copy_`, which by itself refuses a tensor made by `expand`."""
+    if not old.is_sparse and 0 in old.stride():
+        once = tuple(slice(None if step else 1) for step in old.stride())
+        old, new = old[once], new[once]
+    old.copy_(new)

@@ -1,6 +1,6 @@
 """The epoch-by-rank picture of an audit of orders."""
 
-from ..diagnostics.orders import OrdersReport, Row, Share
+from ..diagnostics.orders.report import OrdersReport, Row, Share
 from .picture import AMBER, BLUE, GREEN, MONO, RED, Picture, card, paragraph, stack, table
 
 _CELL = "text-align:left;vertical-align:middle;padding:3px 10px"
@@ -16,7 +16,7 @@ def draw(report: OrdersReport) -> Picture:
         [_words(str(number)), *(_share(share, size) for share in row.shares)]
         for number, row in enumerate(report.rows)
     ]
-    for title, remark in [("not seen", lambda row: row.missing), ("repeats", _repeats)]:
+    for title, remark in [("not seen", lambda row: row.missing), ("repeats", _earlier_epoch)]:
         if any(map(remark, report.rows)):
             header.append(title)
             for cells, row in zip(rows, report.rows, strict=True):
@@ -30,7 +30,7 @@ def draw(report: OrdersReport) -> Picture:
     return stack(_grid(header, rows), paragraph(" ".join(key)), _verdict(report))
 
 
-def _repeats(row: Row) -> str:
+def _earlier_epoch(row: Row) -> str:
     return "" if row.same_as is None else f"epoch {row.same_as}"
 
 

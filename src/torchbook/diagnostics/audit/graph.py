@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.autograd.graph import GradientEdge, get_gradient_edge
 
-from .holdings import tensors_in
+from .walking import tensors_in
 
 Node = Any  # a node of the autograd graph; its classes are made at run time
 

@@ -1,4 +1,4 @@
-"""The part of an audit that runs the model: which parameters get a gradient, and if not, why."""
+"""Which parameters get a finite gradient, and if not, why."""
 
 import contextlib
 import itertools
@@ -8,13 +8,13 @@ from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.distributions import Transform
 from torch.overrides import TorchFunctionMode
-from torch.utils._pytree import tree_leaves, tree_map_only
+from torch.utils._pytree import tree_leaves
 
-from .graph import CLAMPS, Graph, Node, is_nonzero, noise, operation, stored
-from .holdings import RandomState, tensors_in, walk
-from .report import Finding
+from ..report import Finding
+from .graph import CLAMPS, Graph, is_nonzero, noise, operation, stored
+from .trial import Trial
+from .walking import tensors_in
 
 _CHANCES = 24  # passes in which a model that draws random numbers may show a gradient
 
@@ -50,59 +50,6 @@ _UNKNOWN = (
 )
 
 
-class Trial:
-    """Runs a model on copies of its inputs. The caller puts the model back afterwards."""
-
-    def __init__(self, model: nn.Module, inputs: tuple[Any, ...]) -> None:
-        self.model, self.inputs = model, inputs
-        self.generator = torch.Generator().manual_seed(0)
-        self.notes: list[str] = []
-        self.is_random = False
-        self.holders: dict[Node, tuple[str, bool]] = {}  # attribute, and whether it is a mere view
-        self._caches: dict[int, Any] = {}
-
-    def start(self) -> Graph:
-        """The first pass, which settles the mode."""
-        state = RandomState(tensor.device for tensor in self.model.parameters())
-        graph = self.run() if self.model.training else self._start_from_eval()
-        self.is_random = state.was_drawn_from()
-        for path, value in walk(self.model):
-            if isinstance(value, Tensor) and value.grad_fn:
-                is_view = value._base is not None and value._base.is_leaf
-                self.holders[value.grad_fn] = path, is_view
-            elif isinstance(value, Transform) and value._cache_size:
-                self._caches[id(value)] = value._cached_x_y
-        return graph
-
-    def _start_from_eval(self) -> Graph:
-        try:
-            self.model.train()
-            return self.run()
-        except Exception as error:  # training may need more inputs, or a batch of more than one
-            self.model.eval()
-            reason = f"{type(error).__name__}: {error}".splitlines()[0]
-        self.notes.append(f"audited in eval mode, because training mode raised {reason}")
-        return self.run()
-
-    def reuses(self, transform: Transform) -> bool:
-        """Whether the transform's cache is still the one that it had after the first pass."""
-        return self._caches.get(id(transform)) is transform._cached_x_y
-
-    def run(self, fill_zeros: bool = False) -> Graph:
-        copies: dict[Tensor, Tensor] = {}  # attention asks whether query and key are one object
-
-        def fresh(tensor: Tensor) -> Tensor:
-            if tensor not in copies:
-                value = tensor.detach().clone()
-                if fill_zeros and value.is_floating_point() and not is_nonzero(value):
-                    value = noise(value, self.generator).abs()
-                copies[tensor] = value.requires_grad_().clone() if tensor.requires_grad else value
-            return copies[tensor]
-
-        torch.clear_autocast_cache()
-        return Graph(self.model(*tree_map_only(Tensor, fresh, self.inputs)), self.generator)
-
-
 def check_values(model: nn.Module) -> list[Finding]:
     """NaN in the state. An infinity counts only where it is trained: masks are full of them."""
     findings = []
@@ -112,7 +59,7 @@ def check_values(model: nn.Module) -> list[Finding]:
         values = stored(tensor)
         bad = ~values.isfinite() if tensor.requires_grad else values.isnan()
         if bad.any():
-            message = f"it holds {values[bad][0].item()} in {_share(bad)}."
+            message = f"it holds {values[bad][0].item()} in {_portion(bad)}."
             fix = (
                 "if it started so, start inside the range: log(0) and atanh(1) are infinite. If "
                 "training made it so, go back to a checkpoint and lower the learning rate."
@@ -146,7 +93,7 @@ def check_gradients(trial: Trial, graph: Graph, live: dict[str, nn.Parameter]) -
         outside = graph.clamped(parameter)
         if outside is not None and outside.any() and not outside.all():
             cause, fix = _CAUSES[CLAMPS]
-            message = f"its gradient is zero in {_share(outside)}, because {cause}."
+            message = f"its gradient is zero in {_portion(outside)}, because {cause}."
             findings.append(Finding("no_gradient", name, message, fix))
     idle, reached = _idle(trial, live, gradients)
     return [*findings, *_explain(trial, graph, idle, reached)]
@@ -264,6 +211,6 @@ def _broken_output(trial: Trial, graph: Graph) -> Finding:
     return Finding("non_finite", subject, message, fix)
 
 
-def _share(mask: Tensor) -> str:
+def _portion(mask: Tensor) -> str:
     count, total = int(mask.sum()), mask.numel()
     return "its only element" if total == 1 else f"{count} of its {total} elements"

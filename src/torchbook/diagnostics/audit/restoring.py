@@ -1,69 +1,19 @@
-"""What a model holds, registered or not, and how to put it all back after running the model."""
+"""Put back all that running a model may have changed."""
 
 import contextlib
 import random
-import sys
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ..memory import strided_parts
-
-_REGISTRIES = ("_parameters", "_buffers", "_modules")
-_PLAIN = (str, bytes, int, float, bool, type(None))
-_HOPS = 3  # how many objects deep to look, other than modules and containers
-
-
-def walk(root: Any, name: str = "") -> Iterator[tuple[str, Any]]:
-    """Each object reachable from `root`, once, with its shortest path: `blocks.0.extra['gain']`."""
-    queue, seen = deque([(name, root, 0)]), {}
-    while queue:
-        path, value, hops = queue.popleft()
-        if id(value) in seen:
-            continue
-        seen[id(value)] = value
-        yield path, value
-        dot = f"{path}." if path else ""
-        children: Iterable[tuple[str, Any]] = ()
-        if isinstance(value, nn.Module):
-            own = {key: item for key, item in vars(value).items() if key not in _REGISTRIES}
-            registered = [pair for key in _REGISTRIES for pair in getattr(value, key).items()]
-            children = ((dot + key, item) for key, item in [*registered, *own.items()])
-        elif isinstance(value, dict):
-            children = ((f"{path}[{_key(key)}]", item) for key, item in value.items())
-        elif isinstance(value, list | tuple | set | deque):
-            children = ((f"{path}[{index}]", item) for index, item in enumerate(value))
-        elif _is_record(value) and hops < _HOPS:
-            children, hops = ((dot + key, item) for key, item in _fields(value).items()), hops + 1
-        queue.extend((at, item, hops) for at, item in children if not isinstance(item, _PLAIN))
-
-
-def tensors_in(root: Any, name: str = "") -> dict[str, Tensor]:
-    return {path: value for path, value in walk(root, name) if isinstance(value, Tensor)}
-
-
-def _key(key: Any) -> str:
-    return repr(key) if isinstance(key, _PLAIN) else f"<{type(key).__name__}>"
-
-
-def _is_record(value: Any) -> bool:
-    """Whether to look inside: not into functions, classes, loggers, files, threads and the like."""
-    if isinstance(value, Tensor | type | torch.optim.Optimizer):
-        return False
-    package = type(value).__module__.partition(".")[0]
-    return isinstance(value, SimpleNamespace) or package not in sys.stdlib_module_names
-
-
-def _fields(value: Any) -> Mapping[str, Any]:
-    slots = [key for cls in type(value).__mro__ for key in getattr(cls, "__slots__", ())]
-    named = {key: getattr(value, key, None) for key in slots if not key.startswith("__")}
-    return {**named, **getattr(value, "__dict__", {})}
+from ...cloning.holdings import REGISTRIES
+from ...memory import strided_parts
+from .walking import is_record, walk
 
 
 class RandomState:
@@ -145,11 +95,11 @@ def _undo(value: Any) -> Iterator[Callable[[], Any]]:
         yield partial(_refill, value, dict(value))
     elif isinstance(value, list | set | deque):
         yield partial(_refill, value, list(value))
-    elif _is_record(value) and isinstance(getattr(value, "__dict__", None), dict):
+    elif is_record(value) and isinstance(getattr(value, "__dict__", None), dict):
         yield partial(_refill, vars(value), dict(vars(value)))
         if isinstance(value, nn.Module):
             yield partial(setattr, value, "training", value.training)  # TorchScript keeps its own
-            for key in _REGISTRIES:
+            for key in REGISTRIES:
                 yield from _undo(getattr(value, key))
 
 

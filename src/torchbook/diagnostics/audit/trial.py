@@ -1,0 +1,65 @@
+"""The forward passes of an audit, and what is remembered from the first."""
+
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.distributions import Transform
+from torch.utils._pytree import tree_map_only
+
+from .graph import Graph, Node, is_nonzero, noise
+from .restoring import RandomState
+from .walking import walk
+
+
+class Trial:
+    """Runs a model on copies of its inputs. The caller puts the model back afterwards."""
+
+    def __init__(self, model: nn.Module, inputs: tuple[Any, ...]) -> None:
+        self.model, self.inputs = model, inputs
+        self.generator = torch.Generator().manual_seed(0)
+        self.notes: list[str] = []
+        self.is_random = False
+        self.holders: dict[Node, tuple[str, bool]] = {}  # attribute, and whether it is a mere view
+        self._caches: dict[int, Any] = {}
+
+    def start(self) -> Graph:
+        """The first pass, which settles the mode."""
+        state = RandomState(tensor.device for tensor in self.model.parameters())
+        graph = self.run() if self.model.training else self._start_from_eval()
+        self.is_random = state.was_drawn_from()
+        for path, value in walk(self.model):
+            if isinstance(value, Tensor) and value.grad_fn:
+                is_view = value._base is not None and value._base.is_leaf
+                self.holders[value.grad_fn] = path, is_view
+            elif isinstance(value, Transform) and value._cache_size:
+                self._caches[id(value)] = value._cached_x_y
+        return graph
+
+    def _start_from_eval(self) -> Graph:
+        try:
+            self.model.train()
+            return self.run()
+        except Exception as error:  # training may need more inputs, or a batch of more than one
+            self.model.eval()
+            reason = f"{type(error).__name__}: {error}".splitlines()[0]
+        self.notes.append(f"audited in eval mode, because training mode raised {reason}")
+        return self.run()
+
+    def reuses(self, transform: Transform) -> bool:
+        """Whether the transform's cache is still the one that it had after the first pass."""
+        return self._caches.get(id(transform)) is transform._cached_x_y
+
+    def run(self, fill_zeros: bool = False) -> Graph:
+        copies: dict[Tensor, Tensor] = {}  # attention asks whether query and key are one object
+
+        def fresh(tensor: Tensor) -> Tensor:
+            if tensor not in copies:
+                value = tensor.detach().clone()
+                if fill_zeros and value.is_floating_point() and not is_nonzero(value):
+                    value = noise(value, self.generator).abs()
+                copies[tensor] = value.requires_grad_().clone() if tensor.requires_grad else value
+            return copies[tensor]
+
+        torch.clear_autocast_cache()
+        return Graph(self.model(*tree_map_only(Tensor, fresh, self.inputs)), self.generator)

@@ -1,0 +1,90 @@
+"""Turn a record of orders into arrays of indices, or say what is wrong with it."""
+
+import operator
+from collections.abc import Iterable, Mapping, Set
+from typing import Any
+
+import numpy as np
+import torch
+
+from .report import counted
+
+Epoch = list[np.ndarray]  # each rank's indices
+
+
+def read_size(size: Any) -> int:
+    expected = "size: expected the number of items in the data set"
+    if isinstance(size, bool) or not hasattr(size, "__index__"):
+        raise TypeError(f"{expected}, found {type(size).__name__}. Pass len(dataset).")
+    if not 0 <= operator.index(size) < 2**63:
+        raise ValueError(f"{expected}, found {size}. Pass len(dataset).")
+    return operator.index(size)
+
+
+def read_orders(orders: Any, size: int) -> list[Epoch]:
+    epochs = [
+        [
+            _read_indices(indices, f"orders[{number}][{rank}]", size)
+            for rank, indices in enumerate(_entries(epoch, f"orders[{number}]", "ranks"))
+        ]
+        for number, epoch in enumerate(_entries(orders, "orders", "epochs"))
+    ]
+    if not epochs or not epochs[0]:
+        raise ValueError("orders: expected at least one epoch of at least one rank, found none.")
+    for number, epoch in enumerate(epochs):
+        if len(epoch) != len(epochs[0]):
+            raise ValueError(
+                f"orders[{number}]: expected {counted(len(epochs[0]), 'rank')}, as in epoch 0, "
+                f"found {len(epoch)}. If the job changed size, audit each stretch by itself."
+            )
+    return epochs
+
+
+def _entries(value: Any, where: str, what: str) -> Iterable[Any]:
+    """One level of the nesting, in order."""
+    if isinstance(value, torch.Tensor):
+        # NumPy lacks some float types, and all floats are refused further on.
+        value = (value.float() if value.is_floating_point() else value).numpy(force=True)
+    if isinstance(value, Mapping) and all(key in value for key in range(len(value))):
+        return [value[key] for key in range(len(value))]
+    if np.iterable(value) and not isinstance(value, str | bytes | Set | Mapping):
+        return value
+    single = np.isscalar(value) or getattr(value, "ndim", None) == 0
+    found = "a single value" if single and not isinstance(value, str) else type(value).__name__
+    raise ValueError(
+        f"{where}: expected a list of {what}, found {found}. The layout is orders[epoch][rank] = "
+        "indices; for one process, pass [[order] for order in orders]."
+    )
+
+
+def _read_indices(value: Any, where: str, size: int) -> np.ndarray:
+    entries = _entries(value, where, "indices")
+    batches = (
+        f"{where}: expected a flat list of indices, found lists inside it. "
+        "If these are batches, join them first, with torch.cat for example."
+    )
+    if not isinstance(entries, np.ndarray) or entries.dtype == object:
+        entries = list(entries)
+        if any(issubclass(kind, torch.Tensor) for kind in set(map(type, entries))):
+            entries = [x.tolist() if isinstance(x, torch.Tensor) else x for x in entries]
+    try:
+        indices = np.asarray(entries)
+    except ValueError:
+        raise ValueError(batches) from None
+    if indices.ndim != 1:
+        raise ValueError(batches)
+    if indices.dtype.kind not in "iu":  # or Python integers too large for NumPy, or nothing
+        for index in entries:
+            if isinstance(index, bool) or not isinstance(index, int | np.integer):
+                raise ValueError(
+                    f"{where}: expected integer indices, found {type(index).__name__}. "
+                    "Record the items' indices rather than their values, as integers."
+                )
+    outside = np.flatnonzero((indices < 0) | (indices >= size))
+    if outside.size:
+        raise ValueError(
+            f"{where}[{outside[0]}]: index {entries[outside[0]]} is out of range for "
+            f"{counted(size, 'item')}. Indices count from 0, and size is the length of the whole "
+            "data set, not of one rank's share."
+        )
+    return indices.astype(np.int64, copy=False)

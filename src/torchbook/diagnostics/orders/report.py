@@ -1,0 +1,72 @@
+"""The report of an audit of orders: what its picture needs, and its wording."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..report import Finding, Report
+
+LISTED = 5  # numbers in a message
+
+_FIXES = {
+    "same_order": "Call set_epoch(epoch) before each epoch, on every rank, and make sure that it "
+    "reaches the sampler that the loader holds: in C++ that is a copy, and persistent workers "
+    "keep copies of the data set.",
+    "ranks_overlap": "Give every rank the same seed and epoch, and its own rank, so that all take "
+    "different parts of one shuffle.",
+    "duplicates": "Sample without replacement. If an IterableDataset has workers, let each yield "
+    "only its own share (see get_worker_info).",
+    "samples_missing": "Give every rank the same seed, epoch and num_replicas. Check also that "
+    "every rank is in the record, and whether the loader's drop_last discards a short batch.",
+}
+
+
+@dataclass(frozen=True)
+class Share:
+    """The start of what one rank saw in one epoch: enough to draw it."""
+
+    items: tuple[int, ...]
+    repeated: tuple[bool, ...]  # whether each was seen more than once in this epoch
+    length: int
+
+
+@dataclass(frozen=True)
+class Row:
+    """One epoch of the picture."""
+
+    shares: tuple[Share, ...]
+    missing: str
+    same_as: int | None  # an earlier epoch that it repeats beyond chance
+
+
+@dataclass(frozen=True, repr=False)
+class OrdersReport(Report):
+    """A report that a notebook shows as an epoch-by-rank picture."""
+
+    rows: tuple[Row, ...] = ()
+    shape: tuple[int, int, int] = (0, 0, 0)  # epochs, ranks, size
+
+    def _repr_html_(self) -> str:
+        from ...display.orders import draw
+
+        return draw(self)._repr_html_()
+
+
+def finding(code: str, subject: str, message: str) -> Finding:
+    return Finding(code, subject, message + ".", _FIXES[code])
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"
+
+
+def named(noun: str, numbers: Sequence[int]) -> str:
+    return f"{noun}{'s' * (len(numbers) != 1)} {listed(numbers, len(numbers))}"
+
+
+def listed(numbers: Sequence[int] | np.ndarray, count: int) -> str:
+    words = [str(number) for number in numbers[:LISTED]]
+    if count > LISTED:
+        words.append(f"{count - LISTED:,} more")
+    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
