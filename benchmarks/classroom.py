@@ -61,22 +61,23 @@ async def edit(kernel: Kernel, rate: int) -> float:
 
 
 def memory() -> float:
-    """MB in the kernels and all that they have started, with each shared page counted once."""
+    """MB in the kernels and all that they have started, without the files that they share."""
     total = 0
     for process in psutil.Process().children(recursive=True):
         with suppress(psutil.Error):
-            total += process.memory_full_info().pss
+            pages = process.memory_info()
+            total += pages.rss - pages.shared
     return total / 1e6
 
 
-async def watched(work: Awaitable[list[float]]) -> tuple[list[float], float]:
+async def watched(work: Awaitable[list[float]], interval: float) -> tuple[list[float], float]:
     """The work's result, and the most memory seen meanwhile."""
     task, peak = asyncio.ensure_future(work), 0.0
     while not task.done():
         if psutil.virtual_memory().available < RESERVE:
             raise MemoryError("this machine is running out of memory. Try fewer --kernels.")
-        peak = max(peak, await asyncio.to_thread(memory))
-        await asyncio.wait([task], timeout=0.5)
+        peak = max(peak, memory())
+        await asyncio.wait([task], timeout=interval)
     return task.result(), peak
 
 
@@ -87,8 +88,11 @@ async def measure(kernels: list[Kernel], folder: Path) -> None:
     for name in ("first edit", "second edit"):
         print(f"{size} kernels, {name}", file=sys.stderr)
         together = asyncio.gather(*(edit(k, rate) for rate, k in enumerate(kernels, 1)))
-        rounds[name] = await watched(together)
+        rounds[name] = await watched(together, 0.5)
     alone = await edit(kernels[0], 1)
+    # A class's peaks need not coincide, and a busy machine is seldom sampled: look closely at one.
+    resting = memory()
+    _, most = await watched(asyncio.gather(*(edit(k, 1) for k in kernels[:1])), 0.02)
 
     builds = Counter((folder / "builds.txt").read_text().split())
     assert set(builds.values()) == {1}, f"built more than once: {builds.most_common(3)}"
@@ -101,6 +105,7 @@ async def measure(kernels: list[Kernel], folder: Path) -> None:
     for name, (waits, peak) in rounds.items():
         wait = f"{max(waits):.1f} s | {max(waits) / alone:.1f}"
         print(f"| {name}, all at once | {wait} | {peak:.0f} MB | {peak / size:.0f} MB |")
+    print(f"| one kernel alone | {alone:.1f} s | 1 | | {most - resting * (1 - 1 / size):.0f} MB |")
 
 
 async def main(size: int, cache: Path | None, folder: Path) -> None:

@@ -121,7 +121,7 @@ def _python(source: str, node: ast.stmt | None = None) -> _Statement:
     try:
         with warnings.catch_warnings(action="ignore"):
             top = symtable.symtable(TransformerManager().transform_cell(source), "cell", "exec")
-    except (SyntaxError, ValueError, RecursionError, MemoryError, RuntimeError):
+    except Exception:  # whatever is wrong with the code, running it will say
         return _Statement(source, words, set(), node)
     reads, binds, tables = _files(source), set(), [top]
     while tables:

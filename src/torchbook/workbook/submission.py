@@ -64,6 +64,7 @@ def _within(folder: Path) -> Iterator[Path]:
 
 
 def _above(path: Path) -> set[Path]:
+    """The folders that a link at `path` must not lead to, or the search would never end."""
     return {above for parent in path.parents for above in (parent / "_").resolve().parents}
 
 
