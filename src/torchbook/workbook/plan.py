@@ -55,7 +55,9 @@ def plan(cells: list[Cell], lesson: Lesson, all_cells: bool = False) -> list[Ste
     steps = [p for p in parts if isinstance(p, Step) and not p.in_cpp]
     reads = {name for step in steps for name in _python(step.source).reads}
     statements = [statement for part in parts if isinstance(part, list) for statement in part]
-    needed = _needed(reads, statements)
+    # A demonstration that calls an answer does not change it.
+    fixed = _fixed(statements) | {exercise.name for exercise in lesson.exercises.values()}
+    needed = _needed(reads, statements, fixed)
     return [
         p if isinstance(p, Step) else Step("\n".join(s.source for s in p if s.source in needed))
         for p in parts
@@ -77,9 +79,8 @@ def _is_cpp_answer(cell: Cell, exercises: list[Exercise]) -> bool:
     return any(x.language == "cpp" for x in exercises) and (cell.is_cpp or not cell.calls_check)
 
 
-def _needed(names: set[str], statements: list[_Statement]) -> set[str]:
+def _needed(names: set[str], statements: list[_Statement], fixed: set[str]) -> set[str]:
     """The statements that bind one of `names` or may change its value, and what they need."""
-    fixed = _fixed(statements)
     needed: set[str] = set()
     while found := [
         s
