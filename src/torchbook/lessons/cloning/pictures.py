@@ -18,6 +18,6 @@ def trails(values: Mapping[str, Sequence[tuple[float, float]]]) -> Picture:
             axes.plot(steps[::10], target[::10], label="target", linewidth=1.2, linestyle="--")
             axes.set(title=name, xlabel="step")
         panels[0][0].set(ylabel="value of the upright state")
-        panels[0][0].legend(loc="upper left")
+        panels[0][-1].legend(loc="upper left")
         runs = ", ".join(values)
         return picture(fig, f"The online and the target value of one state, by step, for: {runs}.")
