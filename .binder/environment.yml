@@ -21,6 +21,7 @@ dependencies:
   - nbclient
   - nbconvert
   - nbval
+  - cloudpickle
   - filelock
   - platformdirs
   # The tests' C++ tools. Their Python tools are the "test" extra in pyproject.toml.
