@@ -95,8 +95,8 @@ def ideas(chapter: Chapter) -> list[Idea]:
         elif previous and kind == "p" and not _announces(block):
             previous.meaning.append(block)
         else:
-            # A list or a table stays with the paragraph above it, and an exercise with its text.
-            follows = kind != "p" and _one_paragraph(waiting)
+            # A list, table or formula stays with its paragraph, and an exercise with its text.
+            follows = _one_paragraph(waiting) and (kind != "p" or _announces(waiting[0]))
             if not (follows or heading.startswith("Exercise")):
                 flush()
             waiting.append(block)
