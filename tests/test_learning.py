@@ -50,6 +50,7 @@ def test_a_check_leaves_the_random_state_alone():
         ("torch::Tensor to_tensor(std::vector<float>&) { exit(0); }", "ended the program"),
         ("torch::Tensor renamed(std::vector<float>&) { return {}; }", "Keep the starter's names"),
         ("torch::Tensor to_tensor(std::vector<float>&) { abort(); }", "crashed"),
+        ("torch::Tensor to_tensor(std::vector<float>&) {", "never closed"),
         ("int main() {}", "Leave out `main`"),
     ],
 )

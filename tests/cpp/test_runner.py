@@ -94,6 +94,7 @@ def test_an_unchanged_cell_is_not_rebuilt_unless_its_header_changed(monkeypatch)
         ('\n\nstd::make_shared<torch::nn::LinearImpl>("x");', r"line 3: .*\n.*make_shared.*"),
         ("int f() { return 1; }\nint a = f()", r"line 2: expected .*;.*\n.*"),
         ("int main() {\n  oops;\n}", r"line 2: .*oops.*\n.*"),
+        ("int a;\nif (a) {\n  a = '}';", r"line 2: this '{' is never closed\n.*"),
         ("int f(int);\nf(1);", r"undefined reference to 'f\(int\)'.*"),
     ],
 )

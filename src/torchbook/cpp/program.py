@@ -46,6 +46,21 @@ class Piece:
         """The piece, or a version of it with parts blanked, behind its `#line` directive."""
         return f'#line {self.first_line} "{self.label}"\n{self.text if text is None else text}\n'
 
+    def stray_brace(self) -> str | None:
+        """A brace with no partner, for which a compiler would blame the code around the piece."""
+        code, opened = _without_text(self.text), []
+        if re.search(r"#\s*(if|define)", code):
+            return None
+        for brace in re.finditer("[{}]", code):
+            number = self.first_line + code.count("\n", 0, brace.start())
+            if brace[0] == "{":
+                opened.append(number)
+            elif not opened:
+                return self.point_at(number, "this '}' closes nothing")
+            else:
+                opened.pop()
+        return self.point_at(opened[-1], "this '{' is never closed") if opened else None
+
     def point_at(self, number: int, message: str) -> str:
         if self.label.startswith("-"):
             return f"{self.label}: {message}"
