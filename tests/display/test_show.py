@@ -57,6 +57,11 @@ def test_ties_inside_a_module():
     model = nn.Sequential(nn.Linear(2, 2), nn.Linear(2, 2))
     model[1].weight = model[0].weight
     assert "Inside `model`, 2 names are tied." in tb.show(model=model).text
+    model[1].weight = nn.Parameter(model[0].weight.t())
+    assert tb.show(model=model, twin=copy.deepcopy(model)).text.splitlines()[-2:] == [
+        "No memory is shared between them.",
+        "Inside `model`, 2 names are tied.",
+    ]
 
 
 def test_large_things_are_summarized_and_a_rare_share_is_still_drawn():

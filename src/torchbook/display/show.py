@@ -16,7 +16,9 @@ _SAID = {
     "overlap": "are two objects with memory in common",
     "same_storage": "lie in one block, but have no element in common",
 }
-Sharing = dict[View, set[str]]  # for a view, the holders that reach its bytes by another name
+Sharing = dict[
+    View, set[str]
+]  # for each shared view, the holders that reach its bytes a second way
 
 
 def show(**named: Any) -> Picture:
@@ -59,7 +61,8 @@ def _sharing(block: Block) -> Sharing:
     found: Sharing = defaultdict(set)
     for view in block.views:
         if len(view.names) > 1:
-            found[view] |= {name.holder for name in view.names}
+            holders = Counter(name.holder for name in view.names)
+            found[view] |= {holder for holder, count in holders.items() if count > 1}
     for one, other in block.overlapping():
         found[one] |= {name.holder for name in other.names}
         found[other] |= {name.holder for name in one.names}
@@ -91,12 +94,12 @@ def _tensor_sentences(named: Mapping[str, Array]) -> list[str]:
 def _holder_sentences(named: Mapping[str, Any], sharing: dict[Block, Sharing]) -> list[str]:
     held, ties, shares = Counter[str](), Counter[str](), Counter[tuple[str, str]]()
     for block, found in sharing.items():
-        places = Counter((name.holder, view.region) for view in block.views for name in view.names)
         for view in block.views:
-            for holder in (name.holder for name in view.names):
+            own, again = [name.holder for name in view.names], found.get(view, set())
+            for holder in own:
                 held[holder] += 1
-                ties[holder] += places[holder, view.region] > 1
-                shares.update((holder, other) for other in found.get(view, ()))
+                ties[holder] += holder in again
+                shares.update((holder, other) for other in {*own, *again})
     sentences = []
     for (name, thing), (other_name, other) in combinations(named.items(), 2):
         if thing is other:
@@ -104,6 +107,8 @@ def _holder_sentences(named: Mapping[str, Any], sharing: dict[Block, Sharing]) -
         elif count := shares[other_name, name]:
             part = f" in {count:,} of its {held[other_name]:,} tensors" * (held[other_name] > 1)
             sentences.append(f"`{other_name}` shares memory with `{name}`{part}.")
+    if not sentences and len(named) > 1 and ties.total():
+        sentences.append("No memory is shared between them.")
     return sentences + [f"Inside `{name}`, {n:,} names are tied." for name, n in ties.items() if n]
 
 
