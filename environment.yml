@@ -23,6 +23,7 @@ dependencies:
   - cloudpickle
   - filelock
   - platformdirs
+  - psutil
   # The tests' C++ tools. Their Python tools are the "test" extra in pyproject.toml.
   - compiler-rt
   - cmake

@@ -1,4 +1,3 @@
-# The same as ../environment.yml, which Binder does not read once this folder exists.
 name: torchbook
 channels:
   - conda-forge
@@ -24,6 +23,7 @@ dependencies:
   - cloudpickle
   - filelock
   - platformdirs
+  - psutil
   # The tests' C++ tools. Their Python tools are the "test" extra in pyproject.toml.
   - compiler-rt
   - cmake

@@ -3,6 +3,7 @@
 import json
 import os
 import shutil
+import socket
 import subprocess
 import sys
 import time
@@ -53,12 +54,15 @@ def server(folder, theme="JupyterLab Light", python=sys.executable):
         process = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
     try:
         deadline = time.monotonic() + 600
-        while "is running at" not in (folder / "log").read_text():
-            assert process.poll() is None and time.monotonic() < deadline, (
-                folder / "log"
-            ).read_text()
+        # Jupyter writes this page just after the file that holds its address.
+        while not any((folder / "runtime").glob("jpserver-*-open.html")):
+            alive = process.poll() is None and time.monotonic() < deadline
+            assert alive, (folder / "log").read_text()
             time.sleep(0.2)
         running = json.loads(next((folder / "runtime").glob("jpserver-*.json")).read_text())
+        while socket.socket().connect_ex(("127.0.0.1", running["port"])):
+            assert process.poll() is None and time.monotonic() < deadline
+            time.sleep(0.2)
         yield f"{running['url']}?token={running['token']}"
     finally:
         process.terminate()

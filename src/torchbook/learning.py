@@ -1,7 +1,6 @@
 """The five calls that a learner makes."""
 
 from collections import Counter
-from collections.abc import Callable
 from typing import Any
 
 from . import lessons
@@ -10,7 +9,6 @@ from .practice import checking
 from .practice import progress as record
 from .practice.checking import Verdict
 
-listeners: list[Callable[[Verdict], None]] = []  # told of every verdict; marking adds one
 _hints_taken = Counter[str]()
 
 
@@ -27,8 +25,6 @@ def check(id: str, answer: Any) -> Verdict:
 def report(verdict: Verdict) -> Verdict:
     if verdict.status != "unattempted":
         record.note_exercise(verdict.exercise, verdict.status)
-    for listener in listeners:
-        listener(verdict)
     return verdict
 
 
