@@ -15,7 +15,7 @@ dependencies:
   - ipywidgets>=8.1
   - numpy
   - matplotlib-base
-  - gymnasium
+  - gymnasium>=1
   - safetensors
   - nbclient
   - nbconvert

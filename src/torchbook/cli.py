@@ -71,7 +71,7 @@ def _parser() -> argparse.ArgumentParser:
 
     export = commands.add_parser("export", help="write another edition of the book")
     export.add_argument("edition", choices=_EDITIONS)
-    export.add_argument("out", metavar="OUT", type=Path, help="a new or empty folder")
+    export.add_argument("out", metavar="OUT", type=Path, help="a new folder, or an earlier export")
     export.set_defaults(run=_export)
     return parser
 
