@@ -1,5 +1,6 @@
 """save_state, read back by load_state and by each format's own library."""
 
+import io
 import json
 import math
 import os
@@ -168,3 +169,10 @@ def test_permissions_and_links_are_kept(tmp_path, suffix):
     tb.save_state({"w": torch.ones(1)}, link)
     assert link.is_symlink() and list(tb.load_state(path)) == ["w"]
     assert stat.S_IMODE(path.stat().st_mode) == 0o640
+
+
+def test_something_else_in_place_of_the_path():
+    with pytest.raises(TypeError, match=r"found dict. Call save_state\(model, "):
+        tb.save_state("a.pt", {})
+    with pytest.raises(TypeError, match="expected a file's path, found BytesIO"):
+        tb.load_state(io.BytesIO())

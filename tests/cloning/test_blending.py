@@ -152,5 +152,7 @@ def test_bad_arguments():
             tb.soft_update(scalar(1), scalar(2), tau)
     with pytest.raises(TypeError, match="number as tau"):
         tb.soft_update(scalar(1), scalar(2), "0.5")
+    with pytest.raises(TypeError, match=r"one number as tau, found shape \[2\]"):
+        tb.soft_update(scalar(1), scalar(2), torch.ones(2))
     with pytest.raises(TypeError, match="as source, found OrderedDict"):
         tb.soft_update(scalar(1), scalar(2).state_dict())

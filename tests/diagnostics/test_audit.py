@@ -274,6 +274,20 @@ def test_state_is_put_back_when_forward_raises():
     assert not model.total.requires_grad
 
 
+def test_arrays_and_slots_are_put_back():
+    def forward(m, x, seen):
+        m.mean += x.numpy().mean(0)
+        m.last.logits = m.a(x)
+        seen[0] = 1
+        return m.last.logits
+
+    last, seen = Output(logits := torch.ones(1), torch.ones(1)), np.zeros(2)
+    fixed = np.broadcast_to(0.0, 3)  # read-only
+    model = Model(forward, a=linear(), mean=np.zeros(4), last=last, fixed=fixed)
+    assert tb.audit(model, batch(), seen).ok
+    assert not model.mean.any() and not seen.any() and last.logits is logits
+
+
 def test_mixed_modes_are_put_back():
     model = convolutional().eval()
     model[3].train()
@@ -481,6 +495,8 @@ def test_bad_arguments():
         tb.audit(linear().state_dict())
     with pytest.raises(TypeError, match="optimizer"):
         tb.audit(linear(), batch(), optimizer=linear().parameters())
+    with pytest.raises(TypeError, match="Pass it by name"):
+        tb.audit(linear(), batch(), torch.optim.SGD(linear().parameters()))
     with pytest.raises(TypeError, match="return a tensor"):
         tb.audit(Model(lambda m, x: m.a(x).sum().item(), a=linear()), batch())
     with pytest.raises(ValueError, match="meta"):

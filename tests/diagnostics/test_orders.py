@@ -219,7 +219,7 @@ def test_unreadable_orders(orders, message):
         tb.audit_orders(orders, 4)
 
 
-@pytest.mark.parametrize("size", [-1, 4.0, None, True, range(4)])
+@pytest.mark.parametrize("size", [-1, 4.0, None, True, range(4), torch.arange(4)])
 def test_bad_size(size):
     with pytest.raises((TypeError, ValueError), match="len.dataset"):
         tb.audit_orders([[[0]]], size)

@@ -1,5 +1,6 @@
 """What the three formats share: limits, dtype names and the wording of errors."""
 
+import os
 from collections.abc import Sequence
 
 import torch
@@ -12,6 +13,12 @@ MAX_NESTING = 64
 
 class Unusable(Exception):
     """Why a file cannot be read or a state written. The public functions add the path."""
+
+
+def path_text(path: object, call: str) -> str:
+    if not isinstance(path, str | bytes | os.PathLike):
+        raise TypeError(f"expected a file's path, found {type(path).__name__}. Call {call}.")
+    return os.fsdecode(path)
 
 
 def damaged(kind: str, detail: object) -> Unusable:

@@ -3,7 +3,7 @@
 import os
 
 from . import json_reader, pt, safetensors_file
-from .common import State, Unusable
+from .common import State, Unusable, path_text
 from .detect import HEAD_BYTES, format_of
 from .entries import choose_state
 
@@ -19,7 +19,7 @@ def load_state(path: str | os.PathLike[str], key: str | None = None) -> State:
     from the file is run. Raises OSError if the file cannot be opened, and ValueError for what it
     holds. Taught in lesson 3.
     """
-    path = os.fsdecode(path)
+    path = path_text(path, "load_state('weights.pt')")
     if key is not None and not isinstance(key, str):
         raise TypeError(f"key must be a string such as 'model' or 'nets.0', found {key!r}")
     subject = f"cannot load '{path}'"

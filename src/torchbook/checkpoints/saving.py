@@ -11,7 +11,7 @@ from pathlib import Path
 import torch
 
 from . import json_writer, pt, safetensors_file
-from .common import DTYPES, State, Unusable, check_unicode, dtype_name
+from .common import DTYPES, State, Unusable, check_unicode, dtype_name, path_text
 
 _WRITERS = {
     ".safetensors": safetensors_file.write,
@@ -31,7 +31,7 @@ def save_state(
     The suffix picks the format: `.safetensors`, `.pt` or `.pth`, or `.json`. If the save fails,
     a file already at `path` is left as it was. Taught in lesson 3.
     """
-    path = os.fsdecode(path)
+    path = path_text(path, "save_state(model, 'weights.pt')")
     subject = f"cannot save '{path}'"
     suffix = Path(path).suffix
     if suffix.lower() not in _WRITERS:

@@ -2,6 +2,7 @@
 
 import copy
 import functools
+import math
 import warnings
 from typing import Any
 
@@ -47,6 +48,8 @@ def soft_update(target: nn.Module, source: nn.Module, tau: float = 1.0) -> None:
 def _checked_tau(tau: Any) -> float:
     if not hasattr(tau, "__float__"):
         raise TypeError(f"soft_update: expected a number as tau, found {type(tau).__name__}.")
+    if hasattr(tau, "shape") and math.prod(tau.shape) != 1:
+        raise TypeError(f"soft_update: expected one number as tau, found shape {list(tau.shape)}.")
     if not 0 <= tau <= 1:
         raise ValueError(f"soft_update: expected tau from 0 (keep) to 1 (copy), found {tau}.")
     return float(tau)

@@ -34,6 +34,11 @@ def audit(
     """
     if not isinstance(model, nn.Module):
         raise TypeError(f"audit: expected an nn.Module, found {type(model).__name__}")
+    if optimizer is None and any(isinstance(value, Optimizer) for value in inputs):
+        raise TypeError(
+            "audit: expected the model's inputs, found an optimizer among them. Pass it by name: "
+            "audit(model, x, optimizer=optimizer)."
+        )
     if isinstance(model, nn.parallel.DistributedDataParallel):
         model = model.module  # the wrapper's forward would wait for the other ranks
     if any(tensor.is_meta for tensor in [*model.parameters(), *model.buffers()]):

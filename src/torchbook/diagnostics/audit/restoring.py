@@ -11,7 +11,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ...cloning.holdings import REGISTRIES
+from ...cloning.holdings import REGISTRIES, attributes_of
 from ...memory import strided_parts
 from .walking import is_record, walk
 
@@ -43,7 +43,7 @@ class RandomState:
 
 @contextlib.contextmanager
 def preserved(*roots: Any) -> Iterator[None]:
-    """On leaving, put back the attributes, tensors and generators in `roots`, and random state.
+    """On leaving, put back the attributes, values and generators in `roots`, and random state.
 
     Every object keeps its identity and every tensor its memory, so optimizers and views hold.
     """
@@ -91,16 +91,29 @@ def _undo(value: Any) -> Iterator[Callable[[], Any]]:
         yield partial(setattr, value.bit_generator, "state", value.bit_generator.state)
     elif type(value) is random.Random:
         yield partial(value.setstate, value.getstate())
+    elif isinstance(value, np.ndarray):
+        if value.flags.writeable and not isinstance(value, np.memmap):  # a file may be vast
+            yield partial(np.copyto, value, value.copy())
     elif isinstance(value, dict):
         yield partial(_refill, value, dict(value))
     elif isinstance(value, list | set | deque):
         yield partial(_refill, value, list(value))
-    elif is_record(value) and isinstance(getattr(value, "__dict__", None), dict):
-        yield partial(_refill, vars(value), dict(vars(value)))
+    elif is_record(value):
+        own = getattr(value, "__dict__", None)
+        if isinstance(own, dict):
+            yield partial(_refill, own, dict(own))
+        for name, item in attributes_of(value).items():
+            if name not in (own or ()):
+                yield partial(_reset_slot, value, name, item)
         if isinstance(value, nn.Module):
             yield partial(setattr, value, "training", value.training)  # TorchScript keeps its own
             for key in REGISTRIES:
                 yield from _undo(getattr(value, key))
+
+
+def _reset_slot(owner: Any, name: str, saved: Any) -> None:
+    if attributes_of(owner).get(name) is not saved:
+        object.__setattr__(owner, name, saved)
 
 
 def _refill(container: Any, saved: Any) -> None:

@@ -1,5 +1,6 @@
 """Turn a record of orders into arrays of indices, or say what is wrong with it."""
 
+import math
 import operator
 from collections.abc import Iterable, Mapping, Set
 from typing import Any
@@ -14,7 +15,8 @@ Epoch = list[np.ndarray]  # each rank's indices
 
 def read_size(size: Any) -> int:
     expected = "size: expected the number of items in the data set"
-    if isinstance(size, bool) or not hasattr(size, "__index__"):
+    several = math.prod(getattr(size, "shape", ())) != 1  # the data set itself, as a tensor
+    if several or isinstance(size, bool) or not hasattr(size, "__index__"):
         raise TypeError(f"{expected}, found {type(size).__name__}. Pass len(dataset).")
     if not 0 <= operator.index(size) < 2**63:
         raise ValueError(f"{expected}, found {size}. Pass len(dataset).")
