@@ -108,7 +108,8 @@ def _idle(
     dropout may have hidden a branch, and the inputs may be mere zeros. So move whatever does have
     a gradient, as training would, and look again until nothing more wakes.
     """
-    idle, reached, quiet = dict(live), set(), 0
+    idle, quiet = dict(live), 0
+    reached: set[str] = set()
     for attempt in itertools.count():
         reached.update(name for name, gradient in gradients.items() if gradient is not None)
         woken = [name for name, g in gradients.items() if g is not None and is_nonzero(g)]
