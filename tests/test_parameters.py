@@ -16,7 +16,7 @@ NonNegative, Tanh = tb.NonNegativeParameter, tb.TanhParameter
 DTYPES = [torch.float16, torch.bfloat16, torch.float32, torch.float64]
 EDGES = [(NonNegative, 0.0), (Tanh, 1.0), (Tanh, -1.0)]
 both = pytest.mark.parametrize("kind", [NonNegative, Tanh])
-quick = settings(max_examples=60, deadline=None, derandomize=True, database=None)
+quick = settings(max_examples=60)
 
 
 def raw(module):

@@ -1,5 +1,6 @@
-"""States for the Python checkpoint tests, and a comparison that tells -0.0 from 0.0."""
+"""States for the checkpoint tests of both languages, and exact ways to read and compare them."""
 
+import json
 import zipfile
 
 import torch
@@ -60,3 +61,19 @@ def rewrite(path, record, change, compression=zipfile.ZIP_STORED):
             data = change(data) if name.endswith(f"/{record}") else data
             if data is not None:
                 archive.writestr(name, data)
+
+
+def strict_json(path):
+    def refuse(word):
+        raise AssertionError(f"{word} is not JSON")
+
+    def numbers(item):
+        if isinstance(item, list):
+            return [numbers(inner) for inner in item]
+        return float(item) if isinstance(item, str) else item
+
+    entries = json.loads(path.read_text(encoding="utf-8"), parse_constant=refuse)
+    return {
+        name: torch.tensor(numbers(values), dtype=getattr(torch, dtype)).reshape(shape)
+        for name, (shape, values, dtype) in entries.items()
+    }

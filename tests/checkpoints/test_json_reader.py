@@ -2,13 +2,12 @@
 
 import io
 import json
-import math
 import re
 import tracemalloc
 
 import pytest
-import torch
 from checkpoints.python_states import assert_same, states
+from checkpoints.samples import HANDWRITTEN_JSON
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -32,7 +31,7 @@ def either_way(request, monkeypatch):
         monkeypatch.setattr(json_reader, "SMALL_BLOCK", 1)
 
 
-@settings(max_examples=120, deadline=None, derandomize=True, database=None)
+@settings(max_examples=120)
 @given(
     state=states,
     window=st.integers(1, 200),
@@ -54,21 +53,7 @@ def test_spacing_encoding_and_window_edges_make_no_difference(
         assert_same(tb.load_state(path), state)
 
 
-@pytest.mark.parametrize(
-    ("entry", "expected"),
-    [
-        ("[[2], [1.0, 2.0]]", torch.tensor([1.0, 2.0])),
-        ("[[2], [1, 2.5]]", torch.tensor([1.0, 2.5])),
-        ("[[2], [-1, 9007199254740993]]", torch.tensor([-1, 2**53 + 1])),
-        ("[[2], [true, false]]", torch.tensor([True, False])),
-        ("[[], -7]", torch.tensor(-7)),
-        ("[[2, 0], [[], []]]", torch.empty(2, 0)),
-        ("[[0, 3], []]", torch.empty(0, 3)),
-        ('[[3], [NaN, -Infinity, "Infinity"]]', torch.tensor([math.nan, -math.inf, math.inf])),
-        ('[[2], [3.0, 1e2], "int8"]', torch.tensor([3, 100], dtype=torch.int8)),
-        ('[[1], [100000000000000000000], "float32"]', torch.tensor([1e20])),
-    ],
-)
+@pytest.mark.parametrize(("entry", "expected"), HANDWRITTEN_JSON)
 def test_entries(load, either_way, entry, expected):
     assert_same(load(f'{{"w": {entry}}}'), {"w": expected})
 

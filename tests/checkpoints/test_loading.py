@@ -1,9 +1,6 @@
 """Files that are not checkpoints, or no longer whole, get a message that says what they are."""
 
-import gzip
-import json
 import os
-import pickle
 import random
 import zipfile
 
@@ -12,38 +9,20 @@ import pytest
 import safetensors.torch
 import torch
 from checkpoints.python_states import SUFFIXES, assert_same, rewrite, trained
+from checkpoints.samples import OTHER_CONTENT, entry, safetensors_bytes
 
 import torchbook as tb
 
 STATE = {"w": torch.arange(3.0)}
 
 
-def safetensors_bytes(header, data=b"", padded_to=0):
-    text = json.dumps(header).encode().ljust(padded_to)
-    return len(text).to_bytes(8, "little") + text + data
-
-
-def entry(shape, end):
-    return {"w": {"dtype": "F32", "shape": shape, "data_offsets": [0, end]}}
-
-
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        (b"", "the file is empty"),
-        (b" \n", "truncated or corrupt"),
-        (b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n", "git lfs pull"),
-        (b"\n<!DOCTYPE html><title>404</title>", "HTML"),
-        (b"\xef\xbb\xbf<html>", "HTML"),
+        *OTHER_CONTENT,
         (b"Entry not found", "starts with 'Entry not found'"),
-        (pickle.dumps({"w": [1.0]}), "plain pickle"),
-        (gzip.compress(b"weights", mtime=0), "Unpack it"),
-        (b"GGUF\x03\0\0\0", "GGUF"),
-        ((2**63).to_bytes(8, "little") + b'{"w"', "the limit is 100 MB"),
-        ((100_000_001).to_bytes(8, "little") + b"{}", "the limit is 100 MB"),
-        ((500).to_bytes(8, "little") + b"{}", "500 bytes in a file of 10"),
-        (safetensors_bytes(entry([2**40], 2**42), bytes(4)), "truncated or corrupt"),
-        (safetensors_bytes(entry([2], 4), bytes(4)), "truncated or corrupt"),
+        (safetensors_bytes({"w": entry([2**40], 0, 2**42)}, bytes(4)), "truncated or corrupt"),
+        (safetensors_bytes({"w": entry([2], 0, 4)}, bytes(4)), "truncated or corrupt"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -101,7 +80,8 @@ def test_other_zip_archives(tmp_path):
 @pytest.mark.parametrize("start", [b"{\0", b"[\0", b"<h", b"\x80\x02", b"\x1f\x8b", b"PK"])
 def test_a_safetensors_length_that_looks_like_another_format(tmp_path, start):
     length = int.from_bytes(start, "little")
-    (tmp_path / "a").write_bytes(safetensors_bytes(entry([], 4), bytes(4), padded_to=length))
+    content = safetensors_bytes({"w": entry([], 0, 4)}, bytes(4), padded_to=length)
+    (tmp_path / "a").write_bytes(content)
     assert_same(tb.load_state(tmp_path / "a"), {"w": torch.tensor(0.0)})
 
 

@@ -1,21 +1,17 @@
 """load_state on what torch.save writes, with torch.load as the oracle."""
 
-import argparse
 import collections
 import os
-import pathlib
 import zipfile
 
-import numpy as np
 import pytest
 import torch
 from checkpoints.python_states import assert_same, rewrite, states, trained
+from checkpoints.samples import HOLDING_A, A, B, nested, training_checkpoint
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import torchbook as tb
-
-A, B = {"w": torch.tensor([1.0])}, {"w": torch.tensor([2.0])}
 
 
 @pytest.fixture
@@ -23,7 +19,7 @@ def path(tmp_path):
     return tmp_path / "checkpoint.pth.tar"
 
 
-@settings(max_examples=60, deadline=None, derandomize=True, database=None)
+@settings(max_examples=60)
 @given(state=states, protocol=st.integers(1, 5))
 def test_any_state_under_any_pickle_protocol(tmp_path_factory, state, protocol):
     path = tmp_path_factory.getbasetemp() / "any.bin"
@@ -88,19 +84,9 @@ def test_recompressed_or_without_checksums(path):
 
 @pytest.mark.parametrize("protocol", [2, 5])
 def test_a_training_checkpoint_that_weights_only_refuses(path, protocol):
-    model, optimizer = trained()
-    checkpoint = {
-        "epoch": 3,
-        "loss": torch.tensor(0.5),
-        "optimizer_states": [optimizer.state_dict()],
-        "schedule": torch.optim.lr_scheduler.MultiStepLR(optimizer, [2]).state_dict(),
-        "callbacks": {"best": {"score": torch.tensor(0.5), "path": "best.ckpt"}},
-        "arguments": argparse.Namespace(folder=pathlib.Path("runs"), tags={"a"}, seed=2**80),
-        "numpy": (np.float64(0.1), np.arange(3), b"bytes", collections.deque([1]), {(1, 2): 3}),
-        "state_dict": model.state_dict(),
-    }
+    checkpoint = training_checkpoint()
     torch.save(checkpoint, path, pickle_protocol=protocol)
-    assert_same(tb.load_state(path), model.state_dict())
+    assert_same(tb.load_state(path), checkpoint["state_dict"])
 
 
 def test_a_dict_that_libtorch_pickled(path):
@@ -121,25 +107,7 @@ def test_no_code_is_run(path, tmp_path):
     assert (tmp_path / "ran").exists()
 
 
-class Attributes(dict):
-    pass
-
-
-@pytest.mark.parametrize(
-    ("checkpoint", "key"),
-    [
-        ({"model": B, "ema": A}, "ema"),
-        ({"nets": {"actor": B, "critic": A}}, "nets.critic"),
-        ({"nets": {"v1": B}, "nets.v1.5": {"best": A, "last": B}}, "nets.v1.5.best"),
-        ([B, A], "1"),
-        ({7: A, 8: B}, "7"),
-        ((A, 3), None),
-        ({"ema": {"decay": 0.99, "module": A}, "model": B}, "ema"),
-        ({**A, "epoch": 9, "name": "run", "best": None}, None),
-        ({"model": {**A, "head._extra_state": {"version": 2}}, "empty": {}}, None),
-        (Attributes(model=Attributes(A)), ""),
-    ],
-)
+@pytest.mark.parametrize(("checkpoint", "key"), HOLDING_A)
 def test_finding_the_entry(path, checkpoint, key):
     torch.save(checkpoint, path)
     assert_same(tb.load_state(path, key), A)
@@ -172,23 +140,9 @@ def test_no_single_state_dict(path, make, key, words):
 
 
 def test_the_nesting_limit(path):
-    checkpoint = A
-    for _ in range(63):
-        checkpoint = {"inner": checkpoint}
-    torch.save(checkpoint, path)
-    assert_same(tb.load_state(path), A)
-    torch.save([checkpoint], path)
+    torch.save([nested(64)], path)
     with pytest.raises(ValueError, match="more than 64 levels"):
         tb.load_state(path)
-
-
-def test_containers_that_repeat_or_hold_themselves(path):
-    doubled, loop = [], []
-    for _ in range(60):
-        doubled = [doubled, doubled]
-    loop.append(loop)
-    torch.save({"doubled": doubled, "loop": loop, "model": A}, path)
-    assert_same(tb.load_state(path), A)
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """save_state, read back by load_state and by each format's own library."""
 
 import io
-import json
 import math
 import os
 import resource
@@ -10,7 +9,7 @@ import stat
 import pytest
 import safetensors.torch
 import torch
-from checkpoints.python_states import SUFFIXES, assert_same, states, trained
+from checkpoints.python_states import SUFFIXES, assert_same, states, strict_json, trained
 from hypothesis import given, settings
 
 import torchbook as tb
@@ -18,27 +17,11 @@ import torchbook as tb
 every_format = pytest.mark.parametrize("suffix", SUFFIXES)
 
 
-def strict_json(path):
-    def refuse(word):
-        raise AssertionError(f"{word} is not JSON")
-
-    def numbers(item):
-        if isinstance(item, list):
-            return [numbers(inner) for inner in item]
-        return float(item) if isinstance(item, str) else item
-
-    entries = json.loads(path.read_text(encoding="utf-8"), parse_constant=refuse)
-    return {
-        name: torch.tensor(numbers(values), dtype=getattr(torch, dtype)).reshape(shape)
-        for name, (shape, values, dtype) in entries.items()
-    }
-
-
 ORACLES = {".pt": torch.load, ".safetensors": safetensors.torch.load_file, ".json": strict_json}
 
 
 @every_format
-@settings(max_examples=60, deadline=None, derandomize=True, database=None)
+@settings(max_examples=60)
 @given(state=states)
 def test_any_state_comes_back_exactly(tmp_path_factory, suffix, state):
     path = tmp_path_factory.getbasetemp() / f"any{suffix}"

@@ -1,10 +1,6 @@
 """C++ refuses what Python refuses, in the same words."""
 
-import gzip
-import json
-import math
 import os
-import pickle
 import random
 import re
 import zipfile
@@ -13,11 +9,10 @@ import numpy as np
 import pytest
 import torch
 from checkpoints.python_states import SUFFIXES, assert_same, rewrite, trained
+from checkpoints.samples import HANDWRITTEN_JSON, OTHER_CONTENT, A, B, entry, safetensors_bytes
 from checkpoints_cpp.cpp_server import Refused
 
 import torchbook as tb
-
-A, B = {"w": torch.tensor([1.0])}, {"w": torch.tensor([2.0])}
 
 
 @pytest.fixture
@@ -46,15 +41,6 @@ def assert_alike(messages, words):
     assert in_cpp == in_python
 
 
-def safetensors_bytes(header, data=b"", padded_to=0):
-    text = json.dumps(header).encode().ljust(padded_to)
-    return len(text).to_bytes(8, "little") + text + data
-
-
-def entry(shape, start, end, dtype="F32"):
-    return {"dtype": dtype, "shape": shape, "data_offsets": [start, end]}
-
-
 def short(value):
     return value[:40] if isinstance(value, str) else ""
 
@@ -74,22 +60,7 @@ def test_a_pipe_is_refused_without_waiting(cpp, path):
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        (b"", "the file is empty"),
-        (b" \n", "truncated or corrupt"),
-        (b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n", "git lfs pull"),
-        (b"\n<!DOCTYPE html><title>404</title>", "HTML"),
-        (b"\xef\xbb\xbf<html>", "HTML"),
-        (pickle.dumps({"w": [1.0]}), "plain pickle"),
-        (gzip.compress(b"weights", mtime=0), "Unpack it"),
-        (b"\xfd7zXZ\0", "Unpack it"),
-        (b"GGUF\x03\0\0\0", "GGUF"),
-        (b"\x89HDF\r\n", "HDF5"),
-        (b"\x93NUMPY\x01", "NumPy"),
-        (b"\x08\x07\x12\x07pytorch", "ONNX"),
-        (b"```json\n{}\n```", "code fence"),
-        ((2**63).to_bytes(8, "little") + b'{"w"', "the limit is 100 MB"),
-        ((100_000_001).to_bytes(8, "little") + b"{}", "the limit is 100 MB"),
-        ((500).to_bytes(8, "little") + b"{}", "500 bytes in a file of 10"),
+        *OTHER_CONTENT,
         (safetensors_bytes({"w": entry([2**40], 0, 2**42)}, bytes(4)), "need 4398046511104 bytes"),
         (safetensors_bytes({"w": entry([2**62, 4], 0, 0)}), "do not match its shape"),
         (safetensors_bytes({"w": entry([2], 0, 4)}, bytes(4)), "do not match its shape [2]"),
@@ -172,21 +143,7 @@ def test_deep_json(cpp, path):
         assert_same(cpp.load(path.with_suffix(suffix)), deepest)
 
 
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("[[2], [1, 2.5]]", torch.tensor([1.0, 2.5])),
-        ("[[2], [-1, 9007199254740993]]", torch.tensor([-1, 2**53 + 1])),
-        ("[[2], [true, false]]", torch.tensor([True, False])),
-        ("[[], -7]", torch.tensor(-7)),
-        ("[[2, 0], [[], []]]", torch.empty(2, 0)),
-        ("[[0, 3], []]", torch.empty(0, 3)),
-        ('[[3], [NaN,-Infinity,"Infinity"]]', torch.tensor([math.nan, -math.inf, math.inf])),
-        ('[[2], [3.0, -1E2], "torch.int8"]', torch.tensor([3, -100], dtype=torch.int8)),
-        ('[[1], [100000000000000000000], "float32"]', torch.tensor([1e20])),
-    ],
-    ids=short,
-)
+@pytest.mark.parametrize(("text", "expected"), HANDWRITTEN_JSON, ids=short)
 def test_json_written_by_hand_is_not_bad_input(cpp, path, text, expected):
     path.write_text(f'{{"w": {text}}}')
     assert_same(cpp.load(path), {"w": expected})
@@ -228,8 +185,8 @@ def test_other_zip_archives(messages, path):
             assert "a zip archive with no data.pkl" in message and repr(name) in message
 
 
-def nested(levels):
-    return A if levels == 1 else [nested(levels - 1)]
+def nested_lists(levels):
+    return A if levels == 1 else [nested_lists(levels - 1)]
 
 
 @pytest.mark.parametrize(
@@ -255,7 +212,7 @@ def nested(levels):
         (lambda: {"w": torch.eye(2).to_sparse()}, None, "'w' is a sparse tensor"),
         (lambda: {"w": torch.ones(1, device="meta")}, None, "'w' is a meta tensor"),
         (lambda: {"w": torch.empty(1, dtype=torch.bits8)}, None, "unsupported dtype bits8"),
-        (lambda: nested(65), None, "more than 64 levels"),
+        (lambda: nested_lists(65), None, "more than 64 levels"),
     ],
     ids=short,
 )

@@ -9,13 +9,11 @@ import zipfile
 import pytest
 import safetensors.torch
 import torch
-from checkpoints.python_states import REAL_DTYPES, SUFFIXES, assert_same, states
-from hypothesis import given, settings
+from checkpoints.python_states import REAL_DTYPES, SUFFIXES, assert_same, states, strict_json
+from hypothesis import given
 from hypothesis import strategies as st
 
 import torchbook as tb
-
-seeded = settings(max_examples=100, deadline=None, derandomize=True, database=None)
 
 
 @pytest.fixture(scope="module")
@@ -34,23 +32,6 @@ def assert_same_bytes(found, expected):
     assert {n: raw(t) for n, t in found.items()} == {n: raw(t) for n, t in expected.items()}
 
 
-def strict_json(path):
-    def refuse(word):
-        raise AssertionError(f"{word} is not JSON")
-
-    def numbers(values):
-        if isinstance(values, list):
-            return [numbers(value) for value in values]
-        return float(values) if isinstance(values, str) else values
-
-    entries = json.loads(path.read_bytes(), parse_constant=refuse)
-    return {
-        name: torch.tensor(numbers(values), dtype=getattr(torch, dtype)).reshape(shape)
-        for name, (shape, values, dtype) in entries.items()
-    }
-
-
-@seeded
 @given(state=states, protocol=st.integers(1, 5))
 def test_cpp_reads_torch_save(cpp, folder, state, protocol):
     torch.save(collections.OrderedDict(state), folder / "a.bin", pickle_protocol=protocol)
@@ -61,7 +42,6 @@ def test_cpp_reads_torch_save(cpp, folder, state, protocol):
     ]
 
 
-@seeded
 @given(state=states)
 def test_cpp_reads_the_safetensors_package(cpp, folder, state):
     packed = {name: t.clone(memory_format=torch.contiguous_format) for name, t in state.items()}
@@ -69,7 +49,6 @@ def test_cpp_reads_the_safetensors_package(cpp, folder, state):
     assert_same_bytes(cpp.load(folder / "a.bin"), state)
 
 
-@seeded
 @given(
     state=states,
     indent=st.sampled_from([None, 0, 2, "\t"]),
@@ -87,7 +66,6 @@ def test_cpp_reads_json_dump_however_it_is_spaced(
     assert_same(cpp.load(folder / "a.bin"), state)
 
 
-@seeded
 @given(state=states)
 def test_the_oracles_read_cpp(cpp, folder, state):
     for suffix in SUFFIXES:
@@ -100,7 +78,6 @@ def test_the_oracles_read_cpp(cpp, folder, state):
     assert_same(strict_json(folder / "a.json"), state)
 
 
-@seeded
 @given(state=states, suffix=st.sampled_from(SUFFIXES))
 def test_each_language_reads_both(cpp, folder, state, suffix):
     tb.save_state(state, folder / f"python{suffix}")

@@ -1,24 +1,15 @@
 """C++ load_state on what people's .pt files hold."""
 
-import argparse
-import collections
 import os
-import pathlib
 import zipfile
 
-import numpy as np
 import pytest
 import torch
 from checkpoints.python_states import assert_same, rewrite, trained
+from checkpoints.samples import HOLDING_A, A, B, training_checkpoint
 from checkpoints_cpp.cpp_server import Refused
 
 import torchbook as tb
-
-A, B = {"w": torch.tensor([1.0])}, {"w": torch.tensor([2.0])}
-
-
-class Attributes(dict):
-    pass
 
 
 @pytest.fixture
@@ -91,20 +82,9 @@ def test_a_dict_that_libtorch_pickled(cpp, path):
 
 @pytest.mark.parametrize("protocol", [2, 3, 4, 5])
 def test_a_training_checkpoint(cpp, path, protocol):
-    model, optimizer = trained()
-    checkpoint = {
-        "epoch": 3,
-        "loss": torch.tensor(0.5),
-        "optimizer_states": [optimizer.state_dict()],
-        "schedule": torch.optim.lr_scheduler.MultiStepLR(optimizer, [2]).state_dict(),
-        "callbacks": {"best": {"score": torch.tensor(0.5), "path": "best.ckpt"}},
-        "arguments": argparse.Namespace(folder=pathlib.Path("runs"), tags={"a"}, seed=2**80),
-        "numpy": (np.float64(0.1), np.arange(3), b"bytes", collections.deque([1]), {(1, 2): 3}),
-        "others": [frozenset("ab"), bytearray(300), -(2**40), 1j, range(3), torch.Size([2]), len],
-        "state_dict": model.state_dict(),
-    }
+    checkpoint = training_checkpoint()
     torch.save(checkpoint, path, pickle_protocol=protocol)
-    assert_same(cpp.load(path), model.state_dict())
+    assert_same(cpp.load(path), checkpoint["state_dict"])
 
 
 def test_only_the_chosen_entry_is_read(cpp, path):
@@ -125,36 +105,7 @@ def test_no_code_is_run(cpp, path, tmp_path):
     assert not (tmp_path / "ran").exists()
 
 
-def nested(levels):
-    return A if levels == 1 else {"inner": nested(levels - 1)}
-
-
-def repeating():
-    doubled, loop = [], []
-    for _ in range(60):
-        doubled = [doubled, doubled]
-    loop.append(loop)
-    return {"doubled": doubled, "loop": loop, "model": A}
-
-
-@pytest.mark.parametrize(
-    ("checkpoint", "key"),
-    [
-        ({"model": B, "ema": A}, "ema"),
-        ({"nets": {"actor": B, "critic": A}}, "nets.critic"),
-        ({"nets": {"v1": B}, "nets.v1.5": {"best": A, "last": B}}, "nets.v1.5.best"),
-        ([B, A], "1"),
-        ({7: A, -8: B}, "7"),
-        ((A, 3), None),
-        ({"ema": {"decay": 0.99, "module": A}, "model": B}, "ema"),
-        ({**A, "epoch": 9, "name": "run", "best": None}, None),
-        ({"model": {**A, "head._extra_state": {"version": 2}}, "empty": {}}, None),
-        (Attributes(model=Attributes(A)), None),
-        (nested(64), None),
-        (repeating(), None),
-    ],
-)
-def test_both_languages_find_the_same_entry(cpp, path, checkpoint, key):
+@pytest.mark.parametrize(("checkpoint", "key"), HOLDING_A)
+def test_finding_the_entry(cpp, path, checkpoint, key):
     torch.save(checkpoint, path)
     assert_same(cpp.load(path, key), A)
-    assert_same(tb.load_state(path, key), A)

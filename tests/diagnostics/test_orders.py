@@ -143,7 +143,7 @@ def test_what_counts_as_evening_out(epoch, size, expected):
     assert codes([epoch], size) == expected
 
 
-@settings(max_examples=150, deadline=None, derandomize=True, database=None)
+@settings(max_examples=150)
 @given(st.lists(st.lists(st.integers(0, 5), max_size=6), min_size=1, max_size=4), st.booleans())
 def test_the_split_agrees_with_counting_by_sets(epoch, vast):
     size = 10**12 if vast else 6

@@ -1,0 +1,109 @@
+"""What the files hold that both the Python and the C++ reader are tried on."""
+
+import argparse
+import collections
+import gzip
+import json
+import math
+import pathlib
+import pickle
+
+import numpy as np
+import torch
+from checkpoints.python_states import trained
+
+A, B = {"w": torch.tensor([1.0])}, {"w": torch.tensor([2.0])}
+
+
+class Attributes(dict):
+    pass
+
+
+def nested(levels):
+    return A if levels == 1 else {"inner": nested(levels - 1)}
+
+
+def repeating():
+    doubled, loop = [], []
+    for _ in range(60):
+        doubled = [doubled, doubled]
+    loop.append(loop)
+    return {"doubled": doubled, "loop": loop, "model": A}
+
+
+def training_checkpoint():
+    model, optimizer = trained()
+    return {
+        "epoch": 3,
+        "loss": torch.tensor(0.5),
+        "optimizer_states": [optimizer.state_dict()],
+        "schedule": torch.optim.lr_scheduler.MultiStepLR(optimizer, [2]).state_dict(),
+        "callbacks": {"best": {"score": torch.tensor(0.5), "path": "best.ckpt"}},
+        "arguments": argparse.Namespace(folder=pathlib.Path("runs"), tags={"a"}, seed=2**80),
+        "numpy": (np.float64(0.1), np.arange(3), b"bytes", collections.deque([1]), {(1, 2): 3}),
+        "others": [frozenset("ab"), bytearray(300), -(2**40), 1j, range(3), torch.Size([2]), len],
+        "state_dict": model.state_dict(),
+    }
+
+
+def safetensors_bytes(header, data=b"", padded_to=0):
+    text = json.dumps(header).encode().ljust(padded_to)
+    return len(text).to_bytes(8, "little") + text + data
+
+
+def entry(shape, start, end, dtype="F32"):
+    return {"dtype": dtype, "shape": shape, "data_offsets": [start, end]}
+
+
+# A checkpoint, and the key that finds A in it.
+HOLDING_A = [
+    ({"model": B, "ema": A}, "ema"),
+    ({"nets": {"actor": B, "critic": A}}, "nets.critic"),
+    ({"nets": {"v1": B}, "nets.v1.5": {"best": A, "last": B}}, "nets.v1.5.best"),
+    ([B, A], "1"),
+    ({7: A, -8: B}, "7"),
+    ((A, 3), None),
+    ({"ema": {"decay": 0.99, "module": A}, "model": B}, "ema"),
+    ({**A, "epoch": 9, "name": "run", "best": None}, None),
+    ({"model": {**A, "head._extra_state": {"version": 2}}, "empty": {}}, None),
+    (Attributes(model=Attributes(A)), None),
+    (nested(64), None),
+    (repeating(), None),
+    ({7: A, 8: B}, "7"),
+    (Attributes(model=Attributes(A)), ""),
+]
+
+HANDWRITTEN_JSON = [
+    ("[[2], [1, 2.5]]", torch.tensor([1.0, 2.5])),
+    ("[[2], [-1, 9007199254740993]]", torch.tensor([-1, 2**53 + 1])),
+    ("[[2], [true, false]]", torch.tensor([True, False])),
+    ("[[], -7]", torch.tensor(-7)),
+    ("[[2, 0], [[], []]]", torch.empty(2, 0)),
+    ("[[0, 3], []]", torch.empty(0, 3)),
+    ('[[3], [NaN,-Infinity,"Infinity"]]', torch.tensor([math.nan, -math.inf, math.inf])),
+    ('[[2], [3.0, -1E2], "torch.int8"]', torch.tensor([3, -100], dtype=torch.int8)),
+    ('[[1], [100000000000000000000], "float32"]', torch.tensor([1e20])),
+    ("[[2], [1.0, 2.0]]", torch.tensor([1.0, 2.0])),
+    ('[[3], [NaN, -Infinity, "Infinity"]]', torch.tensor([math.nan, -math.inf, math.inf])),
+    ('[[2], [3.0, 1e2], "int8"]', torch.tensor([3, 100], dtype=torch.int8)),
+]
+
+# Files that are no checkpoint, and words that the error must have.
+OTHER_CONTENT = [
+    (b"", "the file is empty"),
+    (b" \n", "truncated or corrupt"),
+    (b"version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 9\n", "git lfs pull"),
+    (b"\n<!DOCTYPE html><title>404</title>", "HTML"),
+    (b"\xef\xbb\xbf<html>", "HTML"),
+    (pickle.dumps({"w": [1.0]}), "plain pickle"),
+    (gzip.compress(b"weights", mtime=0), "Unpack it"),
+    (b"\xfd7zXZ\0", "Unpack it"),
+    (b"GGUF\x03\0\0\0", "GGUF"),
+    (b"\x89HDF\r\n", "HDF5"),
+    (b"\x93NUMPY\x01", "NumPy"),
+    (b"\x08\x07\x12\x07pytorch", "ONNX"),
+    (b"```json\n{}\n```", "code fence"),
+    ((2**63).to_bytes(8, "little") + b'{"w"', "the limit is 100 MB"),
+    ((100_000_001).to_bytes(8, "little") + b"{}", "the limit is 100 MB"),
+    ((500).to_bytes(8, "little") + b"{}", "500 bytes in a file of 10"),
+]
