@@ -15,10 +15,9 @@ dependencies:
   - ipywidgets>=8.1
   - numpy
   - matplotlib-base
-  - gymnasium>=1
+  - gymnasium  # where conda has only an old one, as for Python 3.13, pip then upgrades it
   - safetensors
   - nbclient
-  - nbconvert
   - nbval
   - cloudpickle
   - filelock
