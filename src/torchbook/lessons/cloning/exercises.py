@@ -70,15 +70,19 @@ def _try_best_state(answer: Answer, losses: list[float]) -> None:
             f"`{key}` should be a tensor of shape {tuple(live.shape)}.",
         )
         require(
+            best[key].dtype == live.dtype,
+            f"`{key}` was {live.dtype}, and yours is {best[key].dtype}. A copy keeps the dtype.",
+        )
+        require(
             relation(best[key], live) == "separate",
-            f"Your `{key}` shares memory with the model, so it went on training. Which call "
+            f"Your `{key}` shares memory with the model, so any training changes it. Which call "
             "always makes new memory?",
         )
     if not _close(best, history[losses.index(min(losses))]):
         require(
             not _close(best, history[-1]),
             "The memory is your own, but it has the values of the last epoch. Make the copy at "
-            "the best epoch, before training goes on.",
+            "the best epoch, before training goes on, and let no worse epoch replace it.",
         )
         raise Wrong("These are not the values of the epoch with the lowest loss.")
 
@@ -115,7 +119,7 @@ def bookmark(answer: Answer) -> None:
     onward = train(batches[1:])
     for mistake in (
         "The weights come back, but training then takes another path: Adam's averages did not "
-        "come back. An optimizer's state dict holds its live tensors too.",
+        "come back. Load the optimizer too, and remember that its state dict holds live tensors.",
         "The first rewind works, and the second does not. Who else holds the tensors of "
         "`moments`, once the optimizer has loaded them?",
     ):
@@ -126,9 +130,12 @@ def bookmark(answer: Answer) -> None:
             "into the ones that it has.",
         )
         require(
-            _close(model.state_dict(), marked),
+            _close(marked, dict(model.named_parameters())),
             "After `rewind()`, the model is not as it was at the bookmark. Did what you saved "
             "go on training?",
+        )
+        require(
+            _close(model.state_dict(), marked), "The parameters come back, but not the buffers."
         )
         require(_close(train(batches[1:]), onward), mistake)
 
@@ -141,9 +148,9 @@ def bookmark(answer: Answer) -> None:
         "whoever calls it?",
         "A hook's first argument is the module that is running.",
     ],
-    explanation="The hook now holds no module at all, so it does not matter that every copy "
-    "shares it. The same goes for `self.f = lambda x: self.layer(x)` in a constructor: make it a "
-    "method, and each copy passes its own `self`.",
+    explanation="A hook that uses its first argument holds no module, so it does not matter that "
+    "every copy shares it. `self.f = lambda x: self.layer(x)` in a constructor has the same bug: "
+    "make it a method, and each copy passes its own `self`.",
 )
 def add_skip(answer: Answer) -> None:
     layer: Any = nn.Linear(3, 3)
@@ -175,19 +182,24 @@ def add_skip(answer: Answer) -> None:
     hints=[
         "Walk over `target.state_dict()`, which has the buffers too. `is_floating_point()` tells "
         "the tensors to blend from those to copy.",
-        "`old.lerp_(new, tau)` reads both before it writes, so it is safe when they are one.",
-        "For ties, either compute every result before you write any, or skip a tensor that you "
-        "have met before. `state_dict(keep_vars=True)` gives the objects themselves.",
+        "`old.lerp(new, tau)` is the formula in one step, so it is safe when the two are one.",
+        "For ties, compute every result before you write any. Writing the same values twice does "
+        "no harm, and `load_state_dict` can do the writing.",
     ],
-    explanation="`lerp_` computes `old + tau * (new - old)` in one step, which leaves a shared "
-    "tensor as it is. The state dict brings the buffers but lists a tied tensor under each name, "
-    "while `parameters()` lists it once but has no buffers, so neither is enough by itself.",
+    explanation="Both traps come from reading memory that has already been written. Computing "
+    "every result first avoids both, at the cost of a temporary copy of the network. To do "
+    "without that copy, use `lerp_` and skip memory that has already moved. Compare memory, not "
+    "objects: a transposed tie is two objects, and even `parameters()` lists both.",
 )
 def blend(answer: Answer) -> None:
-    for case, tau in [("plain", 0.25), ("plain", 1.0), ("tied", 0.1), ("shared", 0.3)]:
+    cases = [("plain", 0.25), ("plain", 1.0), ("tied", 0.1), ("shared", 0.3), ("transposed", 0.4)]
+    for case, tau in cases:
         target, source = _network(), _network()
         if case == "tied":
             target[2].weight, source[2].weight = target[0].weight, source[0].weight
+        if case == "transposed":
+            for net in (target, source):
+                net[2].weight = nn.Parameter(net.get_parameter("0.weight").t())
         if case == "shared":
             target[0] = source[0]
         views, old, new = target.state_dict(), _snapshot(target), _snapshot(source)
@@ -201,27 +213,33 @@ def blend(answer: Answer) -> None:
             raise
         require(
             _close(source.state_dict(), new),
-            "The source changed. "
-            + ("It shares a layer with the target" if case == "shared" else "Write to the target")
-            + ": read the source's value before you overwrite anything.",
+            "The source changed. It shares a layer with the target: read the source's value "
+            "before you overwrite anything."
+            if case == "shared"
+            else "The source changed. Write only to the target.",
         )
         for key, now in target.state_dict().items():
             require(
                 relation(now, views[key]) == "overlap",
                 f"`{key}` now has other memory. Write into the memory that it had.",
             )
-            _judge_blend(key, now, old[key], new[key], tau, case == "tied")
+            _judge_blend(key, now, old[key], new[key], tau, case)
 
 
 def _judge_blend(
-    key: str, now: torch.Tensor, old: torch.Tensor, new: torch.Tensor, tau: float, tied: bool
+    key: str, now: torch.Tensor, old: torch.Tensor, new: torch.Tensor, tau: float, case: str
 ) -> None:
     if not now.is_floating_point():
         require(now.equal(new), f"`{key}` is a count, with no values in between. Copy it.")
     elif not torch.allclose(now, old.lerp(new, tau), atol=1e-5):
         why = " It is a buffer, so `parameters()` leaves it out." if "running" in key else ""
         require(not now.equal(old), f"`{key}` did not move.{why}")
-        require(not tied, f"`{key}` is tied to another weight, and it moved more than once.")
+        require(case != "tied", f"`{key}` is tied to another weight, and it moved more than once.")
+        require(
+            case != "transposed",
+            f"`{key}` moved twice. Another weight is a transposed view of it: a different object "
+            "over the same memory.",
+        )
         require(
             not torch.allclose(now, new.lerp(old, tau), atol=1e-5),
             "The weights are the other way round: `tau` is the share of the source.",

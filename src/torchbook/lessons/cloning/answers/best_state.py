@@ -43,6 +43,15 @@ def best_state(model, train_one_epoch, epochs):
     return copy.deepcopy(min(runs, key=lambda run: run[0])[1])
 
 
+# %% wrong: keeps the dtype
+def best_state(model, train_one_epoch, epochs):
+    runs = [
+        (train_one_epoch(), {key: value * 1.0 for key, value in model.state_dict().items()})
+        for _ in range(epochs)
+    ]
+    return min(runs, key=lambda run: run[0])[1]
+
+
 # %% wrong: has no `1.running_mean`
 def best_state(model, train_one_epoch, epochs):
     runs = [

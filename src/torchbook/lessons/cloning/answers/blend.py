@@ -9,16 +9,21 @@ def blend(target, source, tau):
 
 # %% solution
 def blend(target, source, tau):
-    new_state, moved = source.state_dict(keep_vars=True), set()
-    with torch.no_grad():
-        for key, old in target.state_dict(keep_vars=True).items():
-            if id(old) in moved:
-                continue
-            moved.add(id(old))
-            if old.is_floating_point():
-                old.lerp_(new_state[key], tau)
-            else:
-                old.copy_(new_state[key])
+    new = source.state_dict()
+    blended = {
+        key: old.lerp(new[key], tau) if old.is_floating_point() else new[key]
+        for key, old in target.state_dict().items()
+    }
+    target.load_state_dict(blended)
+
+
+# %% right
+def blend(target, source, tau):
+    new, moved = source.state_dict(), set()
+    for key, old in target.state_dict().items():
+        if old.data_ptr() not in moved:
+            moved.add(old.data_ptr())
+            old.lerp_(new[key], tau) if old.is_floating_point() else old.copy_(new[key])
 
 
 # %% right
@@ -44,6 +49,20 @@ def blend(target, source, tau):
 def blend(target, source, tau):
     for old, new in zip(target.state_dict().values(), source.state_dict().values()):
         old.lerp_(new, tau) if old.is_floating_point() else old.copy_(new)
+
+
+# %% wrong: transposed view
+def blend(target, source, tau):
+    new_state, moved = source.state_dict(keep_vars=True), set()
+    with torch.no_grad():
+        for key, old in target.state_dict(keep_vars=True).items():
+            if id(old) in moved:
+                continue
+            moved.add(id(old))
+            if old.is_floating_point():
+                old.lerp_(new_state[key], tau)
+            else:
+                old.copy_(new_state[key])
 
 
 # %% wrong: The source changed

@@ -49,6 +49,12 @@ def bookmark(model, optimizer):
     return lambda: model.load_state_dict(weights)
 
 
+# %% wrong: not the buffers
+def bookmark(model, optimizer):
+    weights = copy.deepcopy(dict(model.named_parameters()))
+    return lambda: model.load_state_dict(weights, strict=False)
+
+
 # %% wrong: Adam's averages
 def bookmark(model, optimizer):
     weights, moments = copy.deepcopy(model.state_dict()), optimizer.state_dict()

@@ -35,7 +35,8 @@ const auto expect_refusal = [&](const State& state, const std::string& fault, co
   for (const auto& item : torchbook::state_dict(*target)) {
     check::require(item->equal(before[item.key()]), "It threw on a state with ", fault,
                    ", but `", item.key(), "` had already changed, and the module is half loaded. "
-                   "Finish every check before the first write.");
+                   "Finish every check before the first write, and compare `sizes()` yourself: "
+                   "`copy_` objects too late.");
   }
 };
 for (const std::string key : {"1.bias", "1.running_var", "0.weight"}) {

@@ -13,9 +13,11 @@ for (int depth : {2, 3}) {
     if (item.key() == "gain") continue;
     expected = item->dim() == 2 ? expected.mm(item->t()) : expected + *item;
   }
+  check::require(!tower.forward(x).allclose(expected, 1e-4, 1e-5),
+                 "A new tower should still scale its result by `1 / depth`.");
   check::require(tower.forward(x).allclose(expected / depth, 1e-4, 1e-5),
-                 "A new tower should still apply each layer in turn, and scale the result by "
-                 "`1 / depth`.");
+                 "`forward` should apply the very layers that you registered, each in turn, and "
+                 "scale the result by `1 / depth`.");
 
   parameters["gain"].detach().mul_(2);
   check::require(tower.forward(x).allclose(2 * expected / depth, 1e-4, 1e-5),
