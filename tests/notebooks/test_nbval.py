@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from nbclient import NotebookClient
 from nbformat import v4
 
 from torchbook.workbook import book
@@ -38,3 +39,11 @@ def test_a_false_output_of_a_cpp_cell_is_caught(workbook, warm_cache):
     ]
     result = nbval(v4.new_notebook(cells=cells), "false.ipynb", workbook)
     assert "1 failed, 1 passed" in result.stdout and "Cell outputs differ" in result.stdout
+
+
+@pytest.mark.parametrize("path", book.notebooks(), ids=lambda path: path.stem)
+def test_with_no_compiler_run_all_reaches_the_end(path, workbook, monkeypatch):
+    monkeypatch.setenv("CXX", "no-such-compiler")
+    notebook = NotebookClient(book.read(path), timeout=300).execute(cwd=workbook)
+    in_cpp = [cell for cell in notebook.cells if cell.source.startswith("%%cpp")]
+    assert in_cpp and all("apt install g++" in str(cell.outputs) for cell in in_cpp)

@@ -80,7 +80,8 @@ def find() -> Toolchain:
         if toolchain is None:
             raise NoCompiler(f"CXX is {chosen!r}, which is not a C++ compiler here. {_INSTALL}")
         return toolchain
-    for name in ("clang++", "g++", "c++"):
+    numbered = [f"clang++-{major}" for major in range(30, _OLDEST_CLANG - 1, -1)]  # as in Debian
+    for name in ("clang++", *numbered, "g++", "c++"):
         if toolchain := _try([name]):
             major = re.search(r"clang version (\d+)", toolchain.version)
             if not major or int(major[1]) >= _OLDEST_CLANG:
