@@ -48,7 +48,7 @@ def test_a_check_leaves_the_random_state_alone():
     ("source", "message"),
     [
         ("torch::Tensor to_tensor(std::vector<float>&) { exit(0); }", "ended the program"),
-        ("torch::Tensor renamed(std::vector<float>&) { return {}; }", "Keep the starter's names"),
+        ("torch::Tensor renamed(std::vector<float>&) { return {}; }", "cannot call your code"),
         ("torch::Tensor to_tensor(std::vector<float>&) { abort(); }", "crashed"),
         ("torch::Tensor to_tensor(std::vector<float>&) {", "never closed"),
         ("int main() {}", "Leave out `main`"),

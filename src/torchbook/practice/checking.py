@@ -92,7 +92,7 @@ def judge(exercise: Exercise, answer: Any, first_line: int = 1) -> Verdict:
     except cpp.CompileError as error:
         opening = "Your code does not compile."
         if str(error).startswith(("check,", "-")):
-            opening = "The check cannot use your code. Keep the starter's names and signatures."
+            opening = "The check cannot call your code. Are the names and signatures as asked?"
         return Verdict(exercise.id, "error", f"{opening}\n{error}")
     except Threw as error:
         return Verdict(exercise.id, "wrong", f"Your code threw an exception.\n{error}")

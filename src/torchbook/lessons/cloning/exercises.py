@@ -193,8 +193,11 @@ def add_skip(answer: Answer) -> None:
 )
 def blend(answer: Answer) -> None:
     cases = [("plain", 0.25), ("plain", 1.0), ("tied", 0.1), ("shared", 0.3), ("transposed", 0.4)]
-    for case, tau in cases:
+    for case, tau in [*cases, ("flat", 0.2)]:
         target, source = _network(), _network()
+        if case == "flat":
+            weights = list(target.parameters())
+            nn.utils.vector_to_parameters(nn.utils.parameters_to_vector(weights), weights)
         if case == "tied":
             target[2].weight, source[2].weight = target[0].weight, source[0].weight
         if case == "transposed":
@@ -233,6 +236,8 @@ def _judge_blend(
         require(now.equal(new), f"`{key}` is a count, with no values in between. Copy it.")
     elif not torch.allclose(now, old.lerp(new, tau), atol=1e-5):
         why = " It is a buffer, so `parameters()` leaves it out." if "running" in key else ""
+        if case == "flat":
+            why = " It lies in one block with other weights, but shares no element with them."
         require(not now.equal(old), f"`{key}` did not move.{why}")
         require(case != "tied", f"`{key}` is tied to another weight, and it moved more than once.")
         require(

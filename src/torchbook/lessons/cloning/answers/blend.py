@@ -77,3 +77,12 @@ def blend(target, source, tau):
 def blend(target, source, tau):
     old, new = target.state_dict(), source.state_dict()
     target.load_state_dict({key: tau * old[key] + (1 - tau) * new[key] for key in old})
+
+
+# %% wrong: shares no element
+def blend(target, source, tau):
+    new, moved = source.state_dict(), set()
+    for key, old in target.state_dict().items():
+        if old.untyped_storage().data_ptr() not in moved:
+            moved.add(old.untyped_storage().data_ptr())
+            old.lerp_(new[key], tau) if old.is_floating_point() else old.copy_(new[key])
