@@ -8,7 +8,7 @@ ROOT = Path(__file__).parent.parent
 
 
 def test_binder_builds_the_projects_environment():
-    _comment, copy = (ROOT / ".binder/environment.yml").read_text().split("\n", 1)
+    copy = (ROOT / ".binder/environment.yml").read_text()
     assert copy == (ROOT / "environment.yml").read_text(), "copy environment.yml into .binder/"
     assert os.access(ROOT / ".binder/postBuild", os.X_OK)
 
