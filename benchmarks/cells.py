@@ -18,6 +18,7 @@ from torchbook import cpp, lessons
 from torchbook.cpp import cells, toolchain
 from torchbook.cpp.build import build
 from torchbook.cpp.cache import Cache
+from torchbook.cpp.foundation import prepare
 from torchbook.cpp.program import Piece, Program, assemble
 from torchbook.magic import CppMagics
 from torchbook.workbook import book
@@ -46,7 +47,8 @@ def plain_step(folder: Path) -> None:
 
 
 def inline_step(folder: Path) -> None:
-    source = STEP.read_text().replace("int main()", "void step()").replace("std::cout", "// ")
+    opening = "void step() { pybind11::gil_scoped_release for_autograd;"
+    source = STEP.read_text().replace("int main() {", opening).replace("std::cout", "// ")
     load_inline("step", source, functions=["step"], build_directory=str(folder)).step()
 
 
@@ -70,7 +72,8 @@ def book_cells() -> Iterator[tuple[str, Program]]:
 
 
 def cell_build(program: Program) -> None:
-    build(Program(edited(program.text), program.pieces), toolchain.find(), Cache.configured())
+    tools, cache = toolchain.find(), Cache.configured()
+    build(Program(edited(program.text), program.pieces), tools, cache, prepare(tools, cache))
 
 
 def plain_build(program: Program, folder: Path) -> None:

@@ -53,7 +53,10 @@ def test_a_damaged_entry_is_built_again(tmp_path, file, damage):
 
 def test_a_real_cell_survives_a_damaged_entry():
     cell = "std::cout << 42;"
-    built = build.build(assemble(Piece("cell", cell)), toolchain.find(), Cache.configured())
+    tools, store = toolchain.find(), Cache.configured()
+    built = build.build(
+        assemble(Piece("cell", cell)), tools, store, foundation.prepare(tools, store)
+    )
     built.write_bytes(built.read_bytes()[:100])
     assert tb.cpp.run(cell).stdout == "42"
 

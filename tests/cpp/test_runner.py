@@ -57,7 +57,7 @@ def test_cpp_works_on_a_copy_and_can_return_a_view():
 def test_a_whole_program_runs_unchanged_in_the_callers_directory():
     result = tb.cpp.run(source("whole_program.cpp"))
     assert (result.stdout, result.stderr) == ("2 parameters, é\n", "done\n")
-    assert Path("written.txt").read_text() == "1"
+    assert Path("written.txt").read_text() == "12"
 
 
 def test_bare_statements_may_hold_what_belongs_at_file_scope():

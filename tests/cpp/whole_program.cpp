@@ -10,9 +10,11 @@ struct NetImpl : torch::nn::Module {
 TORCH_MODULE(Net);
 
 std::ofstream closed_at_exit("written.txt");
+int step = 1;  // libc has a `step` too
 
 int main(int argc, char**) {
+  step += 1;
   std::cout << Net()->parameters().size() << " parameters, é\n";
   std::cerr << "done\n";
-  closed_at_exit << argc;
+  closed_at_exit << argc << step;
 }

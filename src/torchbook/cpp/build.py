@@ -9,25 +9,26 @@ from pathlib import Path
 from . import foundation, process
 from .cache import Cache, key
 from .errors import CompileError, first_error
+from .foundation import Foundation
 from .program import Program
 from .toolchain import INCLUDE, Toolchain
 
+_EXPORTS = Path(__file__).parent / "runtime" / "exports.map"
 _STALE = re.compile(r"error: .*(module file|AST file|precompiled|PCH|\.pcm|\.gch)")
 
 
-def build(program: Program, toolchain: Toolchain, cache: Cache) -> Path:
+def build(program: Program, toolchain: Toolchain, cache: Cache, base: Foundation) -> Path:
     try:
-        return _cached(program, toolchain, cache)
+        return _cached(program, toolchain, cache, base)
     except CompileError as error:
         if not _STALE.search(error.log):
             raise
     # A system header has changed under the prelude, though the compiler and torch have not.
-    cache.discard(foundation.prepare(toolchain, cache).prelude)
-    return _cached(program, toolchain, cache)
+    cache.discard(base.prelude)
+    return _cached(program, toolchain, cache, foundation.prepare(toolchain, cache))
 
 
-def _cached(program: Program, toolchain: Toolchain, cache: Cache) -> Path:
-    base = foundation.prepare(toolchain, cache)
+def _cached(program: Program, toolchain: Toolchain, cache: Cache, base: Foundation) -> Path:
     flags = ["-shared", *toolchain.linker]
     if toolchain.is_clang:
         flags += ["-ferror-limit=1", "-fno-caret-diagnostics"]
@@ -35,9 +36,12 @@ def _cached(program: Program, toolchain: Toolchain, cache: Cache) -> Path:
         flags += ["-fmax-errors=1", "-fno-diagnostics-show-caret"]
     if sys.platform == "darwin":
         flags += ["-undefined", "dynamic_lookup"]
+    else:
+        flags += ["-Xlinker", f"--version-script={_EXPORTS}"]
     folder = os.getcwd() if re.search(r'#\s*include\s*"', program.text) else ""
     headers = foundation.with_includes(INCLUDE / "torchbook" / "torchbook.h")
-    name = key("cell", program.text, folder, base.prelude.name, *flags, *headers)
+    recipe = [file.read_text("utf-8") for file in (Path(__file__), _EXPORTS)]  # with the flags
+    name = key("cell", program.text, folder, base.prelude.name, *recipe, *headers)
     flags += base.prelude_flags if program.uses_torch else []
     command = [*toolchain.compile, "-isystem", str(INCLUDE), "-iquote", ".", *flags]
     return cache.get(name, partial(_compile, program, command, base.prelude)) / "cell.so"

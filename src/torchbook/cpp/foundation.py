@@ -1,7 +1,10 @@
 """The one-off build that makes every later cell quick.
 
 The prelude is torch's headers, parsed once: a header module for clang, a precompiled header for
-g++. The host is the process in which a cell runs, with Torchbook's own library linked in.
+g++. With lld, the module's inline functions are compiled once too, and a cell only links those that
+it calls.
+
+The host is the process in which a cell runs, with Torchbook's own library linked in.
 """
 
 import re
@@ -71,6 +74,8 @@ def prepare(toolchain: Toolchain, cache: Cache) -> Foundation:
     if toolchain.is_clang:
         flags += [*_MODULES, f"-fmodule-map-file={prelude / 'prelude.modulemap'}"]
         flags += [f"-fmodule-file={prelude / 'prelude.pcm'}"]
+    if toolchain.lld:
+        flags += [str(prelude / "prelude.o"), "-Wl,--gc-sections"]
     return Foundation(prelude, flags, host / "host")
 
 
@@ -123,8 +128,12 @@ def _build_prelude(toolchain: Toolchain, waiting: Waiting, entry: Path) -> None:
         module_map = entry / "prelude.modulemap"
         module_map.write_text(f"module prelude [system] {{\n{named}  export *\n}}\n", "utf-8")
         command = [*_MODULES, "-fmodule-name=prelude", "-Xclang", "-emit-module", "-x", "c++"]
+        command += ["-Xclang", "-fmodules-codegen"] * toolchain.lld
         command += ["-c", str(module_map), "-o", str(entry / "prelude.pcm")]
     _run(toolchain, [*toolchain.compile, *command], waiting)
+    if toolchain.lld:
+        command = [*_MODULES, "-c", str(entry / "prelude.pcm"), "-o", str(entry / "prelude.o")]
+        _run(toolchain, [*toolchain.compile, *command], waiting)
 
 
 def _build_object(toolchain: Toolchain, source: Path, waiting: Waiting, entry: Path) -> None:

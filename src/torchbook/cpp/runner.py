@@ -61,7 +61,7 @@ def execute(
     wanted = list(dict.fromkeys(outputs))
     program = assemble(cell, definitions, list(values), wanted)
     tools, cache = toolchain.find(), Cache.configured()
-    host = foundation.prepare(tools, cache).host
+    base = foundation.prepare(tools, cache)
     with tempfile.TemporaryDirectory(prefix="torchbook-") as folder:
         exchange = Path(folder)
         # The host reads from this pipe which file to run, and ends itself if the pipe closes.
@@ -69,12 +69,14 @@ def execute(
         with (
             open(theirs, "rb"),
             open(ours, "wb", buffering=0) as control,
-            process.child([str(host), str(theirs), folder], pass_fds=[theirs], cwd=cwd) as child,
+            process.child(
+                [str(base.host), str(theirs), folder], pass_fds=[theirs], cwd=cwd
+            ) as child,
         ):
             for index, tensor in enumerate(values.values()):
                 tensors.write(tensor, exchange / f"input{index}")
             # While this builds, the host is loading libtorch, which takes about as long.
-            control.write(os.fsencode(build(program, tools, cache)) + b"\0")
+            control.write(os.fsencode(build(program, tools, cache, base)) + b"\0")
             stdout, stderr, stopped = _watch(child, timeout, echo)
         if (exchange / "unloadable").exists():
             raise CompileError((exchange / "unloadable").read_text("utf-8", "replace"))

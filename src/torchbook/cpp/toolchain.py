@@ -122,7 +122,15 @@ def _inspect(command: tuple[str, ...], *circumstances: str) -> Toolchain | None:
     lld = sys.platform == "linux" and "clang" in version
     lld = lld and (beside.exists() or shutil.which("ld.lld") is not None)
     json_headers = [_stamp(p) for f in includes for p in f.glob("nlohmann/json.hpp")]
-    facts = (command, asked.stdout, circumstances, torch.__version__, _stamp(library), json_headers)
+    facts = (
+        command,
+        asked.stdout,
+        lld,
+        circumstances,
+        torch.__version__,
+        _stamp(library),
+        json_headers,
+    )
     return Toolchain(command, version, tuple(includes), library.parent, lld, repr(facts))
 
 

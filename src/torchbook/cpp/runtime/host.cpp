@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include <cstdio>
+#include <cstdlib>
 #include <fstream>
 #include <iostream>
 #include <sstream>
@@ -70,6 +71,16 @@ void end_with_kernel(int control) {
   kill(0, SIGKILL);
 }
 
+// Exit handlers run last in, first out. So this runs after the cell's own destructors, and spares
+// the reader those of libtorch, which take a tenth of a second.
+[[maybe_unused]] void skip_teardown(int status, void*) {
+  std::cout.flush();
+  std::clog.flush();
+  std::wcout.flush();
+  std::fflush(nullptr);
+  _exit(status);
+}
+
 }  // namespace
 
 namespace torchbook::cell {
@@ -112,6 +123,9 @@ int main(int, char** argv) {
   setrlimit(RLIMIT_CORE, &no_core_file);
   setvbuf(stdout, nullptr, _IONBF, 0);  // so that what is printed before a crash is seen
   std::set_terminate(report_exception);
+#ifdef __GLIBC__
+  on_exit(skip_teardown, nullptr);
+#endif
 
   const std::string path = wait_for_cell(control);
   std::thread(end_with_kernel, control).detach();
