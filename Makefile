@@ -32,6 +32,7 @@ bench: $(READY)-test
 $(READY):
 	rm -rf .venv
 ifneq ($(ENV_TOOL),)
+	$(if $(findstring ',$(CURDIR)),$(error Conda's Python cannot run from a path with an apostrophe. Move this folder, or use pip: make lab ENV_TOOL=))
 	"$(ENV_TOOL)" env create --yes --prefix "$(CURDIR)/.venv" --file environment.yml
 else
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Torchbook needs Python 3.11 or later. Name one: make lab PYTHON=python3.12")'
