@@ -112,9 +112,9 @@ def _progress_bar() -> Iterator[foundation.Progress]:
     import ipywidgets
 
     bar, words = ipywidgets.IntProgress(), ipywidgets.Label(foundation.PREPARING)
-    row = ipywidgets.HBox([bar, words])
+    box = ipywidgets.VBox([words, bar])
     # With no text form, the bar leaves nothing in the saved notebook that nbval would compare.
-    view = {kind: data for kind, data in row._repr_mimebundle_().items() if kind != "text/plain"}
+    view = {kind: data for kind, data in box._repr_mimebundle_().items() if kind != "text/plain"}
     display(view, raw=True)
 
     def report(done: int, steps: int, seconds: float) -> None:
@@ -124,4 +124,4 @@ def _progress_bar() -> Iterator[foundation.Progress]:
     try:
         yield report
     finally:
-        row.layout.display = "none"
+        box.layout.display = "none"
