@@ -7,6 +7,7 @@ from torch import nn
 
 from ...memory import relation
 from ...practice import Exercises, Wrong, require
+from ...practice.expecting import explaining
 
 EXERCISES = Exercises(__file__)
 Answer = Callable[..., Any]
@@ -192,6 +193,10 @@ def add_skip(answer: Answer) -> None:
     "objects: a transposed tie is two objects, and even `parameters()` lists both.",
 )
 def blend(answer: Answer) -> None:
+    refusals = {
+        "leaf Variable": "Autograd refused a write. Use `torch.no_grad()`.",
+        "Long": "An integer buffer cannot be blended. Copy it.",
+    }
     cases = [("plain", 0.25), ("plain", 1.0), ("tied", 0.1), ("shared", 0.3), ("transposed", 0.4)]
     for case, tau in [*cases, ("flat", 0.2)]:
         target, source = _network(), _network()
@@ -206,14 +211,8 @@ def blend(answer: Answer) -> None:
         if case == "shared":
             target[0] = source[0]
         views, old, new = target.state_dict(), _snapshot(target), _snapshot(source)
-        try:
+        with explaining(refusals, RuntimeError):
             answer(target, source, tau)
-        except RuntimeError as error:
-            if "leaf Variable" in str(error):
-                raise Wrong("Autograd refused a write. Use `torch.no_grad()`.") from None
-            if "Long" in str(error):
-                raise Wrong("An integer buffer cannot be blended. Copy it.") from None
-            raise
         require(
             _close(source.state_dict(), new),
             "The source changed. It shares a layer with the target: read the source's value "

@@ -5,23 +5,11 @@ import numpy as np
 import torch
 
 from ...memory import relation
-from ...practice import Exercises, Wrong, require
+from ...practice import Exercises, require
+from ...practice.expecting import explaining, tensor_of
 
 EXERCISES = Exercises(__file__)
 Answer = Callable[..., Any]
-
-
-def _tensor(result: Any, shape: tuple[int, ...], given: str = "") -> torch.Tensor:
-    require(result is not None, "Your function returned `None`. Is a `return` missing?")
-    require(
-        isinstance(result, torch.Tensor), f"Expected a tensor, but got a {type(result).__name__}."
-    )
-    require(
-        result.shape == shape,
-        f"Expected a result of shape {tuple(shape)}{given}, but it has shape "
-        f"{tuple(result.shape)}.",
-    )
-    return result
 
 
 @EXERCISES.python(
@@ -59,7 +47,7 @@ def windows(answer: Answer) -> None:
     for signal, width, mistake in cases:
         expected = signal.unfold(0, width, 1).clone()
         given = f" for {len(signal)} elements and a width of {width}"
-        result = _tensor(answer(signal, width), expected.shape, given)
+        result = tensor_of(answer(signal, width), expected.shape, given=given)
         require(result.equal(expected), mistake)
         require(
             relation(result, signal) == "overlap",
@@ -84,7 +72,7 @@ def shuffled(answer: Answer) -> None:
     for data in [torch.randperm(30), torch.randn(25, 3), torch.randn(20, 2, 2)]:
         before = data.clone()
         rows = before.tolist()
-        first, second = (_tensor(answer(data), data.shape).tolist() for _ in range(2))
+        first, second = (tensor_of(answer(data), data.shape).tolist() for _ in range(2))
         require(data.equal(before), "The caller's tensor changed. Leave it in its order.")
         require(
             all(row in rows for row in first),
@@ -118,7 +106,7 @@ def centred(answer: Answer) -> None:
     for dtype in (np.float64, np.int64, np.float32):
         array: np.ndarray = (np.random.rand(3, 4) * 20 + 3).astype(dtype)
         before = array.copy()
-        result = _tensor(answer(array), array.shape)
+        result = tensor_of(answer(array), array.shape)
         require(
             np.array_equal(array, before),
             f"The caller's {array.dtype} array was changed. For that dtype, your tensor and the "
@@ -150,14 +138,12 @@ def snapshot(answer: Answer) -> None:
     plain = [torch.randn(4, dtype=torch.float64), torch.randint(9, (3,)), torch.randn(())]
     for tensor in [weight, *plain, weight.t(), weight * 2]:
         before, needed_grad = tensor.detach().clone(), tensor.requires_grad
-        try:
-            result = _tensor(answer(tensor), before.shape)
-        except RuntimeError as error:
-            if "graph leaves" not in str(error):
-                raise
-            raise Wrong(
-                "`deepcopy` refuses a tensor that was computed from others, such as `weight * 2`."
-            ) from None
+        mistakes = {
+            "graph leaves": "`deepcopy` refuses a tensor that was computed from others, such as "
+            "`weight * 2`."
+        }
+        with explaining(mistakes, RuntimeError):
+            result = tensor_of(answer(tensor), before.shape)
         require(
             tensor.equal(before) and tensor.requires_grad == needed_grad,
             "The original changed. A snapshot should leave it as it was, still being trained.",
@@ -201,15 +187,12 @@ def swap_values(answer: Answer) -> None:
         a, b = (torch.nn.Parameter(torch.randn(shape)) for _ in range(2))
         views = a.detach(), b.detach()
         old_a, old_b = (view.clone() for view in views)
-        try:
+        mistakes = {
+            "leaf Variable": "Autograd refused a write into a parameter. Say that it is not "
+            "part of the computation, with `torch.no_grad()`."
+        }
+        with explaining(mistakes, RuntimeError):
             answer(a, b)
-        except RuntimeError as error:
-            if "leaf Variable" not in str(error):
-                raise
-            raise Wrong(
-                "Autograd refused a write into a parameter. Say that it is not part of the "
-                "computation, with `torch.no_grad()`."
-            ) from None
         require(
             not (a.equal(old_a) and b.equal(old_b)),
             "The caller's parameters are as they were. Assigning to `a` or `b` only moves your "

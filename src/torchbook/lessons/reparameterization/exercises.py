@@ -6,19 +6,10 @@ import torch
 from torch import Tensor, nn
 
 from ...practice import Exercises, Wrong, require
+from ...practice.expecting import explaining, tensor_of
 
 EXERCISES = Exercises(__file__)
 Answer = Callable[..., Any]
-
-
-def _tensor(result: Any, shape: tuple[int, ...], source: str = "Your function") -> Tensor:
-    require(result is not None, f"{source} returned `None`. Is a `return` missing?")
-    require(isinstance(result, Tensor), f"Expected a tensor, but got a {type(result).__name__}.")
-    require(
-        result.shape == shape,
-        f"Expected a result of shape {tuple(shape)}, but it has shape {tuple(result.shape)}.",
-    )
-    return result
 
 
 def _module(made: Any) -> nn.Module:
@@ -33,7 +24,7 @@ def _raw(module: Any) -> nn.Parameter:
 
 
 def _returns(module: nn.Module, expected: Tensor, within: float = 1e-3) -> bool:
-    value = _tensor(module(), expected.shape, "`forward`")
+    value = tensor_of(module(), expected.shape, "`forward`")
     return bool(((value.double() - expected.double()).abs() <= within).all())
 
 
@@ -79,8 +70,8 @@ def _has_gradient(value: Tensor, raw: Tensor) -> bool:
 def bounded(answer: Answer) -> None:
     for low, high in [(-5.0, 2.0), (0.5, 3.0), (-20.0, -10.0)]:
         raw = torch.linspace(-5, 5, 21, dtype=torch.float64, requires_grad=True)
-        values = _tensor(answer(raw.clone(), low, high), raw.shape)
-        ends = _tensor(answer(torch.tensor([-1e4, 1e4]).double(), low, high), (2,))
+        values = tensor_of(answer(raw.clone(), low, high), raw.shape)
+        ends = tensor_of(answer(torch.tensor([-1e4, 1e4]).double(), low, high), (2,))
         for value in [*values.tolist(), *ends.tolist()]:
             require(
                 low - 1e-5 <= value <= high + 1e-5,
@@ -129,7 +120,7 @@ def bounded(answer: Answer) -> None:
 )
 def inverse_softplus(answer: Answer) -> None:
     cases = [0.5, 1.0, 3.0, 6.0, 12.0, 1e-8, 1e-30, 1e-5, 0.003, 89.0, 25.0, 1e4, 1e30]
-    results = _tensor(answer(torch.tensor(cases)), (len(cases),)).tolist()
+    results = tensor_of(answer(torch.tensor(cases)), (len(cases),)).tolist()
     for y, result in zip(cases, results, strict=True):
         expected = y if y > 40 else math.log(math.expm1(y))
         if 0.1 < y < 20:
@@ -171,14 +162,12 @@ def positive(answer: Answer) -> None:
             _returns(module, start + delta),
             f"With `delta={delta}`, a new module does not return `data + delta`.",
         )
-        try:
+        mistakes = {
+            "leaf Variable": "Autograd refused a write into the parameter. Put it under "
+            "`torch.no_grad()`."
+        }
+        with explaining(mistakes, RuntimeError):
             _given(module.set_data, later)
-        except RuntimeError as error:
-            if "leaf Variable" not in str(error):
-                raise
-            raise Wrong(
-                "Autograd refused a write into the parameter. Put it under `torch.no_grad()`."
-            ) from None
         require(
             _raw(module) is raw,
             "`set_data` makes a new `Parameter`, so an optimizer made earlier would go on "
@@ -201,7 +190,7 @@ def positive(answer: Answer) -> None:
         raw.detach().sub_(10)
         require((module() >= 0).all(), "A step on the raw value made the result negative.")
 
-    default = _tensor(answer()(), (1,), "`forward`").item()
+    default = tensor_of(answer()(), (1,), "`forward`").item()
     require(
         math.isclose(default, 1, abs_tol=1e-3),
         f"With no data the module starts at {default:.3g}, but its docstring promises one.",
@@ -291,7 +280,7 @@ def simplex(answer: Answer) -> None:
     module: Any = _module(answer())
     for shape in [(6,), (3, 4)]:
         raw = (2 * torch.randn(shape)).index_fill(-1, torch.tensor(1), 0).requires_grad_()
-        value = _tensor(module(raw.clone()), shape, "`forward`")
+        value = tensor_of(module(raw.clone()), shape, "`forward`")
         require((value > 0).all(), "Every weight should be positive, even for a raw 0 or less.")
         require(
             ((value.sum(-1) - 1).abs() < 1e-4).all(),
@@ -304,7 +293,7 @@ def simplex(answer: Answer) -> None:
             "The class has no `right_inverse`, so nobody could assign weights through it.",
         )
         weights = torch.randn(shape).softmax(-1)
-        stored = _tensor(module.right_inverse(weights.clone()), shape, "`right_inverse`")
+        stored = tensor_of(module.right_inverse(weights.clone()), shape, "`right_inverse`")
         require(
             ((module(stored) - weights).abs() < 1e-4).all(),
             "Assigned weights do not come back: `forward(right_inverse(weights))` should equal "
@@ -341,12 +330,9 @@ def decay_groups(answer: Answer) -> None:
             all("weight_decay" in group for group in groups),
             'A group has no `"weight_decay"`, so it would get AdamW\'s default, which is 0.01.',
         )
-        try:
+        mistakes = {"more than one": "A parameter is in two groups. Each belongs in exactly one."}
+        with explaining(mistakes, ValueError):
             held = torch.optim.AdamW(groups).param_groups
-        except ValueError as error:
-            if "more than one" not in str(error):
-                raise
-            raise Wrong("A parameter is in two groups. Each belongs in exactly one.") from None
         decays = {parameter: g["weight_decay"] for g in held for parameter in g["params"]}
         require(
             decays.keys() <= set(model.parameters()),

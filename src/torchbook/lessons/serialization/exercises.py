@@ -4,17 +4,19 @@ import json
 import os
 import tempfile
 import warnings
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 import safetensors.torch
 import torch
 
-from ...practice import Exercises, Wrong, require
+from ...practice import Exercises, require
+from ...practice.expecting import explaining
 
 EXERCISES = Exercises(__file__)
 Answer = Callable[..., Any]
+_REFUSALS = RuntimeError, TypeError, ValueError
 
 
 def _same_tensor(result: Any, expected: torch.Tensor, subject: str, mistake: str) -> None:
@@ -49,18 +51,6 @@ def _same_keys(result: Any, expected: Mapping[str, torch.Tensor]) -> None:
 
 def _row_order(tensor: torch.Tensor) -> bytes:
     return bytes(tensor.detach().clone(memory_format=torch.contiguous_format).untyped_storage())
-
-
-@contextlib.contextmanager
-def _explaining(mistakes: Mapping[str, str]) -> Iterator[None]:
-    """Turn an error that says one of these phrases into its diagnosis."""
-    try:
-        yield
-    except (RuntimeError, TypeError, ValueError) as error:
-        for phrase, mistake in mistakes.items():
-            if phrase in str(error):
-                raise Wrong(mistake) from None
-        raise
 
 
 @EXERCISES.python(
@@ -130,7 +120,7 @@ def weights_of(answer: Answer) -> None:
             (torch.jit.save, torch.jit.trace(layer, torch.ones(1, 3), check_trace=False)),
         ]:
             save(saved, path)  # type: ignore[operator]
-            with _explaining(wrong_reader):
+            with explaining(wrong_reader, *_REFUSALS):
                 result = answer(path)
             require(
                 not isinstance(result, torch.nn.Module),
@@ -200,7 +190,8 @@ def from_json(answer: Answer) -> None:
             name: [t.shape, t.tolist(), str(t.dtype).removeprefix("torch.")]
             for name, t in state.items()
         }
-        with _explaining({"not str": "The dtype is a string here. Look it up with `getattr`."}):
+        mistakes = {"not str": "The dtype is a string here. Look it up with `getattr`."}
+        with explaining(mistakes, *_REFUSALS):
             result = answer(json.dumps(entries))
         _same_keys(result, state)
         return result
@@ -267,7 +258,7 @@ def to_bytes(answer: Answer) -> None:
     }
     for tensor, subject, mistake in cases:
         expected = _row_order(tensor)
-        with _explaining(refusals):
+        with explaining(refusals, *_REFUSALS):
             result = answer(tensor)
         require(
             isinstance(result, bytes | bytearray),
@@ -344,7 +335,7 @@ def read_one(answer: Answer) -> None:
     }
     for name in ["weight", "steps", "bias"]:
         file = _CountingFile(data)
-        with _explaining(mistakes):
+        with explaining(mistakes, *_REFUSALS):
             result = answer(file, name)
         _same_tensor(
             result,

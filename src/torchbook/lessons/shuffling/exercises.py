@@ -9,6 +9,7 @@ from torch.utils.data import BatchSampler, DistributedSampler, IterableDataset
 
 from ...diagnostics.orders import audit_orders
 from ...practice import Exercises, Wrong, require
+from ...practice.expecting import explaining
 
 EXERCISES = Exercises(__file__)
 Answer = Callable[..., Any]
@@ -177,25 +178,24 @@ def exact_accuracy(answer: Answer) -> None:
 def rank_stream(answer: Answer) -> None:
     from .workers import read_streams
 
+    no_worker = {
+        "NoneType": "With no workers, `get_worker_info()` is `None`. The stream should then yield "
+        "the rank's whole share."
+    }
+    no_iterator = {
+        "non-iterator": "`__iter__` must return an iterator: use `iter(...)` or `yield`."
+    }
     jobs = [(31, 2), (43, 3), (16, 1)]
     for workers in [0, 3]:
         streams = [
             answer(size, replicas, rank) for size, replicas in jobs for rank in range(replicas)
         ]
         require(isinstance(streams[0], IterableDataset), "Keep `IterableDataset` as its base.")
-        try:
+        with (
+            explaining({} if workers else no_worker, AttributeError),
+            explaining(no_iterator, TypeError),
+        ):
             ranks = iter(read_streams(streams, workers, _ENDLESS))
-        except AttributeError as error:
-            if workers or "NoneType" not in str(error):
-                raise
-            raise Wrong(
-                "With no workers, `get_worker_info()` is `None`. The stream should then yield "
-                "the rank's whole share."
-            ) from None
-        except TypeError as error:
-            if "non-iterator" not in str(error):
-                raise
-            raise Wrong("`__iter__` must return an iterator: use `iter(...)` or `yield`.") from None
         for size, replicas in jobs:
             _judge_split([next(ranks) for _ in range(replicas)], size, workers)
 
@@ -290,15 +290,12 @@ def augmented(answer: Answer) -> None:
         for epoch in [0, 4, 1]:
             dataset.set_epoch(epoch)
             answer(6).set_epoch(9)  # another data set, which must not disturb this one
-            try:
+            mistakes = {
+                "SemLock": "A lock that was made for forked processes cannot go to these workers. "
+                "Pass `lock=False` to `Value`, or use a shared tensor."
+            }
+            with explaining(mistakes, RuntimeError):
                 seen = [_number(item) for item in loader]
-            except RuntimeError as error:
-                if "SemLock" not in str(error):
-                    raise
-                raise Wrong(
-                    "A lock that was made for forked processes cannot go to these workers. Pass "
-                    "`lock=False` to `Value`, or use a shared tensor."
-                ) from None
             expected = noise(5, epoch, items)
             require(
                 seen == expected or epoch > 0 or seen == noise(5, 9, items),
