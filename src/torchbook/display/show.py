@@ -16,9 +16,8 @@ _SAID = {
     "overlap": "are two objects with memory in common",
     "same_storage": "lie in one block, but have no element in common",
 }
-Sharing = dict[
-    View, set[str]
-]  # for each shared view, the holders that reach its bytes a second way
+# For each shared view, the holders that reach its bytes a second way.
+Sharing = dict[View, set[str]]
 
 
 def show(**named: Any) -> Picture:

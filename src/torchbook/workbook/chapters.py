@@ -14,6 +14,7 @@ from ..practice import asking
 from ..practice.exercise import Exercise
 from ..practice.prediction import ERROR, Prediction
 from . import book, outcomes
+from .solutions import exercise_in
 
 TEMPLATES = Path(__file__).with_name("templates")
 
@@ -91,15 +92,14 @@ def read(path: Path) -> Chapter:
 def _part(cell: NotebookNode) -> Part:
     if cell.cell_type != "code":
         return Prose(cell.source)
-    tags = cell.metadata.get("tags", [])
-    if "predict" in tags:
+    if "predict" in cell.metadata.get("tags", []):
         prediction = lessons.prediction(cell.source.split('"')[1])
         language = "cpp" if prediction.file.suffix == ".cpp" else "python"
         answer = outcomes.outcome(prediction)
         return Question(f"predict-{prediction.id}", language, prediction, answer)
     language = "cpp" if cell.source.startswith("%%cpp") else "python"
-    if "exercise" in tags:
-        return Task(cell.id, language, lessons.exercise(cell.id.removeprefix("exercise-")))
+    if exercise := exercise_in(cell):
+        return Task(cell.id, language, exercise)
     return Code(f"cell-{cell.id}", language, cell.source, [_output(o) for o in cell.outputs])
 
 
