@@ -9,7 +9,6 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import cycle
 from pathlib import Path
 from typing import Any
 
@@ -50,29 +49,24 @@ def pictures() -> Cases:
     yield "a transformer and its state dict", partial(tb.show, model=model, best=model.state_dict())
 
 
-def widget_moves() -> Cases:
+def widgets() -> Iterator[tuple[str, Live]]:
     for found in pkgutil.walk_packages(lessons.__path__, "torchbook.lessons."):
         if found.name.endswith(".widgets"):
             for name, maker in vars(importlib.import_module(found.name)).items():
                 is_own = inspect.isfunction(maker) and maker.__module__ == found.name
                 if is_own and maker.__annotations__.get("return") is Live:
-                    for control in maker().widget.children[0].children:
-                        yield f"`{name}`, {control.description}", mover(control)
+                    yield name, maker()
 
 
-def mover(control: Any) -> Callable[[], None]:
-    """Each call moves the control to another setting."""
+def moves(control: Any) -> Cases:
+    """To each other option, or to each end of a slider, and then back."""
     if hasattr(control, "index"):
-        trait, settings = "index", list(range(len(control.options)))
+        trait, settings = "label", list(control._options_labels)
     else:
-        ends = [getattr(control, "min", False), getattr(control, "max", True)]
-        trait, settings = "value", [*ends, control.value]
-    upcoming = cycle(dict.fromkeys(settings))
-
-    def move() -> None:
-        setattr(control, trait, next(s for s in upcoming if s != getattr(control, trait)))
-
-    return move
+        trait, settings = "value", [getattr(control, "min", False), getattr(control, "max", True)]
+    start = getattr(control, trait)
+    for setting in [*(other for other in settings if other != start), start]:
+        yield f"{control.description} {setting}", partial(setattr, control, trait, setting)
 
 
 def main() -> None:
@@ -80,9 +74,15 @@ def main() -> None:
     runs = [subprocess.check_output([sys.executable, "-c", IMPORTS]) for _ in range(5)]
     extra = statistics.median(map(float, runs))
     print(f"| `import torchbook` and `%load_ext` | {extra:.1%} on top of `import torch` |")
-    for kind, cases in [("check", checks), ("picture", pictures), ("widget move", widget_moves)]:
+    for kind, cases in [("check", checks), ("picture", pictures)]:
         wait, name = max((seconds(action, runs=3), name) for name, action in cases())
         print(f"| the slowest {kind} ({name}) | {wait:.2f} s |", flush=True)
+    for name, live in widgets():
+        controls = live.widget.children[0].children
+        # Once each, since a widget may remember a setting that it has drawn.
+        waits = [(seconds(move), to) for control in controls for to, move in moves(control)]
+        median, (most, to) = statistics.median(wait for wait, _ in waits), max(waits)
+        print(f"| a move of `{name}` | median {median:.3f} s; {most:.2f} s to {to} |", flush=True)
     with tempfile.TemporaryDirectory() as folder:
         for path in book.notebooks():
             copy = Path(folder, path.name)
