@@ -1,0 +1,74 @@
+"""What users stored with release 0.1.0 opens whole. `data/` was written by commit 799b97a."""
+
+import json
+import shutil
+
+import pytest
+import torch
+from released_files import DATA, copy_workbook
+
+import torchbook as tb
+from torchbook import cli
+
+STATE = {
+    "weight": torch.arange(6.0).reshape(2, 3).t() / 7,
+    "half": torch.tensor([float("inf"), -0.0, 1.5], dtype=torch.bfloat16),
+    "größe": torch.tensor(2**62),
+    "mask": torch.tensor([True, False]),
+    "empty": torch.zeros(0, 2, dtype=torch.float64),
+}
+CHECKPOINTS = [f"{by}.{kind}" for by in ("python", "cpp") for kind in ("pt", "safetensors", "json")]
+
+
+def assert_is_the_state(state):
+    torch.testing.assert_close(dict(state), STATE, rtol=0, atol=0)
+    assert state["half"][1].signbit()
+
+
+@pytest.mark.parametrize("name", CHECKPOINTS)
+def test_a_checkpoint_loads_in_python(name):
+    assert_is_the_state(tb.load_state(DATA / "checkpoints" / name))
+
+
+def test_the_checkpoints_load_in_cpp(workbook):
+    shutil.copytree(DATA / "checkpoints", workbook, dirs_exist_ok=True)
+    copy = 'torchbook::save_state(torchbook::load_state("{0}"), "{0}.pt");'
+    tb.cpp.run("\n".join(map(copy.format, CHECKPOINTS)))
+    for name in CHECKPOINTS:
+        assert_is_the_state(torch.load(f"{name}.pt"))
+
+
+def test_a_pickled_model_finds_its_classes():
+    model = torch.load(DATA / "checkpoints/whole_model.pt", weights_only=False)
+    assert [model["scale"]().item(), model["mix"]().item()] == pytest.approx([2, 0.5])
+    model["scale"].set_data(torch.tensor([3.0]))
+    assert model["scale"]().item() == pytest.approx(3)
+
+
+def test_progress_is_shown_and_added_to(workbook):
+    copy_workbook(workbook)
+    file = workbook / ".torchbook/progress.json"
+    before = json.loads(file.read_text())
+    start = next(row for row in repr(tb.progress()).splitlines() if "00_start_here" in row)
+    assert start.count("1 of 1") == 2 and "0 right" in start
+    assert tb.check("snapshot", lambda tensor: tensor.detach().clone()).passed
+    after = json.loads(file.read_text())
+    assert [entry["status"] for entry in after["exercises"].values()] == ["passed", "passed"]
+    assert after["predictions"] == before["predictions"]
+
+
+def test_an_update_replaces_untouched_notebooks_and_keeps_answers(tmp_path):
+    old, new = copy_workbook(tmp_path / "old", solved=["halved"]), tmp_path / "new"
+    assert cli.main(["init", str(old)]) == cli.main(["init", str(new)]) == 0
+    assert "return weights / 2" in (old / "00_start_here.ipynb").read_text()
+    untouched = "01_copies_and_references.ipynb"
+    assert (old / untouched).read_text() == (new / untouched).read_text()
+
+
+def test_an_export_replaces_an_earlier_one_unless_that_was_edited(tmp_path):
+    untouched, edited = (shutil.copytree(DATA / "course", tmp_path / n) for n in ("one", "other"))
+    (edited / "nbgrader_config.py").write_text("# the teacher's own\n")
+    assert cli.main(["export", "nbgrader", str(untouched)]) == 0
+    assert (untouched / "source/06_capstone/06_capstone.ipynb").exists()
+    assert cli.main(["export", "nbgrader", str(edited)]) == 2
+    assert (edited / "nbgrader_config.py").read_text() == "# the teacher's own\n"
