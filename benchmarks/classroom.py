@@ -14,7 +14,7 @@ from pathlib import Path
 
 import psutil
 
-from torchbook.workbook.kernel import Kernel
+from torchbook.marking.kernel import Kernel
 
 PATIENCE = 1800  # seconds
 RESERVE = 2**30  # bytes: with less memory free than this, the benchmark gives up

@@ -11,7 +11,7 @@ import torchbook
 PACKAGE = Path(torchbook.__file__).parent
 PLAIN = ["memory", "diagnostics", "cloning", "checkpoints", "parameters"]
 LAYERS = [PLAIN, ["display", "cpp"], ["practice"], ["lessons"], ["learning"], ["magic"]]
-LAYERS += [["workbook"], ["cli"], ["__main__", "__init__"]]
+LAYERS += [["workbook"], ["marking", "export"], ["cli"], ["__main__", "__init__"]]
 LEVEL = {part: level for level, parts in enumerate(LAYERS) for part in parts}
 # A report draws itself in a notebook, and imports its picture only then.
 EXCEPTIONS = {("diagnostics", "display.orders")}

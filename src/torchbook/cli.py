@@ -9,7 +9,7 @@ from pathlib import Path
 
 from .workbook import book, doctor
 
-_EDITIONS = {"solutions": "solutions", "nbgrader": "course", "slides": "slides", "site": "site"}
+_EDITIONS = ("solutions", "nbgrader", "slides", "site")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -83,9 +83,9 @@ def _positive(text: str) -> int:
 
 
 def _init(options: argparse.Namespace) -> int:
-    from .workbook import learner
+    from .workbook.init import init
 
-    for name, outcome in learner.init(options.folder).items():
+    for name, outcome in init(options.folder).items():
         print(f"{options.folder / name}: {outcome}")
     return 0
 
@@ -105,17 +105,17 @@ def _lab(options: argparse.Namespace) -> int:
 
 
 def _check(options: argparse.Namespace) -> int:
-    from .workbook import marking, marksheet
+    from .marking import command, marksheet
 
-    settings = marking.Settings(options.timeout, options.jobs, options.all_cells)
-    marks = marking.check(options.paths, settings)
+    settings = command.Settings(options.timeout, options.jobs, options.all_cells)
+    marks = command.check(options.paths, settings)
     form = marksheet.as_csv if options.csv else marksheet.as_table
     sys.stdout.write((marksheet.as_json if options.json else form)(marks))
     return 0 if all(mark.status == "passed" for mark in marks) else 1
 
 
 def _export(options: argparse.Namespace) -> int:
-    module = importlib.import_module(f".workbook.{_EDITIONS[options.edition]}", __package__)
+    module = importlib.import_module(f".export.{options.edition}", __package__)
     module.export(options.out)
     print(f"{options.out}: written")
     return 0

@@ -1,1 +1,1 @@
-"""The notebooks as files: the learner's copy, running them, and other editions of them."""
+"""The book's notebooks as files: the learner's copy, `doctor`, and recording outputs."""

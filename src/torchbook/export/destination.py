@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from .book import WorkbookError
+from ..workbook.book import WorkbookError
 
 RECORD = ".torchbook-export.json"
 _DRAFT = ".torchbook-draft-"

@@ -15,7 +15,10 @@ from bs4 import BeautifulSoup
 from nbconvert.filters import strip_ansi
 
 from torchbook import cpp, lessons
-from torchbook.workbook import book, chapters, lookup, site
+from torchbook.export import chapters
+from torchbook.export.site import building as site
+from torchbook.export.site import lookup
+from torchbook.workbook import book
 
 LESSON_1 = "notebooks/01_copies_and_references.html"
 each_lesson = pytest.mark.parametrize("lesson", lessons.all_lessons(), ids=lambda x: x.notebook)

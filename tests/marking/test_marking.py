@@ -14,7 +14,8 @@ from handed_in import COPIES, START, Submission, contents, solution
 from nbformat import v4
 
 from torchbook import cli, lessons
-from torchbook.workbook import book, learner
+from torchbook.workbook import book
+from torchbook.workbook.init import init
 
 COMMAND = [sys.executable, "-m", "torchbook", "check"]
 
@@ -67,7 +68,7 @@ def test_the_solutions_edition_passes_every_exercise(path, tmp_path, capfd, chec
 
 
 def test_a_new_workbook_is_unattempted(tmp_path, check):
-    learner.init(tmp_path)
+    init(tmp_path)
     ids = [id for lesson in lessons.all_lessons() for id in lesson.exercises]
     assert [(m["exercise"], m["status"]) for m in check(tmp_path)] == [
         (id, "unattempted") for id in ids

@@ -13,10 +13,8 @@ from ..display.picture import inline
 from ..practice import asking
 from ..practice.exercise import Exercise
 from ..practice.prediction import ERROR, Prediction
-from . import book, outcomes
+from ..workbook import book, outcomes
 from .solutions import exercise_in
-
-TEMPLATES = Path(__file__).with_name("templates")
 
 
 @dataclass(frozen=True)

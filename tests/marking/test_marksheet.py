@@ -5,8 +5,8 @@ import json
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from torchbook.workbook import marksheet
-from torchbook.workbook.marksheet import Mark
+from torchbook.marking import marksheet
+from torchbook.marking.marksheet import Mark
 
 texts = st.text(st.sampled_from('=+-@ \t\r\n",;a1é\x1b\x00\udc80'))
 

@@ -16,7 +16,7 @@ from ..practice.progress import FOLDER
 from .kernel import Kernel, Lost
 from .plan import Step
 
-_EXAMINER = '__import__("importlib").import_module("torchbook.workbook.examiner")'
+_EXAMINER = '__import__("importlib").import_module("torchbook.marking.in_kernel")'
 _START_SECONDS = 300
 _CPP_SECONDS = 120  # to build a C++ answer, and run it under the check's own limit
 _MOST_FILES, _MOST_BYTES = 2000, 100 * 2**20  # copied from beside a notebook

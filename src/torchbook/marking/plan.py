@@ -16,7 +16,8 @@ from IPython.core.inputtransformer2 import TransformerManager
 
 from ..lessons import Lesson
 from ..practice.exercise import Exercise
-from . import book, submission
+from ..workbook import book
+from . import submission
 from .submission import Cell
 
 _FILES = "scratch"  # where lessons write. Code that mentions it is linked as if by a variable

@@ -8,7 +8,8 @@ from typing import Any
 from nbformat import NotebookNode, v4
 
 from ..practice.exercise import Exercise
-from . import book, destination
+from ..workbook import book
+from . import destination
 from .solutions import exercise_in
 
 _CONFIG = Path(__file__).with_name("nbgrader_config.py")

@@ -11,7 +11,9 @@ from nbgrader.api import Gradebook
 from nbgrader.nbgraderformat import MetadataValidator
 
 from torchbook import lessons
-from torchbook.workbook import book, course, marking
+from torchbook.export.nbgrader import export
+from torchbook.marking import command as marking
+from torchbook.workbook import book
 
 NAME = f"{COPIES}.ipynb"
 IDS = list(lessons.all_lessons()[1].exercises)
@@ -19,7 +21,7 @@ IDS = list(lessons.all_lessons()[1].exercises)
 
 @pytest.fixture
 def folder(tmp_path):
-    course.export(tmp_path / "course")
+    export(tmp_path / "course")
     return tmp_path / "course"
 
 

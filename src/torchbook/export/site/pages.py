@@ -3,8 +3,8 @@
 import re
 from html import escape
 
-from ..display.picture import inline
-from .chapters import Chapter, Code, Output, Part, Prose, Question, Task
+from ...display.picture import inline
+from ..chapters import Chapter, Code, Output, Part, Prose, Question, Task
 
 
 def lesson(chapter: Chapter) -> str:

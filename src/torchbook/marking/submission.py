@@ -11,7 +11,7 @@ import nbformat
 from .. import lessons
 from ..lessons import Lesson
 from ..practice.exercise import Exercise
-from . import book
+from ..workbook import book
 
 _PYTHON_CHECK = r"""^[^#\n]*\bcheck\(\s*(?:id\s*=\s*)?["']([\w-]+)["']"""
 _CPP_CHECK = r"""\A\s*%%cpp\b.*--check[ =]+["']?([\w-]+)"""

@@ -5,8 +5,8 @@ import tomllib
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import book
-from .chapters import Chapter, Code, Prose
+from ...workbook import book
+from ..chapters import Chapter, Code, Prose
 
 SYMPTOMS = Path(__file__).with_name("symptoms.toml")
 _OPENING = re.compile(r"[\w.]*(?:Error|Exception|Warning): ")

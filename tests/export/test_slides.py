@@ -8,8 +8,9 @@ from browser import chromium
 from nbconvert.filters import strip_ansi
 
 from torchbook import cpp, lessons
-from torchbook.workbook import book, slides
-from torchbook.workbook.chapters import Chapter, Code, Output, Prose
+from torchbook.export.chapters import Chapter, Code, Output, Prose
+from torchbook.export.slides import decks as slides
+from torchbook.workbook import book
 
 MEASURE = Path(__file__).with_name("measure_slides.js").read_text()
 # In pixels of a slide 720 high. A drawing's smallest labels are its indices and captions.

@@ -7,7 +7,8 @@ from nbformat import NotebookNode
 from .. import lessons
 from ..practice.exercise import Exercise
 from ..practice.progress import FOLDER
-from . import book, destination
+from ..workbook import book
+from . import destination
 
 
 def exercise_in(cell: NotebookNode) -> Exercise | None:

@@ -4,7 +4,8 @@ import pytest
 from nbformat import v4
 
 from torchbook import cli
-from torchbook.workbook import book, learner
+from torchbook.workbook import book
+from torchbook.workbook.init import init
 
 
 @pytest.fixture
@@ -34,27 +35,27 @@ def test_init_writes_every_notebook_without_outputs(tmp_path):
 
 def test_an_update_replaces_only_what_was_not_edited(tmp_path, editions):
     folder = tmp_path / "mine"
-    learner.init(folder)
+    init(folder)
     edited, run = (folder / source.name for source in editions)
     add_cell(edited, "my work")
     add_cell(run, "")
     mine = edited.read_bytes()
-    assert list(learner.init(folder).values()) == ["kept, with your edits", "up to date"]
+    assert list(init(folder).values()) == ["kept, with your edits", "up to date"]
     for source in editions:
         add_cell(source, "a new edition")
-    done = learner.init(folder)
+    done = init(folder)
     assert edited.read_bytes() == mine and "newer edition" in done[edited.name]
     assert book.read(run).cells[-1].source == "a new edition"
 
 
 def test_a_damaged_notebook_or_record_loses_nothing(tmp_path, editions):
     folder = tmp_path / "mine"
-    learner.init(folder)
+    init(folder)
     edited, damaged = (folder / source.name for source in editions)
     add_cell(edited, "my work")
     damaged.write_text("{half a file")
     (folder / ".torchbook" / "editions.json").write_text("nonsense")
-    learner.init(folder)
+    init(folder)
     assert "my work" in edited.read_text() and damaged.read_text() == "{half a file"
 
 

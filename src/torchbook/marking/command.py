@@ -14,10 +14,10 @@ from ..cpp.cache import Cache
 from ..cpp.errors import CppError
 from ..lessons import Lesson
 from ..practice.checking import Verdict
+from ..workbook.book import WorkbookError
 from . import plan, submission
-from .book import WorkbookError
 from .marksheet import Mark, printable
-from .sitting import sit
+from .running import sit
 
 _UNTRIED = "The cell holds no answer yet."
 

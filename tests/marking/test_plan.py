@@ -7,8 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from torchbook import lessons
-from torchbook.workbook import book, plan, submission
-from torchbook.workbook.submission import Cell
+from torchbook.marking import plan, submission
+from torchbook.marking.submission import Cell
+from torchbook.workbook import book
 
 STATEMENTS = [
     "{0} = [{2}]",

@@ -16,10 +16,10 @@ import pygments
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
-from . import chapters, destination
-from .chapters import Chapter, Code, Output, Part, Prose, Question, Task
+from .. import chapters, destination
+from ..chapters import Chapter, Code, Output, Part, Prose, Question, Task
 
-_TEMPLATES = chapters.TEMPLATES / "slides"
+_TEMPLATES = Path(__file__).with_name("templates")
 
 
 @dataclass

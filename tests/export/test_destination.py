@@ -2,8 +2,8 @@ from pathlib import Path
 
 import pytest
 
+from torchbook.export.destination import replacing
 from torchbook.workbook.book import WorkbookError
-from torchbook.workbook.destination import replacing
 
 
 def export(out, edition="site", **files):

@@ -12,9 +12,11 @@ from html import escape
 from pathlib import Path
 from string import Template
 
-from ..display.picture import inline
-from . import book, chapters, destination, lookup, pages
-from .chapters import Chapter
+from ...display.picture import inline
+from ...workbook import book
+from .. import chapters, destination
+from ..chapters import Chapter
+from . import lookup, pages
 from .lookup import Entry
 
 _NEEDED = ("sphinx", "myst_parser", "furo")
@@ -45,7 +47,7 @@ def export(out: Path) -> None:
 
 def _write_sources(source: Path) -> None:
     """Folders are named as in the repository, so that relative links keep their meaning."""
-    shutil.copytree(chapters.TEMPLATES / "site", source, copy_function=shutil.copyfile)
+    shutil.copytree(Path(__file__).with_name("templates"), source, copy_function=shutil.copyfile)
     shutil.copytree(book.shipped("docs"), source / "docs", copy_function=shutil.copyfile)
     lessons = chapters.all_chapters()
     (source / "notebooks").mkdir()

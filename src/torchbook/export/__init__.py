@@ -1,0 +1,1 @@
+"""`torchbook export`: the solutions, an nbgrader course, the slides and the site."""

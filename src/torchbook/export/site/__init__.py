@@ -1,0 +1,5 @@
+"""`torchbook export site`."""
+
+from .building import export
+
+__all__ = ["export"]

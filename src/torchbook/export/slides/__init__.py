@@ -1,0 +1,5 @@
+"""`torchbook export slides`."""
+
+from .decks import export
+
+__all__ = ["export"]
