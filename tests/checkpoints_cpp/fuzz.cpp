@@ -4,11 +4,11 @@
 #include <iostream>
 #include <sstream>
 
-#include "checkpoint_detect.cpp"
-#include "checkpoint_json.cpp"
-#include "checkpoint_json_events.cpp"
-#include "checkpoint_pt.cpp"
-#include "checkpoint_safetensors.cpp"
+#include "detect.cpp"
+#include "json.cpp"
+#include "json_events.cpp"
+#include "pt.cpp"
+#include "safetensors.cpp"
 
 using namespace torchbook::checkpoint;
 

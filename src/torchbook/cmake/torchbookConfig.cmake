@@ -22,7 +22,7 @@ if(torchbook_NOT_FOUND_MESSAGE)
   return()
 endif()
 
-file(GLOB _torchbook_sources CONFIGURE_DEPENDS "${_torchbook_root}/lib/*.cpp")
+file(GLOB_RECURSE _torchbook_sources CONFIGURE_DEPENDS "${_torchbook_root}/lib/*.cpp")
 add_library(torchbook STATIC EXCLUDE_FROM_ALL ${_torchbook_sources})
 add_library(torchbook::torchbook ALIAS torchbook)
 target_compile_features(torchbook PUBLIC cxx_std_20)

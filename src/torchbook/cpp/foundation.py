@@ -58,7 +58,7 @@ class Foundation:
 
 def prepare(toolchain: Toolchain, cache: Cache) -> Foundation:
     """Find the prelude and the host in the cache, or build them."""
-    sources = [*sorted(_LIBRARY.glob("*.cpp")), _RUNTIME / "host.cpp"]
+    sources = [*sorted(_LIBRARY.rglob("*.cpp")), _RUNTIME / "host.cpp"]
     identity = (toolchain.identity, Path(__file__).read_text("utf-8"))  # this file has the flags
     objects = {key("object", *identity, *with_includes(s)): s for s in sources}
     prelude_key = key("prelude", *identity, *with_includes(_RUNTIME / "prelude.h"))

@@ -5,9 +5,9 @@
 
 #include <unordered_map>
 
-#include "checkpoint_crc.h"
-#include "checkpoint_io.h"
-#include "checkpoint_unpickle.h"
+#include "crc.h"
+#include "io.h"
+#include "unpickle.h"
 
 namespace torchbook::checkpoint {
 

@@ -7,7 +7,7 @@
 #include <charconv>
 #include <deque>
 
-#include "checkpoint_common.h"
+#include "common.h"
 
 namespace torchbook::checkpoint {
 

@@ -1,8 +1,8 @@
 // {"name": [shape, values]}, with or without a dtype as the third item.
 #include <unordered_set>
 
-#include "checkpoint_formats.h"
-#include "checkpoint_json_values.h"
+#include "formats.h"
+#include "json_values.h"
 
 namespace torchbook::checkpoint {
 namespace {

@@ -1,7 +1,7 @@
 // Tells what a file is from its first bytes, whatever its name.
 #include <cctype>
 
-#include "checkpoint_formats.h"
+#include "formats.h"
 
 namespace torchbook::checkpoint {
 namespace {

@@ -1,8 +1,8 @@
 // Safetensors: the length of a JSON header, the header, and then every tensor's bytes in a row.
 #include <unordered_set>
 
-#include "checkpoint_formats.h"
-#include "checkpoint_json_events.h"
+#include "formats.h"
+#include "json_events.h"
 
 namespace torchbook::checkpoint {
 namespace {

@@ -1,7 +1,7 @@
 // The readers and writers. They deal in bytes and need no ATen, so they compile and fuzz quickly.
 #pragma once
 
-#include "checkpoint_io.h"
+#include "io.h"
 
 namespace torchbook::checkpoint {
 

@@ -1,4 +1,4 @@
-#include "checkpoint_json_events.h"
+#include "json_events.h"
 
 #include <nlohmann/json.hpp>
 

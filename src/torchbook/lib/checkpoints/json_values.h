@@ -5,7 +5,7 @@
 #include <cmath>
 #include <limits>
 
-#include "checkpoint_json_events.h"
+#include "json_events.h"
 
 namespace torchbook::checkpoint {
 

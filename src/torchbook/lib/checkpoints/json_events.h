@@ -1,7 +1,7 @@
 // JSON as a stream of events, so that no document is ever held whole.
 #pragma once
 
-#include "checkpoint_io.h"
+#include "io.h"
 
 namespace torchbook::checkpoint {
 

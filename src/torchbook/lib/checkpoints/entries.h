@@ -3,7 +3,7 @@
 
 #include <unordered_map>
 
-#include "checkpoint_unpickle.h"
+#include "unpickle.h"
 
 namespace torchbook::checkpoint::entries {
 

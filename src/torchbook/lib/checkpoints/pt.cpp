@@ -2,9 +2,9 @@
 #include <span>
 #include <unordered_set>
 
-#include "checkpoint_archive.h"
-#include "checkpoint_entries.h"
-#include "checkpoint_formats.h"
+#include "archive.h"
+#include "entries.h"
+#include "formats.h"
 
 namespace torchbook::checkpoint {
 namespace {

@@ -14,7 +14,7 @@
 #include <system_error>
 #include <utility>
 
-#include "checkpoint_common.h"
+#include "common.h"
 
 namespace torchbook::checkpoint {
 

@@ -6,7 +6,7 @@
 #include <map>
 #include <unordered_set>
 
-#include "checkpoint_formats.h"
+#include "formats.h"
 
 namespace torchbook {
 namespace checkpoint {
