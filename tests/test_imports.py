@@ -9,7 +9,7 @@ from pathlib import Path
 import torchbook
 
 PACKAGE = Path(torchbook.__file__).parent
-PLAIN = ["memory", "diagnostics", "cloning", "checkpoints", "parameters"]
+PLAIN = ["files", "memory", "diagnostics", "cloning", "checkpoints", "parameters"]
 LAYERS = [PLAIN, ["display", "cpp"], ["practice"], ["lessons"], ["learning"], ["magic"]]
 LAYERS += [["workbook"], ["marking", "export"], ["cli"], ["__main__", "__init__"]]
 LEVEL = {part: level for level, parts in enumerate(LAYERS) for part in parts}

@@ -22,7 +22,10 @@ SANITIZERS = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize
 
 def build(folder, *flags):
     tools = toolchain.find()
-    sources = [f"-I{toolchain.INCLUDE.parent / 'lib'}", Path(__file__).with_name("fuzz.cpp")]
+    sources = [
+        f"-I{toolchain.INCLUDE.parent / 'lib/checkpoints'}",
+        Path(__file__).with_name("fuzz.cpp"),
+    ]
     command = [*tools.compile, "-g1", "-D_GLIBCXX_ASSERTIONS", *SANITIZERS, *flags, *sources]
     subprocess.run([*command, *tools.link_torch, "-o", folder / "fuzz"], check=True)
     return folder / "fuzz"

@@ -1,15 +1,13 @@
 """`save_state`: check the state, then replace the file in one step."""
 
-import contextlib
 import errno
 import os
-import secrets
-import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 import torch
 
+from ..files import replacing
 from . import json_writer, pt, safetensors_file
 from .common import DTYPES, State, Unusable, check_unicode, dtype_name, path_text
 
@@ -40,7 +38,10 @@ def save_state(
         )
     try:
         state = _packed(_tensors_of(module_or_state, subject))
-        with _replacing(Path(os.path.realpath(path))) as draft:
+        target = Path(os.path.realpath(path))
+        if target.exists() and not os.access(target, os.W_OK):
+            raise PermissionError(errno.EACCES, "the file is read-only")
+        with replacing(target) as draft:
             _WRITERS[suffix.lower()](state, draft)
     except Unusable as error:
         raise ValueError(f"{subject}: {error}") from None
@@ -106,22 +107,3 @@ def _packed(state: State) -> State:
             views[identity] = plain
         packed[name] = views[identity]
     return packed
-
-
-@contextlib.contextmanager
-def _replacing(target: Path) -> Iterator[Path]:
-    """Yield a path beside `target`, and rename it over `target` once it is whole and on disk."""
-    if target.exists() and not os.access(target, os.W_OK):
-        raise PermissionError(errno.EACCES, "the file is read-only")
-    draft = target.with_name(f".torchbook-{secrets.token_hex(8)}.tmp")
-    draft.touch(exist_ok=False)
-    try:
-        mode = stat.S_IMODE((target if target.exists() else draft).stat().st_mode)
-        draft.chmod(0o600)
-        yield draft
-        with open(draft, "r+b") as file:
-            os.fsync(file.fileno())
-        draft.chmod(mode)
-        os.replace(draft, target)
-    finally:
-        draft.unlink(missing_ok=True)

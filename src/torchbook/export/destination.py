@@ -5,15 +5,14 @@ An edition lists the digests of its own files, so that the next export knows wha
 
 import hashlib
 import json
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from ..files import DRAFT_PREFIX, draft_folder
 from ..workbook.book import WorkbookError
 
 RECORD = ".torchbook-export.json"
-_DRAFT = ".torchbook-draft-"
 
 
 @contextmanager
@@ -24,8 +23,8 @@ def replacing(out: Path, edition: str) -> Iterator[Path]:
     out.mkdir(parents=True, exist_ok=True)
     try:
         # Inside `out`, which may be the current directory, a mount point or a link.
-        with tempfile.TemporaryDirectory(prefix=_DRAFT, dir=out) as work:
-            new, old = Path(work, "new"), Path(work, "old")
+        with draft_folder(out) as work:
+            new, old = work / "new", work / "old"
             new.mkdir()
             old.mkdir()
             yield new
@@ -66,8 +65,8 @@ def _require_ours(out: Path, edition: str) -> None:
 
 
 def _entries(folder: Path) -> list[Path]:
-    """Without the drafts: this export's, and any that a killed one left."""
-    return sorted(entry for entry in folder.iterdir() if not entry.name.startswith(_DRAFT))
+    """Without the drafts: this export's, and any of another that is running."""
+    return sorted(entry for entry in folder.iterdir() if not entry.name.startswith(DRAFT_PREFIX))
 
 
 def _files(folder: Path) -> list[str]:

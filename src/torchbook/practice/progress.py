@@ -8,7 +8,6 @@
 import functools
 import itertools
 import json
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,6 +15,8 @@ from pathlib import Path
 from typing import Any
 
 import filelock
+
+from ..files import write_text
 
 VERSION = 1
 FOLDER = ".torchbook"
@@ -94,13 +95,9 @@ def _load(file: Path) -> Record | None:
 
 
 def _save(record: Record | None, file: Path) -> None:
-    draft = file.with_suffix(".draft")
     try:
-        with draft.open("w", encoding="utf-8") as stream:
-            json.dump(record, stream, indent=1)
-            stream.flush()
-            os.fsync(stream.fileno())
-        draft.replace(file)
+        file.with_suffix(".draft").unlink(missing_ok=True)  # Torchbook 0.1 could leave one
+        write_text(json.dumps(record, indent=1), file)
     except OSError as error:
         _warn(f"Progress could not be saved in {file}: {error}")
 

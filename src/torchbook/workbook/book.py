@@ -1,11 +1,11 @@
 """The book's own notebooks, and how any notebook is read and written."""
 
-import os
-import tempfile
 from pathlib import Path
 
 import nbformat
 from nbformat import NotebookNode
+
+from ..files import write_text
 
 _PACKAGE = Path(__file__).parent.parent
 
@@ -29,14 +29,6 @@ def read(path: Path) -> NotebookNode:
 
 def write(notebook: NotebookNode, path: Path) -> None:
     write_text(nbformat.writes(notebook) + "\n", path)
-
-
-def write_text(text: str, path: Path) -> None:
-    """Write the whole file, or leave the old one as it was."""
-    with tempfile.TemporaryDirectory(prefix=".draft-", dir=path.parent) as folder:
-        draft = Path(folder, path.name)
-        draft.write_text(text, "utf-8")
-        os.replace(draft, path)
 
 
 def without_outputs(notebook: NotebookNode) -> NotebookNode:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from nbformat import NotebookNode
 
+from .. import files
 from ..practice.progress import FOLDER
 from . import book
 
@@ -33,7 +34,7 @@ def init(folder: Path) -> dict[str, str]:
         else:
             done[name] = "kept, with your edits (rename it to get the newer edition too)"
     if handed_out != before:
-        book.write_text(json.dumps({"version": 1, "notebooks": handed_out}, indent=1), record)
+        files.write_text(json.dumps({"version": 1, "notebooks": handed_out}, indent=1), record)
     return done
 
 

@@ -7,7 +7,7 @@ import hashlib
 import json
 from pathlib import Path
 
-from .. import cpp, lessons
+from .. import cpp, files, lessons
 from ..practice.prediction import Prediction
 from . import book
 
@@ -40,4 +40,4 @@ def _digest(prediction: Prediction) -> str:
 
 
 if __name__ == "__main__":
-    book.write_text(json.dumps(run_all(), indent=1) + "\n", FILE)
+    files.write_text(json.dumps(run_all(), indent=1) + "\n", FILE)
