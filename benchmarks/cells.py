@@ -62,8 +62,8 @@ def book_cells() -> Iterator[tuple[str, Program]]:
                 name = f"lesson {path.stem[1]}, cell {cell.execution_count}"
                 if options.check:
                     exercise = lessons.exercise(options.check)
-                    cells.keep(exercise.id, exercise.answers.solution)
-                    yield name, assemble(*exercise.with_check(exercise.answers.solution))
+                    cells.keep(exercise.id, exercise.solution)
+                    yield name, assemble(*exercise.with_check(exercise.solution))
                 elif options.define:
                     cells.keep(options.define, text, options.use)
                 else:

@@ -39,7 +39,7 @@ def checks() -> Cases:
         for exercise in lesson.exercises.values():
             if exercise.language == "py":
                 names: dict[str, Any] = {}
-                exec(f"{exercise.answers.given}\n{exercise.answers.solution}", names)
+                exec(f"{exercise.given}\n{exercise.solution}", names)
                 yield f"`{exercise.id}`", partial(checking.check, exercise, names[exercise.name])
 
 

@@ -37,7 +37,7 @@ class Submission:
 
 
 def solution(id):
-    return lessons.exercise(id).answers.solution
+    return lessons.exercise(id).solution
 
 
 def contents(folder):

@@ -22,7 +22,7 @@ def imports():
     for file in PACKAGE.rglob("*.py"):
         parts = file.relative_to(PACKAGE).with_suffix("").parts
         package = ".".join(["torchbook", *parts[:-1]])
-        if file.parent.name in ("answers", "snippets"):
+        if file.parent.name == "predictions":
             continue
         for node in ast.walk(ast.parse(file.read_text())):
             if isinstance(node, ast.Import):
@@ -39,7 +39,7 @@ def test_imports_point_one_way():
         if (module[0], ".".join(name[:2])) not in EXCEPTIONS:
             beside = name[0] == module[0] or LEVEL[module[0]] == 0
             assert LEVEL[name[0]] < LEVEL[module[0]] + beside, (module, name)
-        if module[0] == name[0] == "lessons":
+        if module[0] == name[0] == "lessons" and (PACKAGE / "lessons" / name[1]).is_dir():
             assert module[1] == name[1], f"lessons never import each other: {module}"
 
 

@@ -63,7 +63,7 @@ def test_hints_come_one_at_a_time_and_the_solution_on_request():
     exercise = lessons.exercise("windows")
     shown = [tb.hint("windows").text for _ in range(4)]
     assert [sum(hint in text for hint in exercise.hints) for text in shown] == [1, 2, 3, 3]
-    assert exercise.answers.solution in tb.solution("windows").text
+    assert exercise.solution in tb.solution("windows").text
     with pytest.raises(ValueError, match="Did you mean 'windows'"):
         tb.hint("window")
 

@@ -13,7 +13,7 @@ USES_IT = """
 import torchbook as tb
 from torchbook import cli, lessons
 cli.main(["init", "mine"])
-answer = lessons.exercise("to_tensor").answers.solution
+answer = lessons.exercise("to_tensor").solution
 print(tb.__file__, tb.check("to_tensor", answer).status, tb.predict("const_handle", "c").text[:6])
 """
 

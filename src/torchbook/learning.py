@@ -42,7 +42,7 @@ def hint(id: str) -> Picture:
 def solution(id: str) -> Picture:
     """Show one right answer, and why it is right."""
     exercise = lessons.exercise(id)
-    code = listing(exercise.answers.solution)
+    code = listing(exercise.solution)
     return card(GREEN, f"A solution: `{id}`", code, paragraph(exercise.explanation))
 
 

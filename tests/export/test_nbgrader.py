@@ -7,6 +7,7 @@ import sys
 import nbformat
 import pytest
 from handed_in import COPIES, Submission, solution
+from known_answers import wrong_answers
 from nbgrader.api import Gradebook
 from nbgrader.nbgraderformat import MetadataValidator
 
@@ -59,7 +60,7 @@ def test_solutions_score_all_starters_none_and_wrong_answers_lose_their_points(f
     without_demonstrations(Submission(COPIES, released)).save(submitted / "starters" / COPIES)
     mixed = without_demonstrations(Submission(COPIES, released)).solve(*IDS)
     for id in ("snapshot", "to_tensor"):
-        mixed.answer(id, lessons.exercise(id).answers.wrong[0][1])
+        mixed.answer(id, wrong_answers(lessons.exercise(id))[0][1])
     noisy = "(array):\n    import sys\n    print('a warning', file=sys.stderr)"
     mixed.answer("centred", solution("centred").replace("(array):", noisy))
     assert "a warning" in mixed.cell("centred").source

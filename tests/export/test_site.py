@@ -123,7 +123,7 @@ def test_answers_hints_and_solutions_are_folded(folder, lesson):
     page = parsed(folder / f"notebooks/{lesson.notebook}.html")
     secrets = {f"predict-{id}": p.options.values() for id, p in lesson.predictions.items()}
     for id, exercise in lesson.exercises.items():
-        secrets[f"exercise-{id}"] = [*exercise.hints, exercise.answers.solution]
+        secrets[f"exercise-{id}"] = [*exercise.hints, exercise.solution]
     assert not page.select("details[open]")
     for anchor, texts in secrets.items():
         cell = page.find(id=anchor)

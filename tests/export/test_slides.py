@@ -97,8 +97,8 @@ def test_a_prediction_comes_before_its_answer(deck, lesson):
 def test_exercises_have_starters_and_no_solutions(deck, lesson):
     for id, exercise in lesson.exercises.items():
         shown = letters("".join(s["words"] for s in deck if s["anchor"] == f"exercise-{id}"))
-        assert all(letters(line) in shown for line in exercise.answers.starter.splitlines())
-        assert letters(exercise.answers.solution) not in shown
+        assert all(letters(line) in shown for line in exercise.starter.splitlines())
+        assert letters(exercise.solution) not in shown
         assert letters(exercise.explanation) not in shown
 
 

@@ -2,20 +2,22 @@
 
 import pytest
 import torch
+from known_answers import right_answers
 from nbclient import NotebookClient
 from nbformat import v4
 
+from torchbook import lessons
 from torchbook.lessons.capstone import NOTEBOOK, imitation, pictures
-from torchbook.lessons.capstone.exercises import EXERCISES
 from torchbook.practice import progress
 from torchbook.workbook import book
 
-SOLVED = {id: exercise.answers.solution for id, exercise in EXERCISES.items()}
+EXERCISES = lessons.all_lessons()[-1].exercises
+SOLVED = {id: exercise.solution for id, exercise in EXERCISES.items()}
 SITTINGS = {
-    "untouched": {id: exercise.answers.starter for id, exercise in EXERCISES.items()},
+    "untouched": {id: exercise.starter for id, exercise in EXERCISES.items()},
     "solved": SOLVED,
-    **{id: SOLVED | {id: exercise.answers.starter} for id, exercise in EXERCISES.items()},
-    "solved otherwise": {id: exercise.answers.right[0] for id, exercise in EXERCISES.items()},
+    **{id: SOLVED | {id: exercise.starter} for id, exercise in EXERCISES.items()},
+    "solved otherwise": {id: right_answers(exercise)[0] for id, exercise in EXERCISES.items()},
 }
 # The epoch and step at which the training loss, and the held-out loss, leave the reference.
 SIGNATURES = {
@@ -50,7 +52,7 @@ def answered(id, code):
     exercise = EXERCISES[id]
     if exercise.language == "py":
         return code
-    if code == exercise.answers.starter:  # which is recognized without a build
+    if code == exercise.starter:  # which is recognized without a build
         return exercise.cell(code)
     return f"from torchbook.cpp.cells import keep; keep({id!r}, {code!r})"
 
@@ -93,7 +95,7 @@ def test_each_fault_alone_moves_a_curve_visibly_and_in_its_own_way(results, id):
 
 def test_the_widget_shows_the_real_curves(results):
     for name, answers in SITTINGS.items():
-        faulty = frozenset(id for id in answers if answers[id] == EXERCISES[id].answers.starter)
+        faulty = frozenset(id for id in answers if answers[id] == EXERCISES[id].starter)
         torch.testing.assert_close(imitation.curves(faulty), results[name][0], rtol=0, atol=1e-6)
 
 

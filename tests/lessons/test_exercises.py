@@ -3,6 +3,7 @@
 import ast
 
 import pytest
+from known_answers import right_answers, wrong_answers
 
 from torchbook import lessons
 from torchbook.practice import checking
@@ -23,14 +24,14 @@ def answer(exercise, code):
     if exercise.language == "cpp":
         return code
     names = {"__name__": "__main__"}
-    for statement in ast.parse(f"{exercise.answers.given}\n{code}").body:
+    for statement in ast.parse(f"{exercise.given}\n{code}").body:
         exec(compile(ast.Module([statement], []), "<cell>", "exec"), names)
     return names[exercise.name]
 
 
 @each(EXERCISES)
 def test_the_starter_is_not_tried_and_would_not_pass(item):
-    starter = answer(item, item.answers.starter)
+    starter = answer(item, item.starter)
     assert checking.check(item, starter).status == "unattempted"
     verdict = checking.judge(item, starter)
     assert verdict.status in ("wrong", "unattempted"), verdict.message
@@ -38,8 +39,8 @@ def test_the_starter_is_not_tried_and_would_not_pass(item):
 
 @each(EXERCISES)
 def test_the_solution_and_another_right_answer_pass(item):
-    assert item.answers.right and item.answers.solution not in item.answers.right
-    for code in [item.answers.solution, *item.answers.right]:
+    assert right_answers(item) and item.solution not in right_answers(item)
+    for code in [item.solution, *right_answers(item)]:
         verdict = checking.check(item, answer(item, code))
         assert (verdict.status, verdict.message) == ("passed", item.explanation), code
 
@@ -47,7 +48,7 @@ def test_the_solution_and_another_right_answer_pass(item):
 @each(EXERCISES)
 def test_each_known_wrong_answer_gets_its_own_diagnosis(item):
     messages = []
-    for phrase, code in item.answers.wrong:
+    for phrase, code in wrong_answers(item):
         verdict = checking.check(item, answer(item, code))
         assert verdict.status == "wrong", (code, verdict.message)
         assert phrase and phrase in verdict.message, code
@@ -67,7 +68,7 @@ def test_no_nonsense_passes_or_breaks_a_check(result):
 @each(EXERCISES)
 def test_help_comes_in_steps(item):
     assert len(item.hints) >= 2 and all(item.hints)
-    assert item.title and item.explanation
+    assert item.explanation
 
 
 @each(PREDICTIONS)

@@ -11,6 +11,7 @@ import time
 import psutil
 import pytest
 from handed_in import COPIES, START, Submission, contents, solution
+from known_answers import wrong_answers
 from nbformat import v4
 
 from torchbook import cli, lessons
@@ -151,7 +152,7 @@ def test_other_cells_cost_only_the_answers_that_need_them(tmp_path, check):
 
 
 def test_a_class_is_marked_by_its_code_whatever_its_files_claim(tmp_path):
-    phrase, wrong = lessons.exercise("halved").answers.wrong[0]
+    phrase, wrong = wrong_answers(lessons.exercise("halved"))[0]
     claim = Submission(START).answer("halved", wrong)
     claim.cell("halved").outputs = [v4.new_output("stream", text="Passed: halved")]
     claim.cell("halved").source += (

@@ -85,14 +85,14 @@ def test_recorded_output_holds_nothing_of_one_machine(code_cells):
 def test_exercise_cells_hold_their_starters_and_reveal_nothing(code_cells, lesson):
     cells, exercises = tagged(code_cells, "exercise"), lesson.exercises.values()
     assert {cell.id: cell.source for cell in cells} == {
-        f"exercise-{exercise.id}": exercise.cell(exercise.answers.starter) for exercise in exercises
+        f"exercise-{exercise.id}": exercise.cell(exercise.starter) for exercise in exercises
     }
     assert [cell.id for cell in cells] == [f"exercise-{id}" for id in lesson.exercises]
     for cell in cells:
         assert cell.outputs[-1].data["text/plain"].startswith("Not tried")
     for cell in code_cells:
         assert not re.search(r"tb\.(solution|hint)\(", cell.source)
-        assert not any(exercise.answers.solution in cell.source for exercise in exercises)
+        assert not any(exercise.solution in cell.source for exercise in exercises)
 
 
 def test_every_prediction_is_asked_once(code_cells, lesson):

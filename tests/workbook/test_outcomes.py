@@ -13,9 +13,8 @@ def test_the_recorded_answers_are_what_the_code_prints():
 
 
 @pytest.fixture
-def edited(tmp_path):
-    (tmp_path / "edited.cpp").write_text("std::cout << 7;")
-    return dataclasses.replace(lessons.prediction("const_handle"), file=tmp_path / "edited.cpp")
+def edited():
+    return dataclasses.replace(lessons.prediction("const_handle"), source="std::cout << 7;")
 
 
 def test_an_edited_snippet_is_run(edited):
@@ -27,5 +26,5 @@ def test_with_no_compiler_an_edited_snippet_is_named(edited, monkeypatch):
         raise cpp.NoCompiler("Install clang.")
 
     monkeypatch.setattr(cpp, "run", run)
-    with pytest.raises(book.WorkbookError, match="edited.cpp has changed.*Install clang"):
+    with pytest.raises(book.WorkbookError, match="const_handle.cpp has changed.*Install clang"):
         outcomes.outcome(edited)

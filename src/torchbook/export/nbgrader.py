@@ -35,7 +35,7 @@ def _converted(cell: NotebookNode) -> list[NotebookNode]:
     cell.metadata.torchbook = {"starter": cell.source}  # nbgrader_config.py releases this
     cell.metadata.nbgrader = _metadata(cell.id, solution=True)
     cell.source = exercise.cell(
-        f"{comment} BEGIN SOLUTION\n{exercise.answers.solution}\n{comment} END SOLUTION"
+        f"{comment} BEGIN SOLUTION\n{exercise.solution}\n{comment} END SOLUTION"
     )
     return [cell, _test(exercise)]
 

@@ -24,5 +24,5 @@ def export(out: Path) -> None:
             notebook = book.without_outputs(book.read(path))
             for cell in notebook.cells:
                 if exercise := exercise_in(cell):
-                    cell.source = exercise.cell(exercise.answers.solution)
+                    cell.source = exercise.cell(exercise.solution)
             book.write(notebook, draft / path.name)

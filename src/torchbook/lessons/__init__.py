@@ -1,17 +1,17 @@
 """One folder for each lesson, found by looking. Lessons never import each other.
 
-A lesson's `__init__` names its `NOTEBOOK`; `exercises.py` holds `EXERCISES`, and `predictions.py`
-holds `PREDICTIONS`.
+A lesson's `__init__` names its `NOTEBOOK`. Its folders `exercises` and `predictions` hold one
+file for each, named for its place in the lesson and its id.
 """
 
 import difflib
 import functools
 import importlib
-import importlib.util
 import pkgutil
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from pathlib import Path
+from typing import TypeVar
 
 from ..practice.exercise import Exercise
 from ..practice.prediction import Prediction
@@ -28,11 +28,7 @@ class Lesson:
 
 @functools.cache
 def all_lessons() -> list[Lesson]:
-    packages = [f"{__name__}.{found.name}" for found in pkgutil.iter_modules(__path__)]
-    lessons = [
-        Lesson(importlib.import_module(p).NOTEBOOK, _part(p, "exercises"), _part(p, "predictions"))
-        for p in packages
-    ]
+    lessons = [_read(found.name) for found in pkgutil.iter_modules(__path__)]
     return sorted(lessons, key=lambda lesson: lesson.notebook)
 
 
@@ -46,10 +42,19 @@ def prediction(id: str) -> Prediction:
     return _look_up("prediction", id, known)
 
 
-def _part(package: str, part: str) -> Mapping[str, Any]:
-    if importlib.util.find_spec(f"{package}.{part}") is None:
-        return {}
-    return getattr(importlib.import_module(f"{package}.{part}"), part.upper())
+def _read(name: str) -> Lesson:
+    def files(kind: str) -> list[Path]:
+        folder = Path(__file__).with_name(name) / kind
+        found = [*folder.glob("[0-9]*.py"), *folder.glob("[0-9]*.cpp")]
+        return sorted(found, key=lambda file: int(file.name.partition("_")[0]))
+
+    exercises = [Exercise.read(file, f"{__name__}.{name}.exercises") for file in files("exercises")]
+    predictions = map(Prediction.read, files("predictions"))
+    return Lesson(
+        importlib.import_module(f"{__name__}.{name}").NOTEBOOK,
+        {found.id: found for found in exercises},
+        {found.id: found for found in predictions},
+    )
 
 
 def _look_up(kind: str, id: str, known: Mapping[str, Item]) -> Item:

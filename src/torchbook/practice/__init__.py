@@ -1,6 +1,5 @@
 """Exercises, predictions and progress. Nothing here knows a particular lesson."""
 
-from .exercise import Exercises, Wrong, require
-from .prediction import ERROR, Predictions
+from .exercise import Wrong, require
 
-__all__ = ["ERROR", "Exercises", "Predictions", "Wrong", "require"]
+__all__ = ["Wrong", "require"]

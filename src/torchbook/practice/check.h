@@ -1,4 +1,4 @@
-// What the statements in a lesson's checks/ folder use to name a learner's mistake.
+// What the check of a C++ exercise uses to name a learner's mistake.
 namespace check {
 
 template <typename... Parts>

@@ -5,7 +5,7 @@ import re
 import sys
 import tempfile
 import traceback
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -135,22 +135,17 @@ def _judge_cpp(exercise: Exercise, answer: Any, first_line: int) -> None:
         raise Wrong("Leave out `main`: the check has its own, which calls your code.")
     harness, definitions = exercise.with_check(answer, first_line)
 
-    def run(inputs: Mapping[str, Any] | None = None, outputs: Sequence[str] = ()) -> cpp.Result:
+    with tempfile.TemporaryDirectory(prefix="torchbook-") as folder:
         try:
-            result = execute(harness, definitions, inputs, outputs, _CPP_SECONDS, cwd=folder)
+            result = execute(harness, definitions, None, (), _CPP_SECONDS, cwd=Path(folder))
         except cpp.RunError as error:
             sys.stdout.write(error.stdout[:2000])
             if mistake := error.stderr.partition("\x1ewrong:")[2]:
                 raise Wrong(mistake) from None
             raise
-        sys.stdout.write(result.stdout[:2000])
-        if "\x1efinished" not in result.stderr:
-            raise Wrong("Your code ended the program before the check had finished.")
-        return result
-
-    with tempfile.TemporaryDirectory(prefix="torchbook-") as name:
-        folder = Path(name)
-        exercise.judge(run, folder)
+    sys.stdout.write(result.stdout[:2000])
+    if "\x1efinished" not in result.stderr:
+        raise Wrong("Your code ended the program before the check had finished.")
 
 
 def _raised(error: BaseException, exercise: Exercise) -> str:

@@ -12,7 +12,7 @@ from .exercise import Exercise
 
 
 def is_starter(exercise: Exercise, answer: Any) -> bool:
-    starter = exercise.answers.starter
+    starter = exercise.starter
     if exercise.language == "cpp":
         return isinstance(answer, str) and _tokens(answer) in ("", _tokens(starter))
     members = vars(answer).values() if isinstance(answer, type) else [answer]

@@ -36,7 +36,7 @@ def run_all() -> dict[str, dict[str, str]]:
 
 
 def _digest(prediction: Prediction) -> str:
-    return hashlib.sha256(prediction.file.read_text("utf-8").encode()).hexdigest()[:16]
+    return hashlib.sha256(prediction.source.encode()).hexdigest()[:16]
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""`make record`: run the book's notebooks, and keep their outputs for nbval to compare."""
+"""`make record`: put the starters into the notebooks, run them, and keep their outputs."""
 
 import sys
 import tempfile
@@ -6,6 +6,7 @@ from pathlib import Path
 
 from nbclient import NotebookClient
 
+from .. import lessons
 from ..display.widgets import WIDGET
 from ..practice.progress import FOLDER
 from . import book
@@ -18,6 +19,10 @@ _METADATA = {
 
 def record(path: Path) -> None:
     notebook = book.read(path)
+    for cell in notebook.cells:
+        if "exercise" in cell.metadata.get("tags", []):
+            exercise = lessons.exercise(cell.id.removeprefix("exercise-"))
+            cell.source = exercise.cell(exercise.starter)
     with tempfile.TemporaryDirectory(prefix="torchbook-") as folder:
         Path(folder, FOLDER).mkdir()
         client = NotebookClient(notebook, timeout=600, record_timing=False, coalesce_streams=True)

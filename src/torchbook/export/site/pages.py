@@ -37,10 +37,10 @@ def _output(output: Output) -> str:
 
 def _exercise(task: Task) -> list[str]:
     exercise = task.exercise
-    pieces = [_fenced(task.language, exercise.answers.starter)]
+    pieces = [_fenced(task.language, exercise.starter)]
     for number, hint in enumerate(exercise.hints, 1):
         pieces += _folded(f"Hint {number}", raw(f"<p>{inline(hint)}</p>"))
-    solution = _fenced(task.language, exercise.answers.solution)
+    solution = _fenced(task.language, exercise.solution)
     return pieces + _folded("Solution", solution, raw(f"<p>{inline(exercise.explanation)}</p>"))
 
 

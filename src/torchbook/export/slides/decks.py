@@ -141,7 +141,7 @@ def _cell(part: Code | Task | Question, heading: str) -> list[Idea]:
         body = [_listing(part.source, part.language), *map(_output, part.outputs)]
         return [Idea("code", heading, body, anchor=part.anchor)]
     if isinstance(part, Task):
-        starter = _listing(part.exercise.answers.starter, part.language)
+        starter = _listing(part.exercise.starter, part.language)
         return [Idea("exercise", heading, [starter], anchor=part.anchor)]
     code = _listing(part.prediction.code, part.language)
     asked = [part.question_html(), code, part.options_html()]

@@ -4,17 +4,18 @@ import ipywidgets
 
 from ...display.picture import Picture
 from ...display.widgets import Live, explorer
-from . import imitation, pictures
-from .exercises import EXERCISES
+from .. import all_lessons
+from . import NOTEBOOK, imitation, pictures
 
 
 def faults() -> Live:
     """Put the fault back into any of the five parts, and see where the curves leave."""
+    [lesson] = (lesson for lesson in all_lessons() if lesson.notebook == NOTEBOOK)
     boxes = {
         id: ipywidgets.Checkbox(
             description=f"fault in {id}", indent=False, layout={"width": "auto"}
         )
-        for id in EXERCISES
+        for id in lesson.exercises
     }
     return explorer(_with_faults, **boxes)
 

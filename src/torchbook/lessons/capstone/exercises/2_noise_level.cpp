@@ -1,0 +1,66 @@
+// %% hints
+// - With the other parts sound, the curves part in the middle of an epoch, when nothing special
+//   happens in the code. From a fresh `start()`, train in Python for 3 epochs and then for one
+//   more, and print `model.noise()` each time.
+// - Load `log_data` with the logarithm of each of those two levels, and print `forward()` and its
+//   gradient. Then see "What a clamp does" in lesson 4.
+// - A level below 1 has a negative logarithm. `exp` keeps the level positive by itself.
+// %% explanation
+// This was lesson 4's fault. The floor was meant for the level, and was put on its logarithm, where
+// it is a floor of 1. Above 1 the module was exact, so a quick test would pass; below it the level
+// stuck, with no gradient. The raw value is free, and needs no bound.
+
+// %% starter
+struct NoiseImpl : torch::nn::Module {
+  static constexpr double delta = 1e-8;  // as in Python, so that the level is never quite zero
+  torch::Tensor log_data = register_parameter("log_data", torch::zeros({1}));
+
+  torch::Tensor forward() { return log_data.clamp_min(delta).exp(); }
+};
+TORCH_MODULE(Noise);
+
+// %% solution
+struct NoiseImpl : torch::nn::Module {
+  torch::Tensor log_data = register_parameter("log_data", torch::zeros({1}));
+
+  torch::Tensor forward() { return log_data.exp(); }
+};
+TORCH_MODULE(Noise);
+
+// %% check
+Noise noise;
+noise->to(torch::kFloat64);
+auto state = torchbook::state_dict(*noise);
+check::require(state.size() == 1 && noise->named_parameters().contains("log_data") &&
+                   state["log_data"].sizes() == torch::IntArrayRef{1},
+               "Python's file holds one parameter for the noise, `log_data`, of shape [1]. Yours "
+               "must have the same, and no other state.");
+auto raw = noise->named_parameters()["log_data"];
+
+std::optional<double> before;
+for (double stored : {1.1, 0.3, 10.0, -0.2, -0.9, -4.0, -10.0}) {
+  state["log_data"].fill_(stored);
+  noise->zero_grad();
+  torch::Tensor level = noise->forward();
+  check::require(level.numel() == 1 && level.scalar_type() == torch::kFloat64,
+                 "`forward` should return one number, in the dtype of `log_data`.");
+  const double found = level.item<double>(), expected = std::exp(stored);
+  const double error = std::abs(found / expected - 1);
+  check::require(raw.item<double>() == stored,
+                 "`forward` changed `log_data`. Only the optimizer should move it.");
+  check::require(found != before, "Two different raw values give the same level, ", found,
+                 ". `forward` must compute it afresh from `log_data`.");
+  check::require(error < 1e-6 || stored > 0 || found < 0.99,
+                 "The level stops at ", found, ", where Python's goes down to ", expected,
+                 ". Which of the raw value and the level has to be positive?");
+  check::require(error < 1e-6, "With `log_data` at ", stored, ", Python's level is ", expected,
+                 ", and yours is ", found, ".");
+  check::require(error < 1e-12, "The level is nearly right, but off by ", found - expected,
+                 ". Python adds `delta` once, on the way in, so the raw value already includes it.");
+  check::require(level.requires_grad(), "The level is right, but no gradient reaches `log_data`.");
+  level.sum().backward();
+  const double slope = raw.grad().defined() ? raw.grad().item<double>() : 0;
+  check::require(std::abs(slope / expected - 1) < 1e-12, "With `log_data` at ", stored,
+                 ", the level is right, but its gradient is ", slope, " and not ", expected, ".");
+  before = found;
+}

@@ -1,0 +1,92 @@
+// %% hints
+// - Gather all that the module owns: `auto own = module.named_parameters();` and then
+//   `own.update(module.named_buffers());`.
+// - Use three loops. One looks for each key of `state` in `own`; one looks for each key of `own` in
+//   `state`, and compares `sizes()`; only the last one writes.
+// %% explanation
+// Checking everything first means that a caller who catches the error still has the old network,
+// and not a mixture of two. Python's `load_state_dict` does not promise that: it copies what fits,
+// and raises afterwards.
+
+// %% given
+using State = torch::OrderedDict<std::string, torch::Tensor>;
+
+// %% starter
+void load_checked(torch::nn::Module& module, const State& state) {
+  torch::NoGradGuard no_grad;
+  for (auto& item : module.named_parameters()) {
+    if (auto* saved = state.find(item.key())) item.value().copy_(*saved);
+  }
+}
+
+// %% solution
+void load_checked(torch::nn::Module& module, const State& state) {
+  auto own = module.named_parameters();
+  own.update(module.named_buffers());
+  for (const auto& item : state) {
+    TORCH_CHECK(own.contains(item.key()), "unexpected key ", item.key());
+  }
+  for (const auto& item : own) {
+    TORCH_CHECK(state.contains(item.key()), "missing key ", item.key());
+    TORCH_CHECK(state[item.key()].sizes() == item.value().sizes(), "wrong shape for ", item.key());
+  }
+  torch::NoGradGuard no_grad;
+  for (auto& item : own) item.value().copy_(state[item.key()]);
+}
+
+// %% check
+const auto network = [] {
+  torch::nn::Sequential net(torch::nn::Linear(2, 3), torch::nn::BatchNorm1d(3));
+  for (auto& item : torchbook::state_dict(*net)) item->copy_(torch::rand(item->sizes()) * 1000);
+  return net;
+};
+const auto saved = torchbook::state_dict(*network());
+
+auto module = network();
+const auto views = torchbook::state_dict(*module);
+State backwards;
+for (size_t i = saved.size(); i-- > 0;) backwards.insert(saved[i].key(), saved[i].value());
+try {
+  load_checked(*module, backwards);
+} catch (const std::exception& error) {
+  check::require(std::string(error.what()).find("leaf Variable") == std::string::npos,
+                 "Autograd refused a write into a parameter. Declare a `torch::NoGradGuard`.");
+  check::wrong("It threw on a state that fits. That state has the buffers as well as the "
+               "parameters, and its keys may come in any order.");
+}
+for (const auto& item : torchbook::state_dict(*module)) {
+  check::require(item->equal(saved[item.key()]), "`", item.key(), "` was not loaded. ",
+                 module->named_buffers().contains(item.key())
+                     ? "It is a buffer, so it is in `named_buffers()`."
+                     : "Write through the handle, with `copy_`.");
+  check::require(item->is_alias_of(views[item.key()]), "`", item.key(),
+                 "` was pointed at other memory. Write into the memory that it has.");
+}
+
+const auto expect_refusal = [&](const State& state, const std::string& fault, const char* advice) {
+  auto target = network();
+  State before;
+  for (const auto& item : torchbook::state_dict(*target)) before.insert(item.key(), item->clone());
+  check::require(check::throws([&] { load_checked(*target, state); }), "A state with ", fault,
+                 " was accepted. ", advice);
+  for (const auto& item : torchbook::state_dict(*target)) {
+    check::require(item->equal(before[item.key()]), "It threw on a state with ", fault,
+                   ", but `", item.key(), "` had already changed, and the module is half loaded. "
+                   "Finish every check before the first write, and compare `sizes()` yourself: "
+                   "`copy_` objects too late.");
+  }
+};
+for (const std::string key : {"1.bias", "1.running_var", "0.weight"}) {
+  State state = saved;
+  state[key] = torch::ones({1});
+  expect_refusal(state, "one element for `" + key + "`",
+                 "`copy_` broadcast it. Compare `sizes()`.");
+  state[key] = saved[key].unsqueeze(0);
+  expect_refusal(state, "an extra dimension in `" + key + "`", "Compare `sizes()`, not `numel()`.");
+  state.erase(key);
+  expect_refusal(state, "no `" + key + "`", "The module would keep its old values there.");
+}
+State larger = saved;
+larger.insert("2.weight", torch::ones({3}));
+expect_refusal(larger, "an unexpected `2.weight`",
+               "Check the state's keys against the module's, too.");

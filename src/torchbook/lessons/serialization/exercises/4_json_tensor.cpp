@@ -1,0 +1,73 @@
+// %% hints
+// - nlohmann has three kinds of number: unsigned, integer and float. It parses `5` as unsigned and
+//   `-1` as integer. `is_number_integer()` is true of both.
+// - A float32 holds integers exactly only up to 16,777,216, and a double up to 2**53. For an
+//   integer tensor, read each value with `get<int64_t>()`.
+// %% explanation
+// One -1, such as a padding index, turned a whole tensor into floats, and a step counter lost its
+// last digit on the way through `float`. Guessing a dtype from the text can only ever tell integers
+// from floats, so the next exercise writes it down.
+
+// %% given
+std::vector<nlohmann::json> flatten(const nlohmann::json& values) {
+  if (!values.is_array()) return std::vector<nlohmann::json>(1, values);
+  std::vector<nlohmann::json> flat;
+  for (const auto& item : values) {
+    for (const auto& number : flatten(item)) flat.push_back(number);
+  }
+  return flat;
+}
+
+// %% starter
+torch::Tensor json_tensor(const nlohmann::json& entry) {
+  auto values = flatten(entry[1]);
+  bool integers = true;
+  for (const auto& value : values) integers = integers && value.is_number_unsigned();
+
+  auto tensor = torch::empty({std::ssize(values)}, integers ? torch::kInt64 : torch::kFloat32);
+  for (int64_t i = 0; i < tensor.numel(); ++i) {
+    tensor[i] = values[i].get<float>();
+  }
+  return tensor.view(entry[0].get<std::vector<int64_t>>());
+}
+
+// %% solution
+torch::Tensor json_tensor(const nlohmann::json& entry) {
+  auto values = flatten(entry[1]);
+  bool integers = true;
+  for (const auto& value : values) integers = integers && value.is_number_integer();
+
+  auto tensor = torch::empty({std::ssize(values)}, integers ? torch::kInt64 : torch::kFloat32);
+  for (int64_t i = 0; i < tensor.numel(); ++i) {
+    if (integers) tensor[i] = values[i].get<int64_t>();
+    else tensor[i] = values[i].get<float>();
+  }
+  return tensor.view(entry[0].get<std::vector<int64_t>>());
+}
+
+// %% check
+const auto expect = [](const char* text, const torch::Tensor& expected, const char* wrong_dtype,
+                       const char* wrong_values) {
+  const torch::Tensor found = json_tensor(nlohmann::json::parse(text));
+  check::require(found.defined(), "The tensor that you returned is undefined.");
+  check::require(found.sizes() == expected.sizes(), "For `", text, "` the shape should be ",
+                 expected.sizes(), ", but it is ", found.sizes(), ".");
+  check::require(found.dtype() == expected.dtype(), "For `", text, "` ", wrong_dtype);
+  check::require(found.equal(expected), "For `", text, "` ", wrong_values);
+};
+const char* floats = "the dtype should be float32, as not every value is written as an integer.";
+const char* integers = "the dtype should be int64, as every value is an integer.";
+const char* values = "the values are wrong.";
+
+expect("[[2, 2], [[0.5, -1.25], [3.0, 8.5]]]", torch::tensor({{0.5, -1.25}, {3.0, 8.5}}), floats,
+       values);
+expect("[[3], [4, 2.5, 1]]", torch::tensor({4.0, 2.5, 1.0}), floats, values);
+expect("[[2], [1.0, 2.0]]", torch::tensor({1.0, 2.0}), floats, values);
+expect("[[], 20]", torch::tensor(20), integers, values);
+expect("[[3], [5, -1, 2]]", torch::tensor({5, -1, 2}),
+       "the dtype should be int64. A negative integer is an integer too.", values);
+expect("[[2], [16777217, -9007199254740993]]",
+       torch::tensor({int64_t{16777217}, int64_t{-9007199254740993}}), integers,
+       "the dtype is right, but the last digits changed. The values passed through a float or an "
+       "`int`, which is too narrow for them. So is a `double`, and note that `a ? b : c` converts "
+       "`b` and `c` to one type.");

@@ -1,0 +1,36 @@
+# %% right
+def best_state(model, train_one_epoch, epochs):
+    runs = []
+    for _ in range(epochs):
+        loss = train_one_epoch()
+        runs.append((loss, {key: value.clone() for key, value in model.state_dict().items()}))
+    return min(runs, key=lambda run: run[0])[1]
+
+
+# %% wrong: shares memory
+def best_state(model, train_one_epoch, epochs):
+    runs = [(train_one_epoch(), model.state_dict().copy()) for _ in range(epochs)]
+    return min(runs, key=lambda run: run[0])[1]
+
+
+# %% wrong: values of the last epoch
+def best_state(model, train_one_epoch, epochs):
+    runs = [(train_one_epoch(), model.state_dict()) for _ in range(epochs)]
+    return copy.deepcopy(min(runs, key=lambda run: run[0])[1])
+
+
+# %% wrong: keeps the dtype
+def best_state(model, train_one_epoch, epochs):
+    runs = [
+        (train_one_epoch(), {key: value * 1.0 for key, value in model.state_dict().items()})
+        for _ in range(epochs)
+    ]
+    return min(runs, key=lambda run: run[0])[1]
+
+
+# %% wrong: has no `1.running_mean`
+def best_state(model, train_one_epoch, epochs):
+    runs = [
+        (train_one_epoch(), copy.deepcopy(dict(model.named_parameters()))) for _ in range(epochs)
+    ]
+    return min(runs, key=lambda run: run[0])[1]

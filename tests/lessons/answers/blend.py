@@ -1,0 +1,69 @@
+# %% right
+def blend(target, source, tau):
+    new, moved = source.state_dict(), set()
+    for key, old in target.state_dict().items():
+        if old.data_ptr() not in moved:
+            moved.add(old.data_ptr())
+            old.lerp_(new[key], tau) if old.is_floating_point() else old.copy_(new[key])
+
+
+# %% right
+def blend(target, source, tau):
+    old, new = target.state_dict(), source.state_dict()
+    mixed = {key: (1 - tau) * old[key] + tau * new[key] for key in old}
+    target.load_state_dict(mixed | {k: v for k, v in new.items() if not v.is_floating_point()})
+
+
+# %% wrong: is a buffer
+def blend(target, source, tau):
+    for old, new in zip(target.parameters(), source.parameters()):
+        old.detach().lerp_(new.detach(), tau)
+
+
+# %% wrong: is a count
+def blend(target, source, tau):
+    old, new = target.state_dict(), source.state_dict()
+    target.load_state_dict({key: (1 - tau) * old[key] + tau * new[key] for key in old})
+
+
+# %% wrong: more than once
+def blend(target, source, tau):
+    for old, new in zip(target.state_dict().values(), source.state_dict().values()):
+        old.lerp_(new, tau) if old.is_floating_point() else old.copy_(new)
+
+
+# %% wrong: transposed view
+def blend(target, source, tau):
+    new_state, moved = source.state_dict(keep_vars=True), set()
+    with torch.no_grad():
+        for key, old in target.state_dict(keep_vars=True).items():
+            if id(old) in moved:
+                continue
+            moved.add(id(old))
+            if old.is_floating_point():
+                old.lerp_(new_state[key], tau)
+            else:
+                old.copy_(new_state[key])
+
+
+# %% wrong: The source changed
+def blend(target, source, tau):
+    olds = [*target.parameters(), *target.buffers()]
+    for old, new in zip(olds, [*source.parameters(), *source.buffers()]):
+        old, new = old.detach(), new.detach()
+        old.mul_(1 - tau).add_(new, alpha=tau) if old.is_floating_point() else old.copy_(new)
+
+
+# %% wrong: other way round
+def blend(target, source, tau):
+    old, new = target.state_dict(), source.state_dict()
+    target.load_state_dict({key: tau * old[key] + (1 - tau) * new[key] for key in old})
+
+
+# %% wrong: shares no element
+def blend(target, source, tau):
+    new, moved = source.state_dict(), set()
+    for key, old in target.state_dict().items():
+        if old.untyped_storage().data_ptr() not in moved:
+            moved.add(old.untyped_storage().data_ptr())
+            old.lerp_(new[key], tau) if old.is_floating_point() else old.copy_(new[key])

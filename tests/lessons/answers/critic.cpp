@@ -1,0 +1,26 @@
+// %% right
+struct Critic : torch::nn::Cloneable<Critic> {
+  explicit Critic(int width) : head(width, 1) { reset(); }
+  void reset() override { head = register_module("head", torch::nn::Linear(head->options)); }
+  torch::Tensor forward(torch::Tensor x) { return head(x); }
+
+  torch::nn::Linear head;
+};
+
+// %% wrong: did not register
+struct Critic : torch::nn::Cloneable<Critic> {
+  explicit Critic(int width) { head = register_module("head", torch::nn::Linear(width, 1)); }
+  void reset() override {}
+  torch::Tensor forward(torch::Tensor x) { return head(x); }
+
+  torch::nn::Linear head{nullptr};
+};
+
+// %% wrong: share one layer
+struct Critic : torch::nn::Cloneable<Critic> {
+  explicit Critic(int width) : head(width, 1) { reset(); }
+  void reset() override { register_module("head", head); }
+  torch::Tensor forward(torch::Tensor x) { return head(x); }
+
+  torch::nn::Linear head;
+};

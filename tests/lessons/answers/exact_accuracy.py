@@ -1,0 +1,28 @@
+# %% right
+def exact_accuracy(reports):
+    pairs = set().union(*reports)
+    return len([pair for pair in pairs if pair[1]]) / len(pairs)
+
+
+# %% wrong: counted twice
+def exact_accuracy(reports):
+    return sum(sum(dict(report).values()) / len(report) for report in reports) / len(reports)
+
+
+# %% wrong: not the last entries
+def exact_accuracy(reports):
+    pairs = [pair for report in reports for pair in report]
+    size = len(dict(pairs))
+    return sum(correct for index, correct in pairs[:size]) / size
+
+
+# %% wrong: different items
+def exact_accuracy(reports):
+    pairs = [pair for report in reports for pair in report]
+    return sum(dict(pairs).values()) / len(pairs)
+
+
+# %% wrong: still counted twice
+def exact_accuracy(reports):
+    pairs = [pair for report in reports for pair in report]
+    return sum(correct for index, correct in pairs) / len(dict(pairs))

@@ -1,0 +1,26 @@
+// %% right
+using Noise = torchbook::NonNegativeParameter;
+
+// %% wrong: stops at
+struct NoiseImpl : torch::nn::Module {
+  torch::Tensor log_data = register_parameter("log_data", torch::zeros({1}));
+
+  torch::Tensor forward() { return log_data.relu().exp(); }
+};
+TORCH_MODULE(Noise);
+
+// %% wrong: nearly right
+struct NoiseImpl : torch::nn::Module {
+  torch::Tensor log_data = register_parameter("log_data", torch::zeros({1}));
+
+  torch::Tensor forward() { return log_data.exp() + 1e-8; }
+};
+TORCH_MODULE(Noise);
+
+// %% wrong: no gradient
+struct NoiseImpl : torch::nn::Module {
+  torch::Tensor log_data = register_parameter("log_data", torch::zeros({1}));
+
+  torch::Tensor forward() { return log_data.detach().exp(); }
+};
+TORCH_MODULE(Noise);

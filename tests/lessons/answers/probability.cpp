@@ -1,0 +1,34 @@
+// %% right
+struct Probability : torch::nn::Module {
+  torch::Tensor raw;
+
+  explicit Probability(torch::Tensor data)
+      : raw(register_parameter("raw", torch::atanh(0.9999 * (2 * data - 1)))) {}
+  torch::Tensor forward() const { return (torch::tanh(raw) + 1) / 2; }
+};
+
+// %% wrong: inverse
+struct Probability : torch::nn::Module {
+  torch::Tensor raw;
+
+  explicit Probability(const torch::Tensor& data) { raw = register_parameter("raw", data.clone()); }
+  torch::Tensor forward() { return raw.sigmoid(); }
+};
+
+// %% wrong: start of 0
+struct Probability : torch::nn::Module {
+  torch::Tensor raw;
+
+  explicit Probability(const torch::Tensor& data) { raw = register_parameter("raw", data.logit()); }
+  torch::Tensor forward() { return raw.sigmoid(); }
+};
+
+// %% wrong: start of 1
+struct Probability : torch::nn::Module {
+  torch::Tensor raw;
+
+  explicit Probability(const torch::Tensor& data) {
+    raw = register_parameter("raw", data.clamp(1e-8, 1 - 1e-8).logit());
+  }
+  torch::Tensor forward() { return raw.sigmoid(); }
+};

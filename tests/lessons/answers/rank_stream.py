@@ -1,0 +1,65 @@
+# %% right
+class RankStream(IterableDataset):
+    def __init__(self, size, replicas, rank):
+        self.size, self.replicas, self.rank = size, replicas, rank
+
+    def __iter__(self):
+        worker = get_worker_info()
+        number, workers = (worker.id, worker.num_workers) if worker else (0, 1)
+        for item in range(self.size):
+            if item % (self.replicas * workers) == self.rank * workers + number:
+                yield item
+
+
+# %% wrong: With no workers
+class RankStream(IterableDataset):
+    def __init__(self, size, replicas, rank):
+        self.size, self.replicas, self.rank = size, replicas, rank
+
+    def __iter__(self):
+        worker = get_worker_info()
+        return iter(range(self.rank, self.size, self.replicas)[worker.id :: worker.num_workers])
+
+
+# %% wrong: more than one rank
+class RankStream(IterableDataset):
+    def __init__(self, size, replicas, rank):
+        self.size, self.replicas, self.rank = size, replicas, rank
+
+    def __iter__(self):
+        worker = get_worker_info()
+        number, workers = (worker.id, worker.num_workers) if worker else (0, 1)
+        return iter(range(self.rank + number, self.size, self.replicas * workers))
+
+
+# %% wrong: no rank
+class RankStream(IterableDataset):
+    def __init__(self, size, replicas, rank):
+        self.size, self.replicas, self.rank = size, replicas, rank
+
+    def __iter__(self):
+        worker = get_worker_info()
+        number, workers = (worker.id, worker.num_workers) if worker else (0, 1)
+        return (i for i in range(self.rank, self.size, self.replicas * workers) if number == 0)
+
+
+# %% wrong: read it all
+class RankStream(IterableDataset):
+    def __init__(self, size, replicas, rank):
+        self.size, self.replicas, self.rank = size, replicas, rank
+
+    def __iter__(self):
+        worker = get_worker_info()
+        number, workers = (worker.id, worker.num_workers) if worker else (0, 1)
+        return iter(range(self.rank, self.size, self.replicas) if number == 0 else [])
+
+
+# %% wrong: before there are any
+class RankStream(IterableDataset):
+    def __init__(self, size, replicas, rank):
+        worker = get_worker_info()
+        number, workers = (worker.id, worker.num_workers) if worker else (0, 1)
+        self.share = range(rank, size, replicas)[number::workers]
+
+    def __iter__(self):
+        return iter(self.share)

@@ -1,0 +1,46 @@
+# %% right
+def read_one(file, name):
+    entry = json.loads(file.read(int.from_bytes(file.read(8), "little")))[name]
+    tensor = torch.empty(entry["shape"], dtype=DTYPES[entry["dtype"]])
+    file.seek(entry["data_offsets"][0], 1)
+    file.readinto(tensor.view(-1).view(torch.uint8).numpy())
+    return tensor
+
+
+# %% wrong: from the end of the header
+def read_one(file, name):
+    entry = json.loads(file.read(int.from_bytes(file.read(8), "little")))[name]
+    start, stop = entry["data_offsets"]
+    file.seek(start)
+    data = bytearray(file.read(stop - start))
+    return torch.frombuffer(data, dtype=DTYPES[entry["dtype"]]).view(entry["shape"])
+
+
+# %% wrong: Skip the other tensors
+def read_one(file, name):
+    entry = json.loads(file.read(int.from_bytes(file.read(8), "little")))[name]
+    start, stop = entry["data_offsets"]
+    data = bytearray(file.read()[start:stop])
+    return torch.frombuffer(data, dtype=DTYPES[entry["dtype"]]).view(entry["shape"])
+
+
+# %% wrong: Expected the shape
+def read_one(file, name):
+    entry = json.loads(file.read(int.from_bytes(file.read(8), "little")))[name]
+    start, stop = entry["data_offsets"]
+    file.seek(start, 1)
+    return torch.frombuffer(bytearray(file.read(stop - start)), dtype=DTYPES[entry["dtype"]])
+
+
+# %% wrong: a start and a stop
+def read_one(file, name):
+    entry = json.loads(file.read(int.from_bytes(file.read(8), "little")))[name]
+    start, count = entry["data_offsets"]
+    file.seek(start, 1)
+    data = bytearray(file.read(count))
+    return torch.frombuffer(data, dtype=DTYPES[entry["dtype"]]).view(entry["shape"])
+
+
+# %% wrong: low byte first
+def read_one(file, name):
+    return json.loads(file.read(int.from_bytes(file.read(8))))[name]

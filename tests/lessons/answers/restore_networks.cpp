@@ -1,0 +1,30 @@
+// %% right
+std::vector<Net> restore_networks(const std::vector<std::string>& paths) {
+  std::vector<Net> networks(paths.size());
+  for (size_t i = 0; i < paths.size(); ++i) {
+    torchbook::load_state_dict(*networks[i], torchbook::load_state(paths[i]));
+  }
+  return networks;
+}
+
+// %% wrong: are one module
+std::vector<Net> restore_networks(const std::vector<std::string>& paths) {
+  std::vector<Net> networks;
+  Net network;
+  for (const auto& path : paths) {
+    torchbook::load_state_dict(*network, torchbook::load_state(path));
+    networks.push_back(network);
+  }
+  return networks;
+}
+
+// %% wrong: two modules, but
+std::vector<Net> restore_networks(const std::vector<std::string>& paths) {
+  std::vector<Net> networks;
+  Net pattern;
+  for (const auto& path : paths) {
+    networks.push_back(std::make_shared<NetImpl>(*pattern));
+    torchbook::load_state_dict(*networks.back(), torchbook::load_state(path));
+  }
+  return networks;
+}

@@ -1,0 +1,63 @@
+# %% right
+import torchbook as tb
+
+
+def save_network(network, path):
+    tb.save_state(network, path)
+
+
+# %% wrong: in another order
+import torchbook as tb
+
+
+def save_network(network, path):
+    state = network.state_dict()
+    tb.save_state({name: t.t().reshape(t.shape) for name, t in state.items()}, path)
+
+
+# %% wrong: zip archive
+def save_network(network, path):
+    torch.save(network.state_dict(), path)
+
+
+# %% wrong: cannot be read
+def save_network(network, path):
+    Path(path).write_bytes(b"".join(t.numpy().tobytes() for t in network.state_dict().values()))
+
+
+# %% wrong: `bias` needs 24 bytes, and has 64
+def save_network(network, path):
+    header, body = {}, b""
+    for name, tensor in network.state_dict().items():
+        data = bytes(tensor.contiguous().untyped_storage())
+        place = [len(body), len(body) + len(data)]
+        header[name] = {"dtype": "F64", "shape": list(tensor.shape), "data_offsets": place}
+        body += data
+    text = json.dumps(header).encode()
+    Path(path).write_bytes(len(text).to_bytes(8, "little") + text + body)
+
+
+# %% wrong: lacks `mean`
+import torchbook as tb
+
+
+def save_network(network, path):
+    tb.save_state(dict(network.named_parameters()), path)
+
+
+# %% wrong: Keep float64
+import torchbook as tb
+
+
+def save_network(network, path):
+    tb.save_state({name: t.float() for name, t in network.state_dict().items()}, path)
+
+
+# %% wrong: changed the network
+import torchbook as tb
+
+
+def save_network(network, path):
+    for parameter in network.parameters():
+        parameter.data = parameter.data.contiguous()
+    tb.save_state(network, path)

@@ -1,0 +1,51 @@
+// %% right
+struct SharedSampler : DistributedRandomSampler {
+  using DistributedRandomSampler::DistributedRandomSampler;
+
+  torch::Tensor wanted = torch::tensor(0);
+  void set_epoch(size_t epoch) { wanted.fill_(static_cast<int64_t>(epoch)); }
+
+  void reset(std::optional<size_t> new_size = std::nullopt) override {
+    DistributedRandomSampler::set_epoch(wanted.item<int64_t>());
+    DistributedRandomSampler::reset(new_size);
+  }
+};
+
+// %% wrong: did not reach
+struct SharedSampler : DistributedRandomSampler {
+  using DistributedRandomSampler::DistributedRandomSampler;
+
+  std::shared_ptr<size_t> wanted = std::make_shared<size_t>(0);
+  void set_epoch(size_t epoch) { wanted = std::make_shared<size_t>(epoch); }
+
+  void reset(std::optional<size_t> new_size = std::nullopt) override {
+    DistributedRandomSampler::set_epoch(*wanted);
+    DistributedRandomSampler::reset(new_size);
+  }
+};
+
+// %% wrong: an unrelated sampler
+struct SharedSampler : DistributedRandomSampler {
+  using DistributedRandomSampler::DistributedRandomSampler;
+
+  static inline size_t wanted = 0;
+  void set_epoch(size_t epoch) { wanted = epoch; }
+
+  void reset(std::optional<size_t> new_size = std::nullopt) override {
+    DistributedRandomSampler::set_epoch(wanted);
+    DistributedRandomSampler::reset(new_size);
+  }
+};
+
+// %% wrong: not that of epoch
+struct SharedSampler : DistributedRandomSampler {
+  using DistributedRandomSampler::DistributedRandomSampler;
+
+  size_t wanted = 0;
+  void set_epoch(size_t epoch) { wanted = epoch; }
+
+  void reset(std::optional<size_t> new_size = std::nullopt) override {
+    DistributedRandomSampler::set_epoch(wanted++);
+    DistributedRandomSampler::reset(new_size);
+  }
+};

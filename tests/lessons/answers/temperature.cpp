@@ -1,0 +1,36 @@
+// %% right
+struct Temperature : torch::nn::Module {
+  explicit Temperature(torch::Tensor data) { register_parameter("log_value", torch::log(data)); }
+  torch::Tensor forward() const { return torch::exp(parameters()[0]); }
+  void set_data(torch::Tensor data) { parameters()[0].detach().copy_(torch::log(data)); }
+};
+
+// %% wrong: old value
+struct Temperature : torch::nn::Module {
+  torch::Tensor raw, value;
+
+  explicit Temperature(const torch::Tensor& data) {
+    raw = register_parameter("raw", data.log());
+    value = raw.exp();
+  }
+  torch::Tensor forward() { return value; }
+  void set_data(const torch::Tensor& data) { value = data; }
+};
+
+// %% wrong: moved your member
+struct Temperature : torch::nn::Module {
+  torch::Tensor raw;
+
+  explicit Temperature(const torch::Tensor& data) { raw = register_parameter("raw", data.log()); }
+  torch::Tensor forward() { return raw.exp(); }
+  void set_data(const torch::Tensor& data) { raw = data.log().requires_grad_(); }
+};
+
+// %% wrong: Autograd refused
+struct Temperature : torch::nn::Module {
+  torch::Tensor raw;
+
+  explicit Temperature(const torch::Tensor& data) { raw = register_parameter("raw", data.log()); }
+  torch::Tensor forward() { return raw.exp(); }
+  void set_data(const torch::Tensor& data) { raw.copy_(data.log()); }
+};

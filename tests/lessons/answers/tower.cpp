@@ -1,0 +1,38 @@
+// %% right
+struct Tower : torch::nn::Module {
+  explicit Tower(int depth) : gain(register_parameter("gain", torch::ones({}))) {
+    for (int i = 0; i < depth; ++i) {
+      layers.push_back(register_module(std::to_string(i), torch::nn::Linear(3, 3)));
+    }
+  }
+  torch::Tensor forward(torch::Tensor x) {
+    for (auto& layer : layers) x = layer(x);
+    return gain / static_cast<double>(layers.size()) * x;
+  }
+
+  torch::Tensor gain;
+  std::vector<torch::nn::Linear> layers;
+};
+
+// %% wrong: not registered
+struct Tower : torch::nn::Module {
+  explicit Tower(int depth) : gain(register_parameter("gain", torch::ones({}) / depth)) {
+    for (int i = 0; i < depth; ++i) layers->push_back(torch::nn::Linear(3, 3));
+  }
+  torch::Tensor forward(torch::Tensor x) { return gain * layers->forward(x); }
+
+  torch::Tensor gain;
+  torch::nn::Sequential layers;
+};
+
+// %% wrong: computed from it once
+struct Tower : torch::nn::Module {
+  explicit Tower(int depth) : gain(register_parameter("gain", torch::ones({})) / depth) {
+    for (int i = 0; i < depth; ++i) layers->push_back(torch::nn::Linear(3, 3));
+    register_module("layers", layers);
+  }
+  torch::Tensor forward(torch::Tensor x) { return gain * layers->forward(x); }
+
+  torch::Tensor gain;
+  torch::nn::Sequential layers;
+};
