@@ -10,11 +10,10 @@ import torchbook
 
 PACKAGE = Path(torchbook.__file__).parent
 PLAIN = ["files", "memory", "diagnostics", "cloning", "checkpoints", "parameters"]
+PLAIN += ["wording", "randomness"]
 LAYERS = [PLAIN, ["display", "cpp"], ["practice"], ["lessons"], ["learning"], ["magic"]]
 LAYERS += [["workbook"], ["marking", "export"], ["cli"], ["__main__", "__init__"]]
 LEVEL = {part: level for level, parts in enumerate(LAYERS) for part in parts}
-# A report draws itself in a notebook, and imports its picture only then.
-EXCEPTIONS = {("diagnostics", "display.orders")}
 
 
 def imports():
@@ -36,9 +35,8 @@ def test_imports_point_one_way():
     own = [(module, name[1:]) for module, name in imports() if name[0] == "torchbook" and name[1:]]
     assert len(own) > 100
     for module, name in own:
-        if (module[0], ".".join(name[:2])) not in EXCEPTIONS:
-            beside = name[0] == module[0] or LEVEL[module[0]] == 0
-            assert LEVEL[name[0]] < LEVEL[module[0]] + beside, (module, name)
+        beside = name[0] == module[0] or LEVEL[module[0]] == 0
+        assert LEVEL[name[0]] < LEVEL[module[0]] + beside, (module, name)
         if module[0] == name[0] == "lessons" and (PACKAGE / "lessons" / name[1]).is_dir():
             assert module[1] == name[1], f"lessons never import each other: {module}"
 

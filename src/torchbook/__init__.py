@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from .cloning import soft_update as soft_update
     from .diagnostics.audit import audit as audit
     from .diagnostics.compare import compare as compare
-    from .diagnostics.orders import audit_orders as audit_orders
+    from .display.orders import audit_orders as audit_orders
     from .display.show import show as show
     from .learning import check as check
     from .learning import hint as hint
@@ -37,7 +37,7 @@ _MODULES = {
     "display.show": ["show"],
     "diagnostics.compare": ["compare"],
     "diagnostics.audit": ["audit"],
-    "diagnostics.orders": ["audit_orders"],
+    "display.orders": ["audit_orders"],
     "cloning": ["clone", "soft_update"],
     "checkpoints": ["save_state", "load_state"],
     "parameters": ["NonNegativeParameter", "NonegativeParameter", "TanhParameter"],

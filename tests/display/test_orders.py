@@ -31,9 +31,9 @@ def test_an_empty_dataset_can_be_drawn():
     assert "ok: 1 epoch of 0 items" in tb.audit_orders([[[]]], 0)._repr_html_()
 
 
-def test_an_audit_imports_nothing_that_draws():
+def test_an_audit_needs_no_notebook():
     code = (
         "import sys, torchbook as tb; repr(tb.audit_orders([[[0]]], 1));"
-        "sys.exit(any(name.startswith(('torchbook.display', 'IPython')) for name in sys.modules))"
+        "sys.exit(any(name.startswith(('matplotlib', 'IPython')) for name in sys.modules))"
     )
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 
 import torch
 
+from ..wording import listed
+
 State = dict[str, torch.Tensor]
 
 MAX_HEADER_BYTES = 100_000_000
@@ -32,8 +34,7 @@ def too_deep(subject: str) -> Unusable:
 
 
 def listing(names: Sequence[str], most: int = 10) -> str:
-    shown = ", ".join(repr(name) for name in names[:most])
-    return shown if len(names) <= most else f"{shown} and {len(names) - most} more"
+    return listed(names, most, repr, last=", ")
 
 
 def dtype_name(dtype: torch.dtype) -> str:

@@ -8,6 +8,7 @@ from typing import Any, BinaryIO
 
 import torch
 
+from ..memory.torch_private import negated_view
 from .common import DTYPES, State, Unusable, damaged, is_sizes, listing
 from .entries import choose_state
 from .unpickle import Call, Name, Reference, unpickle
@@ -165,7 +166,7 @@ def _dtype(name: str, declared: list[Any]) -> torch.dtype:
 def _with_flags(tensor: torch.Tensor, flags: dict[Any, Any]) -> torch.Tensor:
     """torch conjugates and negates some views lazily, and saves only a note to do so."""
     tensor = tensor.conj() if flags.get("conj") else tensor
-    return torch._neg_view(tensor) if flags.get("neg") else tensor
+    return negated_view(tensor) if flags.get("neg") else tensor
 
 
 def _refuse_other_archives(names: list[str], folder: str) -> None:

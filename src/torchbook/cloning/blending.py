@@ -9,6 +9,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from ..memory import torch_private
 from .pairing import Pair, State, pair_up
 from .values import assign, difference
 
@@ -98,7 +99,7 @@ def _write(pairs: list[Pair], tied: list[Pair], tau: float) -> None:
             stacklevel=3,
         )
     if olds:
-        torch._foreach_lerp_(olds, news, tau)
+        torch_private.lerp_each(olds, news, tau)
     for old, new in buffers:  # lerp would turn an infinity, common in buffers, into NaN
         old.mul_(1 - tau).add_(new, alpha=tau)
     for old, new in copies:

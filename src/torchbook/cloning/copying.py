@@ -12,8 +12,9 @@ from torch import nn
 from torch.nn.parameter import is_lazy
 from torch.nn.utils import parametrize
 
-from .holdings import Holding, holdings, is_compiled, links, referent
-from .ties import copy_together
+from ..memory import torch_private
+from ..memory.ties import copy_together
+from ..memory.walk import Holding, holdings, links, referent
 
 M = TypeVar("M", bound=nn.Module)
 
@@ -63,7 +64,7 @@ class _Memo(dict[int, Any]):
         }
         self.data = dict(zip(tensors, copy_together(list(tensors.values())), strict=True))
         for held in found:  # Module.compile() is bound to the original, so the copy runs eagerly
-            if held.is_a(nn.Module) and (call := vars(held.value).get("_compiled_call_impl")):
+            if held.is_a(nn.Module) and (call := torch_private.compiled_call(held.value)):
                 self[id(call)] = None
 
     def get(self, key: int, default: Any = None) -> Any:
@@ -95,7 +96,7 @@ class _Memo(dict[int, Any]):
                 return value if owner is value.__self__ else getattr(owner, value.__name__)
         elif held.is_a(weakref.ref, *weakref.ProxyTypes):
             return self._weak(value)
-        elif is_compiled(value):
+        elif torch_private.uncompiled(value) is not None:
             return self._compiled(value)
         return NotImplemented
 
@@ -104,9 +105,9 @@ class _Memo(dict[int, Any]):
             lazy: Any = type(tensor)
             made = lazy(tensor.requires_grad, tensor.data.device, tensor.data.dtype)
         elif id(tensor) in self.data:
-            data, base = self.data[id(tensor)], tensor._base
+            data, base = self.data[id(tensor)], torch_private.view_base(tensor)
             if tensor.is_leaf:
-                made = torch.Tensor._make_subclass(type(tensor), data, tensor.requires_grad)
+                made = torch_private.as_subclass(type(tensor), data, tensor.requires_grad)
             elif base is not None and base.is_leaf and id(base) in self.data:
                 made = _view_of(self._copy(base), data)
             else:
@@ -126,7 +127,7 @@ class _Memo(dict[int, Any]):
     def _function(self, function: types.FunctionType) -> types.FunctionType:
         """The same code, with variables of its own."""
         keeps = function.__closure__ or function.__defaults__ or function.__kwdefaults__
-        if is_compiled(function) or not (keeps or vars(function)):
+        if torch_private.uncompiled(function) is not None or not (keeps or vars(function)):
             return function
         home = sys.modules.get(function.__module__)
         if getattr(home, function.__name__, None) is function and not _has_state(function):
@@ -170,7 +171,8 @@ class _Memo(dict[int, Any]):
 
     def _compiled(self, wrapper: Any) -> nn.Module:
         made = self[id(wrapper)] = object.__new__(type(wrapper))
-        made.__init__(self._copy(wrapper._orig_mod), wrapper.dynamo_ctx)
+        inner = self._copy(torch_private.uncompiled(wrapper))
+        made.__init__(inner, getattr(wrapper, torch_private.COMPILER_CONTEXT))
         vars(made).update({k: self._copy(v) for k, v in vars(wrapper).items() if "_hook" in k})
         return made
 
@@ -206,7 +208,7 @@ def _finish_module(module: nn.Module, made: nn.Module) -> None:
     if isinstance(module, torch.jit.ScriptModule):  # copied by C++, which keeps no such flags
         for ours, theirs in zip(module.parameters(), made.parameters(), strict=True):
             theirs.requires_grad_(ours.requires_grad)
-    elif made is not module and "parametrizations" in made._modules:
+    elif made is not module and parametrize.is_parametrized(made):
         # `weight` is a property of a class made for the original alone. It caches under the
         # original's id, and removing the parametrization from either module deletes it for both.
         kind = type(made)
@@ -216,7 +218,7 @@ def _finish_module(module: nn.Module, made: nn.Module) -> None:
             members = {name: member for name, member in members.items() if name not in names}
             made.__class__ = type(kind.__name__, kind.__bases__, members)
         for name in names:
-            parametrize._inject_property(made, name)
+            torch_private.add_parametrized_property(made, name)
 
 
 def _refuse_links(original: list[Holding], twin: nn.Module) -> None:

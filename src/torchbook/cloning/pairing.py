@@ -4,9 +4,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn.parameter import is_lazy
 
-from ..memory import regions
+from ..memory import regions, torch_private
+from ..memory.ties import copy_together, shared, tie_leaders
 from .keys import WRAPPERS, match_prefixed, prefix_between
-from .ties import copy_together, shared, tie_leaders
 from .values import assign, difference
 
 Pair = tuple[str, Tensor, Tensor]  # a key, the target's tensor and the source's
@@ -22,23 +22,24 @@ class State:
         self._gather(module, "")
 
     def _gather(self, module: nn.Module, prefix: str) -> None:
-        for name, parameter in module._parameters.items():
+        parameters, buffers, children = torch_private.registries(module)
+        for name, parameter in parameters.items():
             if parameter is not None:
                 self.tensors[prefix + name] = parameter
-        for name, buffer in module._buffers.items():
+        for name, buffer in buffers.items():
             if buffer is not None:
                 self.tensors[prefix + name] = buffer
-                if name in module._non_persistent_buffers_set:
+                if name in torch_private.non_persistent(module):
                     self.caches.add(prefix + name)
         if type(module).get_extra_state is not nn.Module.get_extra_state:
             if not isinstance(module, torch.jit.ScriptModule):
                 self.extra[prefix + "_extra_state"] = module
-        elif "_packed_params" in module.__dict__ or "_all_weight_values" in module._modules:
+        elif torch_private.has_packed_weights(module):
             raise ValueError(
                 f"soft_update: `{prefix}_packed_params` holds quantized weights, which cannot be "
                 "changed in place. Update the float model, and quantize it again."
             )
-        for name, child in module._modules.items():
+        for name, child in children.items():
             if child is not None:
                 self._gather(child, f"{prefix}{name}.")
 

@@ -3,7 +3,9 @@
 import textwrap
 from dataclasses import dataclass
 
-_SHOWN = 8  # findings printed for each code; `.findings` holds them all
+from ..wording import counted, first_lines
+
+_SHOWN = 8  # findings printed for each code and fix; `.findings` holds them all
 
 
 @dataclass(frozen=True)
@@ -31,21 +33,19 @@ class Report:
     def __bool__(self) -> bool:
         return self.ok
 
-    def __repr__(self) -> str:
-        count = len(self.findings)
-        lines = [f"ok: {self.healthy}" if self.ok else f"{count} finding{'s' * (count > 1)}"]
-        by_code: dict[str, list[Finding]] = {}
+    def by_code(self) -> dict[str, list[Finding]]:
+        groups: dict[str, list[Finding]] = {}
         for finding in self.findings:
-            by_code.setdefault(finding.code, []).append(finding)
-        for code, found in by_code.items():
+            groups.setdefault(finding.code, []).append(finding)
+        return groups
+
+    def __repr__(self) -> str:
+        lines = [f"ok: {self.healthy}" if self.ok else counted(len(self.findings), "finding")]
+        for code, found in self.by_code().items():
             lines.append(code)
-            shown = found[:_SHOWN]
-            for finding, following in zip(shown, [*shown[1:], None], strict=True):
-                lines.append(_wrap(f"{finding.subject}: {finding.message}"))
-                if following is None and len(found) > _SHOWN:
-                    lines.append(f"  ... and {len(found) - _SHOWN} more, in .findings")
-                if following is None or following.fix != finding.fix:
-                    lines.append(_wrap(f"Fix: {finding.fix}"))
+            for fix in dict.fromkeys(finding.fix for finding in found):
+                said = [f"{one.subject}: {one.message}" for one in found if one.fix == fix]
+                lines += map(_wrap, [*first_lines(said, _SHOWN, ", in .findings"), f"Fix: {fix}"])
         lines += [_wrap(f"note: {note}", indent="") for note in self.notes]
         return "\n".join(lines)
 

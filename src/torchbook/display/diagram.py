@@ -4,6 +4,7 @@ from collections import Counter
 from itertools import groupby
 
 from ..memory import Region
+from ..wording import and_more
 from . import svg
 from .holders import MOST_CELLS, Block, Name, View, gradient_targets
 from .picture import AMBER, BLUE, GREEN, GREY, PINK, RED, SKY, VIOLET
@@ -120,7 +121,7 @@ class Diagram:
         for view in views:
             self._view(view, block, covers.get(view))
         if more := len(block.views) - len(views):
-            self.shapes.append(svg.label(self.card_x, y - 8, f"and {more:,} more", 11, faint=True))
+            self.shapes.append(svg.label(self.card_x, y - 8, and_more(more), 11, faint=True))
         self.bottom = y + (12 if self.detail else 7)
 
     def _caption(self, number: int, block: Block, shared: bool, y: float) -> None:

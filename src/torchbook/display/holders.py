@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..memory import Allocation, Array, Region, regions
+from ..memory import Allocation, Array, Region, regions, torch_private
 
 MOST_CELLS = 24  # a longer block is drawn in bins
 _BINS = 60
@@ -187,7 +187,8 @@ def _tensors(thing: Any, key: str, inside: tuple[int, ...]) -> Iterator[tuple[st
 def _members(thing: Any) -> list[tuple[str, Any]]:
     if isinstance(thing, torch.nn.Module):
         plain = {name: v for name, v in vars(thing).items() if isinstance(v, torch.Tensor)}
-        return [*{**thing._parameters, **thing._buffers, **plain, **thing._modules}.items()]
+        parameters, buffers, children = torch_private.registries(thing)
+        return [*{**parameters, **buffers, **plain, **children}.items()]
     if isinstance(thing, torch.optim.Optimizer):
         held = [parameter for group in thing.param_groups for parameter in group["params"]]
         members = [(f"params[{at}]", parameter) for at, parameter in enumerate(held)]

@@ -1,10 +1,25 @@
-"""The epoch-by-rank picture of an audit of orders."""
+"""The epoch-by-rank picture of an audit of orders, and a report that shows it in a notebook."""
 
+import functools
+from typing import Any
+
+from ..diagnostics import orders as diagnosis
 from ..diagnostics.orders.report import OrdersReport, Row, Share
+from ..wording import and_more, first_lines
 from .picture import AMBER, BLUE, GREEN, MONO, RED, Picture, card, paragraph, stack, table
 
 _CELL = "text-align:left;vertical-align:middle;padding:3px 10px"
 _FINDINGS_SHOWN = 4  # for each code
+
+
+class DrawnReport(OrdersReport):
+    def _repr_html_(self) -> str:
+        return draw(self)._repr_html_()
+
+
+@functools.wraps(diagnosis.audit_orders, assigned=["__doc__"])
+def audit_orders(orders: Any, size: int) -> DrawnReport:
+    return DrawnReport(**vars(diagnosis.audit_orders(orders, size)))
 
 
 def draw(report: OrdersReport) -> Picture:
@@ -41,7 +56,7 @@ def _words(text: str) -> Picture:
 def _share(share: Share, size: int) -> Picture:
     boxes, words = [], []
     for item, repeated in zip(share.items, share.repeated, strict=True):
-        words.append(f"{item}{'*' * repeated}")
+        words.append(f"{item}*" if repeated else str(item))
         shade = f"{BLUE}{16 + 150 * item // size:02x}"
         look = f"{AMBER}55;outline:1px solid {AMBER}" if repeated else shade
         boxes.append(
@@ -49,7 +64,7 @@ def _share(share: Share, size: int) -> Picture:
             f'border-radius:3px;background:{look}">{words[-1]}</span>'
         )
     if hidden := share.length - len(share.items):
-        words.append(f"and {hidden:,} more")
+        words.append(and_more(hidden))
         boxes.append(f"<span>{words[-1]}</span>")
     style = f"display:flex;flex-wrap:wrap;gap:3px;text-align:center;font-family:{MONO}"
     return Picture(f'<div style="{style}">{" ".join(boxes)}</div>', " ".join(words))
@@ -72,11 +87,9 @@ def _grid(header: list[str], rows: list[list[Picture]]) -> Picture:
 
 def _verdict(report: OrdersReport) -> Picture:
     lines = []
-    for code in dict.fromkeys(finding.code for finding in report.findings):
-        found = [finding for finding in report.findings if finding.code == code]
-        said = [f"`{code}` {one.subject}: {one.message}" for one in found[:_FINDINGS_SHOWN]]
-        if len(found) > _FINDINGS_SHOWN:
-            said.append(f"... and {len(found) - _FINDINGS_SHOWN:,} more, in `.findings`")
+    for code, found in report.by_code().items():
+        said = [f"`{code}` {one.subject}: {one.message}" for one in found]
+        said = first_lines(said, _FINDINGS_SHOWN, ", in `.findings`")
         lines.append("\n".join([*said, f"Fix: {found[0].fix}"]))
     lines += [f"Note: {note}" for note in report.notes]
     heading = repr(report).partition("\n")[0]

@@ -10,6 +10,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..files import DRAFT_PREFIX, draft_folder
+from ..wording import listed
 from ..workbook.book import WorkbookError
 
 RECORD = ".torchbook-export.json"
@@ -57,10 +58,9 @@ def _require_ours(out: Path, edition: str) -> None:
         if name != RECORD and (name not in ours or ours[name] != _digest(out / name))
     ]
     if theirs:
-        listed = ", ".join(theirs[:3]) + f" and {len(theirs) - 3} more" * (len(theirs) > 3)
         raise WorkbookError(
             f"{out} holds files that `torchbook export {edition}` did not write, or that were "
-            f"edited since: {listed}. {advice}, or move them away."
+            f"edited since: {listed(theirs, 3)}. {advice}, or move them away."
         )
 
 

@@ -1,17 +1,13 @@
 """Try a learner's answer, and say what came of it."""
 
-import random
 import re
 import sys
 import tempfile
 import traceback
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 
 from .. import cpp
@@ -20,6 +16,7 @@ from ..cpp.errors import Threw
 from ..cpp.program import has_main
 from ..cpp.runner import execute
 from ..display.picture import BLUE, GREEN, GREY, RED, Picture, card, listing, paragraph
+from ..randomness import private_random_state
 from .exercise import Exercise, Wrong
 from .starters import is_starter
 
@@ -102,21 +99,6 @@ def judge(exercise: Exercise, answer: Any, first_line: int = 1) -> Verdict:
         is_stub = isinstance(error, NotImplementedError) and not str(error)
         return Verdict(exercise.id, "unattempted" if is_stub else "wrong", _raised(error, exercise))
     return Verdict(exercise.id, "passed", exercise.explanation)
-
-
-@contextmanager
-def private_random_state() -> Iterator[None]:
-    """The same data for every try, and the notebook's own random numbers left as they were."""
-    python, numpy = random.getstate(), np.random.get_state()
-    with torch.random.fork_rng(devices=[]):
-        torch.default_generator.manual_seed(0)
-        random.seed(0)
-        np.random.seed(0)
-        try:
-            yield
-        finally:
-            random.setstate(python)
-            np.random.set_state(numpy)
 
 
 def _judge_python(exercise: Exercise, answer: Any) -> None:

@@ -9,8 +9,8 @@ from pathlib import Path
 
 from .. import cpp
 from ..cpp.errors import Threw
+from ..randomness import private_random_state
 from . import sections
-from .checking import private_random_state
 
 ERROR = "an error"  # the outcome of code that raises, throws or does not compile
 

@@ -1,8 +1,6 @@
 """`audit`: will training move what `forward` uses? Taught in lesson 4."""
 
-import contextlib
 import copy
-import sys
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,11 +9,13 @@ from torch import Tensor, nn
 from torch.nn.parameter import is_lazy
 from torch.optim import Optimizer
 
+from ...memory.torch_private import run_eagerly
+from ...wording import quoted
 from ..report import Finding, Report
 from .gradients import check_gradients, check_values
 from .restoring import preserved
 from .trial import Trial
-from .wiring import check_caches, check_optimizer, check_registered, quoted
+from .wiring import check_caches, check_optimizer, check_registered
 
 
 def audit(
@@ -45,7 +45,7 @@ def audit(
         raise ValueError("audit: the model is on the meta device and has no values. Load it first.")
     groups = _groups(optimizer)
     held = None if groups is None else [tensor for group in groups for tensor in group["params"]]
-    with torch.inference_mode(False), torch.enable_grad(), _eager(), preserved(model, inputs):
+    with torch.inference_mode(False), torch.enable_grad(), run_eagerly(), preserved(model, inputs):
         if any(is_lazy(tensor) for tensor in [*model.parameters(), *model.buffers()]):
             model, held = _copy_lazy(model, held)
         notes = _frozen(model)
@@ -109,10 +109,3 @@ def _copy_lazy(model: nn.Module, held: list[Tensor] | None) -> tuple[nn.Module, 
             "audit: the model has lazy parameters and cannot be copied. Call it once, then audit."
         ) from error
     return model, held and [memo.get(id(tensor), tensor) for tensor in held]
-
-
-def _eager() -> Any:
-    """A compiled model is one opaque node in the graph, so run its Python instead."""
-    if "torch._dynamo" in sys.modules:
-        return torch.compiler.set_stance("force_eager")
-    return contextlib.nullcontext()

@@ -9,8 +9,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
-from torch.utils._pytree import tree_leaves
 
+from ...memory.torch_private import tree_leaves
 from ..report import Finding
 from .graph import CLAMPS, Graph, is_nonzero, noise, operation, stored
 from .trial import Trial

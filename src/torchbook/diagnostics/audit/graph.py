@@ -10,6 +10,7 @@ import torch
 from torch import Tensor
 from torch.autograd.graph import GradientEdge, get_gradient_edge
 
+from ...memory import torch_private
 from .walking import tensors_in
 
 Node = Any  # a node of the autograd graph; its classes are made at run time
@@ -57,7 +58,7 @@ class Graph:
             for leaf in {*tensors, *(node.variable for node in self.leaves.values())}:
                 stack.callback(setattr, leaf, "grad", leaf.grad)
                 leaf.grad = None
-                if hooks := leaf._post_accumulate_grad_hooks:  # these may step an optimizer
+                if hooks := torch_private.post_accumulate_hooks(leaf):  # may step an optimizer
                     stack.callback(hooks.update, dict(hooks))
                     hooks.clear()
             torch.autograd.backward(self.roots, weights, retain_graph=True)
@@ -118,8 +119,7 @@ class Graph:
             return None
         outside = torch.ones_like(tensor, dtype=torch.bool)
         for user in users:
-            low = getattr(user, "_saved_min", getattr(user, "_saved_min_val", None))
-            high = getattr(user, "_saved_max", getattr(user, "_saved_max_val", None))
+            low, high = torch_private.clamp_bounds(user)
             if any(isinstance(bound, Tensor) for bound in (low, high)):
                 return None  # a bound that may itself move
             low, high = -torch.inf if low is None else low, torch.inf if high is None else high

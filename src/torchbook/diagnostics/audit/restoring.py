@@ -3,7 +3,7 @@
 import contextlib
 import random
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -11,34 +11,10 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from ...cloning.holdings import REGISTRIES, attributes_of
-from ...memory import strided_parts
+from ...memory import strided_parts, torch_private
+from ...memory.walk import attributes_of
+from ...randomness import RandomState
 from .walking import is_record, walk
-
-
-class RandomState:
-    """The global generators of Python, NumPy and torch, as they were when this was made."""
-
-    def __init__(self, devices: Iterable[torch.device]) -> None:
-        self.devices = [device for device in set(devices) if device.type not in ("cpu", "meta")]
-        self.python, self.numpy = random.getstate(), np.random.get_state(legacy=False)
-        self.cpu = torch.get_rng_state()
-        self.others = [torch.get_device_module(d).get_rng_state(d) for d in self.devices]
-
-    def was_drawn_from(self) -> bool:
-        now = RandomState(self.devices)
-        return not (
-            self.python == now.python
-            and repr(self.numpy) == repr(now.numpy)
-            and all(map(torch.equal, [self.cpu, *self.others], [now.cpu, *now.others]))
-        )
-
-    def restore(self) -> None:
-        random.setstate(self.python)
-        np.random.set_state(self.numpy)
-        torch.set_rng_state(self.cpu)
-        for device, state in zip(self.devices, self.others, strict=True):
-            torch.get_device_module(device).set_rng_state(state, device)
 
 
 @contextlib.contextmanager
@@ -53,7 +29,7 @@ def preserved(*roots: Any) -> Iterator[None]:
         stack.callback(RandomState(tensor.device for tensor in tensors).restore)
         # A backward pass that the caller has yet to run checks these counters.
         counted = tuple(tensor for tensor in tensors if not tensor.is_inference())
-        stack.enter_context(torch.autograd._unsafe_preserve_version_counter(counted))
+        stack.enter_context(torch_private.preserved_versions(counted))
         for tensor in counted:
             stack.callback(_tensor_undo(tensor))
         for value in held:
@@ -107,8 +83,8 @@ def _undo(value: Any) -> Iterator[Callable[[], Any]]:
                 yield partial(_reset_slot, value, name, item)
         if isinstance(value, nn.Module):
             yield partial(setattr, value, "training", value.training)  # TorchScript keeps its own
-            for key in REGISTRIES:
-                yield from _undo(getattr(value, key))
+            for registry in torch_private.registries(value):
+                yield from _undo(registry)
 
 
 def _reset_slot(owner: Any, name: str, saved: Any) -> None:

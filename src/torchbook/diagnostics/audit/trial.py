@@ -5,10 +5,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.distributions import Transform
-from torch.utils._pytree import tree_map_only
 
+from ...memory import torch_private
+from ...randomness import RandomState
 from .graph import Graph, Node, is_nonzero, noise
-from .restoring import RandomState
 from .walking import walk
 
 
@@ -30,10 +30,10 @@ class Trial:
         self.is_random = state.was_drawn_from()
         for path, value in walk(self.model):
             if isinstance(value, Tensor) and value.grad_fn:
-                is_view = value._base is not None and value._base.is_leaf
-                self.holders[value.grad_fn] = path, is_view
-            elif isinstance(value, Transform) and value._cache_size:
-                self._caches[id(value)] = value._cached_x_y
+                base = torch_private.view_base(value)
+                self.holders[value.grad_fn] = path, base is not None and base.is_leaf
+            elif cache := torch_private.transform_cache(value):
+                self._caches[id(value)] = cache
         return graph
 
     def _start_from_eval(self) -> Graph:
@@ -48,7 +48,7 @@ class Trial:
 
     def reuses(self, transform: Transform) -> bool:
         """Whether the transform's cache is still the one that it had after the first pass."""
-        return self._caches.get(id(transform)) is transform._cached_x_y
+        return self._caches.get(id(transform)) is torch_private.transform_cache(transform)
 
     def run(self, fill_zeros: bool = False) -> Graph:
         copies: dict[Tensor, Tensor] = {}  # attention asks whether query and key are one object
@@ -61,5 +61,6 @@ class Trial:
                 copies[tensor] = value.requires_grad_().clone() if tensor.requires_grad else value
             return copies[tensor]
 
+        inputs = torch_private.tree_map_only(Tensor, fresh, self.inputs)
         torch.clear_autocast_cache()
-        return Graph(self.model(*tree_map_only(Tensor, fresh, self.inputs)), self.generator)
+        return Graph(self.model(*inputs), self.generator)

@@ -13,7 +13,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from ...cloning.holdings import REGISTRIES, attributes_of
+from ...memory import torch_private
+from ...memory.walk import attributes_of
 
 _PLAIN = (str, bytes, int, float, bool, type(None))
 _HOPS = 3  # how many objects deep to look, other than modules and containers
@@ -31,8 +32,9 @@ def walk(root: Any, name: str = "") -> Iterator[tuple[str, Any]]:
         dot = f"{path}." if path else ""
         children: Iterable[tuple[str, Any]] = ()
         if isinstance(value, nn.Module):
-            own = {key: item for key, item in vars(value).items() if key not in REGISTRIES}
-            registered = [pair for key in REGISTRIES for pair in getattr(value, key).items()]
+            registries = torch_private.registries(value)
+            own = {k: v for k, v in vars(value).items() if not any(v is r for r in registries)}
+            registered = [pair for registry in registries for pair in registry.items()]
             children = ((dot + key, item) for key, item in [*registered, *own.items()])
         elif isinstance(value, dict):
             children = ((f"{path}[{_key(key)}]", item) for key, item in value.items())

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from torch import Tensor, nn
-from torch.distributions import Transform
 from torch.nn.parameter import is_lazy
 
+from ...memory import torch_private
+from ...wording import quoted
 from ..report import Finding
 from .graph import Graph, leaves_below
 from .trial import Trial
@@ -96,8 +97,8 @@ def check_caches(trial: Trial, first: Graph, second: Graph) -> tuple[list[Findin
     behind: set[Any] = set()
     trainable = {parameter for parameter in names if parameter.requires_grad}
     for path, value in walk(trial.model):
-        if isinstance(value, Transform) and value._cache_size:
-            for key in value._cached_x_y:
+        if cache := torch_private.transform_cache(value):
+            for key in cache:
                 if key in trainable and trial.reuses(value):
                     behind.add(key)
                     message = (
@@ -126,8 +127,3 @@ def check_caches(trial: Trial, first: Graph, second: Graph) -> tuple[list[Findin
         fix = "compute it inside `forward`. If it is state carried between batches, detach it."
         findings.append(Finding("cached_value", path or names[parameters[0]], message, fix))
     return findings, behind
-
-
-def quoted(names: list[str]) -> str:
-    more = f" and {len(names) - 4} more" if len(names) > 4 else ""
-    return ", ".join(f"`{name}`" for name in names[:4]) + more

@@ -13,7 +13,7 @@ from torch.nn.parameter import is_lazy
 
 from ...cloning.keys import WRAPPERS, match_nested, match_prefixed, prefix_between
 from ...cloning.values import difference
-from ...memory import Array
+from ...memory import Array, torch_private
 from ..report import Finding, Report
 from .fixes import finding
 from .sharing import dependence, ties
@@ -129,8 +129,8 @@ def _beyond_the_state_dict(ours: Side, theirs: Side, notes: list[str]) -> Iterat
                 continue
             if module.training != twin.training:
                 notes.append("one is in training mode where the other is in eval mode.")
-            for buffer in sorted(module._non_persistent_buffers_set):
-                a, b = module._buffers.get(buffer), twin._buffers.get(buffer)
+            for buffer in sorted(torch_private.non_persistent(module)):
+                a, b = getattr(module, buffer, None), getattr(twin, buffer, None)
                 if found := _differs(join(name, buffer), a, b):
                     if a is None or b is None or found.code == "shape_differs":
                         notes.append(

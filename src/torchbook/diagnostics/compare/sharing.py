@@ -6,9 +6,9 @@ from typing import Any
 from torch import Tensor, nn
 from torch.nn.utils import parametrize
 
-from ...cloning.holdings import links
-from ...cloning.ties import tie_leaders
-from ...memory import Array
+from ...memory import Array, torch_private
+from ...memory.ties import tie_leaders
+from ...memory.walk import links
 from ..report import Finding
 from .fixes import finding
 from .sides import Side, join
@@ -38,11 +38,11 @@ def dependence(ours: Side, theirs: Side, notes: list[str]) -> Iterator[Finding]:
     for held in copy:
         if held.caller or id(held.value) in own or type(held.value) not in classes:
             continue
-        if "parametrizations" in held.value._modules and parametrize.is_parametrized(held.value):
+        if parametrize.is_parametrized(held.value):
             message = (
                 "inside parametrize.cached(), a and b use whichever weight was computed first."
             )
-            if parametrize._cache_enabled:
+            if torch_private.inside_parametrize_cached():
                 yield finding("calls_original", join(held.path, "parametrizations"), message)
             else:
                 notes.append(f"{message} A copy made by tb.clone uses its own.")

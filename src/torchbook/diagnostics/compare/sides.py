@@ -11,8 +11,8 @@ from typing import Any
 import torch
 from torch import nn
 
-from ...cloning.holdings import Holding, holdings
 from ...memory import Array
+from ...memory.walk import Holding, holdings
 
 
 class Side:

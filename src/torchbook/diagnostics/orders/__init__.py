@@ -3,16 +3,16 @@
 from collections import defaultdict
 from typing import Any
 
-from ..report import Report
+from ...wording import counted
 from .reading import read_orders, read_size
-from .report import OrdersReport, counted, named
+from .report import OrdersReport, named
 from .shuffling import audit_shuffling
 from .splitting import Tally
 
 _DRAWN_EPOCHS = 12
 
 
-def audit_orders(orders: Any, size: int) -> Report:
+def audit_orders(orders: Any, size: int) -> OrdersReport:
     """Audit what a job really saw: `orders[epoch][rank]` holds indices into `size` items.
 
         >>> audit_orders([[[4, 7, 2, 1], [0, 3, 5, 6]]] * 3, size=8).findings[0].code

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from .report import counted
+from ...wording import counted
 
 Epoch = list[np.ndarray]  # each rank's indices
 

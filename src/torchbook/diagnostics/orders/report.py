@@ -3,11 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
+from ...wording import listed
 from ..report import Finding, Report
-
-LISTED = 5  # numbers in a message
 
 _FIXES = {
     "same_order": "Call set_epoch(epoch) before each epoch, on every rank, and make sure that it "
@@ -42,31 +39,15 @@ class Row:
 
 @dataclass(frozen=True, repr=False)
 class OrdersReport(Report):
-    """A report that a notebook shows as an epoch-by-rank picture."""
+    """A report with the facts for an epoch-by-rank picture."""
 
     rows: tuple[Row, ...] = ()
     shape: tuple[int, int, int] = (0, 0, 0)  # epochs, ranks, size
-
-    def _repr_html_(self) -> str:
-        from ...display.orders import draw
-
-        return draw(self)._repr_html_()
 
 
 def finding(code: str, subject: str, message: str) -> Finding:
     return Finding(code, subject, message + ".", _FIXES[code])
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def named(noun: str, numbers: Sequence[int]) -> str:
-    return f"{noun}{'s' * (len(numbers) != 1)} {listed(numbers, len(numbers))}"
-
-
-def listed(numbers: Sequence[int] | np.ndarray, count: int) -> str:
-    words = [str(number) for number in numbers[:LISTED]]
-    if count > LISTED:
-        words.append(f"{count - LISTED:,} more")
-    return " and ".join(filter(None, [", ".join(words[:-1]), words[-1]]))
+    return f"{noun} {numbers[0]}" if len(numbers) == 1 else f"{noun}s {listed(numbers)}"

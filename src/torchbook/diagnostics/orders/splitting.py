@@ -4,11 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ...wording import counted, listed
 from ..report import Finding
 from .reading import Epoch
-from .report import LISTED, Row, Share, counted, finding, listed
+from .report import Row, Share, finding
 
 _DRAWN_RANKS, _DRAWN_ITEMS = 8, 24
+_LISTED = 5  # items in a message
 
 
 class Tally:
@@ -71,14 +73,18 @@ class Tally:
             )
             for share, slots in zip(self.epoch[:_DRAWN_RANKS], self.slots, strict=False)
         )
-        missing = listed(self._first_missing(), self.missing) if self.missing else ""
+        missing = _numbers(self._first_missing(), self.missing)
         return Row(shares, missing, same_as)
 
     def _first_missing(self) -> np.ndarray:
         present = self.items[self.times > 0]
-        absent = np.ones(min(self.size, len(present) + LISTED), dtype=bool)
+        absent = np.ones(min(self.size, len(present) + _LISTED), dtype=bool)
         absent[present[present < len(absent)]] = False
         return np.flatnonzero(absent)
 
     def _some(self, items: np.ndarray, count: int) -> str:
-        return f"{count:,} of {counted(self.size, 'item')} ({listed(items, count)})"
+        return f"{count:,} of {counted(self.size, 'item')} ({_numbers(items, count)})"
+
+
+def _numbers(items: np.ndarray, count: int) -> str:
+    return listed(items[:_LISTED].tolist(), _LISTED, total=count)

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from ...cloning import soft_update
 from ...parameters import NonNegativeParameter
+from ...randomness import private_random_state
 
 IN_CPP = range(3, 6)  # epochs
 _EPOCHS, _ROWS, _BATCH, _SEED, _RATE, _TAU = 8, 128, 8, 1000, 0.025, 0.1
@@ -33,8 +34,7 @@ class _Net(nn.Module):
 @functools.cache
 def curves(faulty: frozenset[str]) -> Tensor:
     """The two losses, by epoch and step. `faulty` holds the ids of the unrepaired exercises."""
-    with torch.random.fork_rng(devices=[]), torch.enable_grad():
-        torch.default_generator.manual_seed(0)
+    with private_random_state(), torch.enable_grad():
         x = torch.randn(2 * _ROWS, 4, dtype=torch.float64)
         y = x[:, :1].sin() + x[:, 1:2] / 2 + 0.4 * torch.randn_like(x[:, :1])
         train, held_out = torch.cat([x, y], dim=1).split(_ROWS)

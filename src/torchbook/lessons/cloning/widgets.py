@@ -13,6 +13,7 @@ from ...display.picture import Picture, listing, paragraph, stack
 from ...display.plots import figure, picture
 from ...display.show import draw
 from ...display.widgets import Live, explorer
+from ...randomness import private_random_state
 
 _LAYERS = "model = nn.Sequential(nn.Linear(2, 2, bias=False), nn.Linear(2, 2, bias=False))"
 _NETWORKS = {
@@ -72,8 +73,7 @@ def _build(network: str) -> nn.Module:
 
 def _copied(network: str, way: str) -> Picture:
     code = listing(f"{_NETWORKS[network]}\n{_COPIES[way].replace('clone', 'tb.clone')}")
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(0)
+    with private_random_state():
         model = _build(network)
         model(torch.randn(4, 2))
         names: dict[str, Any] = {"model": model, "copy": copy, "clone": clone}

@@ -15,6 +15,8 @@ import numpy as np
 import torch
 from torch.utils.data import DataLoader, Dataset, IterableDataset, get_worker_info
 
+from ...memory.torch_private import end_workers
+
 # A fork server's workers get their data set by pickle, as spawned ones do, but start far sooner
 # because the server has already imported torch.
 context = multiprocessing.get_context("forkserver")
@@ -74,7 +76,7 @@ def loading(dataset: Any, workers: int, **options: Any) -> Iterator[DataLoader]:
             yield loader
         finally:
             sys.modules["__main__"] = main
-            loader._iterator = None  # which ends persistent workers now
+            end_workers(loader)
 
 
 class _Reader(IterableDataset):

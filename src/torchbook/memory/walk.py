@@ -18,13 +18,12 @@ import numpy as np
 import torch
 from torch import nn
 
+from . import torch_private
 from .ties import shared
 
 _PLAIN = frozenset({type(None), bool, int, float, complex, str, bytes, torch.dtype, torch.device})
-_OPAQUE = (type, types.ModuleType, logging.Logger, torch.fx.Graph, torch._ops.OperatorBase)
+_OPAQUE = (type, types.ModuleType, logging.Logger, torch.fx.Graph, torch_private.Operator)
 _COLLECTIONS = (list, tuple, set, frozenset, deque)
-REGISTRIES = ("_parameters", "_buffers", "_modules")
-_BOOKKEEPING = frozenset(vars(nn.Module()))
 _BOUND = (types.MethodType, types.BuiltinMethodType, types.MethodWrapperType)
 
 
@@ -101,15 +100,6 @@ def links(original: list[Holding], copy: list[Holding]) -> Iterator[tuple[Holdin
     return (pair for pair in pairs if pair[1].registered or not pair[0].is_global)
 
 
-def is_compiled(value: Any) -> bool:
-    """Whether this is the wrapper that `torch.compile` puts round a module or a function."""
-    if type(value) is types.FunctionType:
-        # functools.wraps copies the attribute onto any other wrapper as well.
-        inside = value.__globals__.get("__name__", "").startswith("torch._dynamo")
-        return inside and "_torchdynamo_orig_callable" in vars(value)
-    return issubclass(type(value), nn.Module) and "dynamo_ctx" in vars(value)
-
-
 def referent(reference: Any) -> Any:
     """What a weak reference or proxy points to, or None if that is gone."""
     if type(reference) not in weakref.ProxyTypes:
@@ -146,16 +136,16 @@ def _parts(value: Any) -> Iterator[tuple[str, Any, str]]:
 
 
 def _module_parts(module: nn.Module) -> Iterator[tuple[str, Any, str]]:
-    for registry in REGISTRIES:
-        for name, item in getattr(module, registry).items():
+    for registry in torch_private.registries(module):
+        for name, item in registry.items():
             yield f".{name}", item, "registered"
     if isinstance(module, torch.jit.ScriptModule):
         return
     for name, item in attributes_of(module).items():
-        if name not in _BOOKKEEPING:
-            if not (name == "dynamo_ctx" and is_compiled(module)):
+        if name not in torch_private.BOOKKEEPING:
+            if name != torch_private.COMPILER_CONTEXT:
                 yield f".{name}", item, ""
-        elif name.endswith("_hooks"):  # by position: a hook's own number differs from run to run
+        elif name in torch_private.HOOKS:  # by position: a hook's own number varies from run to run
             yield from ((f".{name}[{i}]", hook, "") for i, hook in enumerate(item.values()))
     forward = getattr(type(module), "forward", None)
     if type(forward) is types.FunctionType and not type(module).__module__.startswith("torch."):
@@ -163,8 +153,8 @@ def _module_parts(module: nn.Module) -> Iterator[tuple[str, Any, str]]:
 
 
 def _function_parts(function: types.FunctionType) -> Iterator[tuple[str, Any, str]]:
-    if is_compiled(function):
-        yield ".__wrapped__", vars(function)["_torchdynamo_orig_callable"], ""
+    if (inner := torch_private.uncompiled(function)) is not None:
+        yield ".__wrapped__", inner, ""
         return
     for name, cell in zip(function.__code__.co_freevars, function.__closure__ or (), strict=True):
         with contextlib.suppress(ValueError):  # a variable that is not yet assigned

@@ -4,8 +4,8 @@ import random
 import pytest
 import torch
 
-from torchbook.cloning.ties import copy_together, overlaps, tie_leaders
 from torchbook.memory import Region
+from torchbook.memory.ties import copy_together, overlaps, tie_leaders
 
 
 def random_views(seed):

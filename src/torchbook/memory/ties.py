@@ -5,7 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import torch
 
-from ..memory import Array, Region, regions
+from . import torch_private
+from .regions import Array, Region, regions
 
 _ALIGNMENT = 64  # a copied block starts on such a boundary, so that every dtype stays aligned
 
@@ -91,7 +92,7 @@ def copy_together(tensors: Sequence[torch.Tensor]) -> list[torch.Tensor]:
             view = torch.empty(0, dtype=tensor.dtype, device=tensor.device)
             view.set_(block.untyped_storage(), offset, tensor.shape, tensor.stride())
             view = view.conj() if tensor.is_conj() else view
-            copies[index] = view._neg_view() if tensor.is_neg() else view
+            copies[index] = torch_private.negated_view(view) if tensor.is_neg() else view
     return [copies[index] for index in range(len(tensors))]
 
 

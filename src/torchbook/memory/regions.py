@@ -1,4 +1,4 @@
-"""Which bytes a tensor or an array covers, and whether two of them meet. Taught in lesson 1."""
+"""Which bytes a tensor or an array covers, and whether two of them meet."""
 
 import contextlib
 from dataclasses import dataclass
@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 import torch
+
+from . import torch_private
 
 Array = torch.Tensor | np.ndarray
 
@@ -104,7 +106,7 @@ def strided_parts(tensor: torch.Tensor) -> list[torch.Tensor]:
     if tensor.layout == torch.strided:
         return [tensor]
     if tensor.layout == torch.sparse_coo:
-        return [tensor._values(), tensor._indices()]
+        return torch_private.coo_parts(tensor)
     if tensor.layout in (torch.sparse_csr, torch.sparse_bsr):
         return [tensor.values(), tensor.crow_indices(), tensor.col_indices()]
     if tensor.layout in (torch.sparse_csc, torch.sparse_bsc):
@@ -122,7 +124,7 @@ def _tensor_region(tensor: torch.Tensor) -> Region:
 def _storage_allocation(tensor: torch.Tensor) -> Allocation:
     storage = tensor.untyped_storage()
     if tensor.is_meta or not storage.nbytes():
-        return Allocation(f"storage {storage._cdata}", 1, 1 + storage.nbytes())
+        return Allocation(f"storage {torch_private.storage_id(storage)}", 1, 1 + storage.nbytes())
     start = storage.data_ptr()
     return Allocation(str(tensor.device), start, start + storage.nbytes())
 
