@@ -8,6 +8,7 @@ import torch
 from torch import nn
 
 import torchbook as tb
+from torchbook.memory import Region
 
 
 def drawn_words(picture):
@@ -72,6 +73,13 @@ def test_large_things_are_summarized_and_a_rare_share_is_still_drawn():
     picture = tb.show(one=one, other=other)
     assert "in 1 of its 3,000 tensors" in picture.text and "other.w2999" in drawn_words(picture)
     assert len(picture.html) < 40_000
+
+
+def test_the_columns_of_a_matrix_are_not_tried_pair_by_pair(monkeypatch):
+    tried = []
+    monkeypatch.setattr(Region, "overlaps", lambda *pair: tried.append(pair))
+    assert "and 292 more" in tb.show(columns=list(torch.zeros(300, 300).T)).text
+    assert len(tried) < 1000
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from torch.nn.utils import parametrize
 
 from ..memory import torch_private
 from ..memory.ties import copy_together
-from ..memory.walk import Holding, holdings, links, referent
+from ..memory.walk import Holding, holdings, links, outside, referent
 
 M = TypeVar("M", bound=nn.Module)
 
@@ -44,7 +44,11 @@ def clone(module: M) -> M:
                 f"({error}). Remove it before cloning, or give its class a __deepcopy__."
             ) from error
     for held in original:
-        if held.is_a(nn.Module) and (made := dict.get(memo, id(held.value), None)) is not None:
+        if (
+            held.is_a(nn.Module)
+            and not held.again
+            and (made := dict.get(memo, id(held.value), None)) is not None
+        ):
             _finish_module(held.value, made)
     _refuse_links(original, twin)
     return twin
@@ -222,9 +226,8 @@ def _finish_module(module: nn.Module, made: nn.Module) -> None:
 
 
 def _refuse_links(original: list[Holding], twin: nn.Module) -> None:
-    own = {id(held.value) for held in original if not held.caller and held.is_a(nn.Module)}
     problems: dict[str, str] = {}
-    for held, source in links(original, holdings(twin, stop_at=own)):
+    for held, source in links(original, holdings(twin, outside(original))):
         if source.caller and (held.is_global or "()" in held.path):
             continue  # both refer to something that neither owns
         if held.is_global:

@@ -43,7 +43,7 @@ def difference(a: torch.Tensor, b: torch.Tensor) -> str | None:
     if not count:
         return None
     size = f"by up to {largest:.2g}" if finite else "with NaN or infinity on one side"
-    return f"{count} of {a.numel()} values differ{'s' * (count == 1)}, {size}"
+    return f"{count} of {a.numel()} values {'differs' if count == 1 else 'differ'}, {size}"
 
 
 def _pieces(a: torch.Tensor, b: torch.Tensor) -> Iterator[tuple[torch.Tensor, torch.Tensor]]:

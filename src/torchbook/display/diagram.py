@@ -18,7 +18,7 @@ def geometry(view: View, block: Block) -> str:
     size = view.region.itemsize or 1
     strides = tuple(s / size if s % size else s // size for s in view.region.strides)
     offset = f"offset {(view.region.address - block.allocation.start) / size:.12g}"
-    parts = [view.dtype] * (view.dtype != block.views[0].dtype)
+    parts = [] if view.dtype == block.views[0].dtype else [view.dtype]
     return ", ".join([*parts, f"stride {strides}", offset] if strides else [*parts, offset])
 
 
@@ -104,14 +104,15 @@ class Diagram:
             lanes = len(views) > 1 or not all(block.covered(views[0].region))
         else:
             lanes = len({view.region for view in block.views}) > 1
-        y = top + (58 if self.detail else 28) * lanes
+        y = top + (58 if self.detail else 28) if lanes else top
         for view in views:
             card = 14 + 15 * len(self.lines[view]) if self.detail else _PILL + 2
             height = max(card, _PILL * len(view.names[: MOST_NAMES + 1]))
             height = max(height, 68) if self.detail and not lanes else height
             self.centres[view] = y + height / 2
             y += height
-        y += 18 * (len(block.views) > MOST_VIEWS)
+        if len(block.views) > MOST_VIEWS:
+            y += 18
         colour = AMBER if shared else GREY
         self.shapes.append(svg.box(self.memory_x, top, self.memory_width, y - top, colour, 0.08))
         self._caption(number, block, shared, top + 15 if self.detail or lanes else (top + y) / 2)
@@ -129,7 +130,7 @@ class Diagram:
         caption = f"block {number} · {block.contents}"
         self.shapes.append(svg.label(left, y, caption, 11, faint=True, code=False))
         if not self.detail and block.length:
-            values = ", ".join(block.values(2) + ["…"] * (block.length > 2))
+            values = ", ".join([*block.values(2), "…"] if block.length > 2 else block.values(2))
             self.shapes.append(svg.label(left + 180, y, values, 11))
         if shared:
             self.shapes.append(svg.box(right - 58, y - 8, 58, 16, AMBER, 0.35, 0, 8))

@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 import torch
 
-from ..memory import Allocation, Array, Region, regions, torch_private
+from ..memory import Allocation, Array, Region, regions
+from ..memory.walk import holdings
 
 MOST_CELLS = 24  # a longer block is drawn in bins
 _BINS = 60
@@ -37,8 +38,8 @@ class View:
 
     @property
     def title(self) -> str:
-        sparse = getattr(self.value, "layout", torch.strided) != torch.strided
-        return f"{type(self.value).__name__} {'values ' * sparse}{self.region.shape}"
+        is_dense = getattr(self.value, "layout", torch.strided) == torch.strided
+        return f"{type(self.value).__name__} {'' if is_dense else 'values '}{self.region.shape}"
 
     @property
     def dtype(self) -> str:
@@ -66,8 +67,8 @@ class Block:
 
     @property
     def contents(self) -> str:
-        space = self.allocation.space
-        where = " (no data)" if space.startswith("storage") else f" on {space}" * (space != "cpu")
+        device = self.allocation.space.partition(" ")[0]
+        where = {"cpu": "", "storage": " (no data)"}.get(device, f" on {device}")
         return f"{self.length:,} {self.views[0].dtype}{where}"
 
     def covered(self, region: Region) -> list[bool]:
@@ -104,31 +105,15 @@ class Block:
             numbers = np.frombuffer(raw, first.dtype).tolist()
         return [_number(n) for n in numbers]
 
-    def overlapping(self) -> Iterator[tuple[View, View]]:
-        """Each two views with a byte in common. Of views that are alike, one stands for all."""
-        reaching: list[tuple[int, View]] = []
-        for view in sorted(self.views, key=lambda view: view.region.bounds):
-            low, high = view.region.bounds
-            reaching = [(end, other) for end, other in reaching if end > low]
-            yield from ((v, view) for _, v in reaching if v.region.overlaps(view.region))
-            if not any(_alike(other, view) for _, other in reaching):
-                reaching.append((high, view))
-
 
 def blocks(named: Mapping[str, Any]) -> list[Block]:
     """Every block of memory that the named things hold, with like keys next to each other."""
     views: dict[int, View] = {}
-    for holder, thing in named.items():
-        if not isinstance(thing, _DRAWABLE):
-            raise TypeError(
-                f"{holder}: expected a tensor, an array, a module, a state dict or an optimizer, "
-                f"found {type(thing).__name__}"
-            )
-        for key, value in _tensors(thing, "", ()):
-            if id(value) not in views:
-                nowhere = Region(Allocation(f"storage of {id(value)}", 1, 1), 1, (0,), (1,), 1)
-                views[id(value)] = View(value, next(iter(regions(value)), nowhere))
-            views[id(value)].names.append(Name(holder, key))
+    for name, value in _tensors(named):
+        if id(value) not in views:
+            nowhere = Region(Allocation(f"storage of {id(value)}", 1, 1), 1, (0,), (1,), 1)
+            views[id(value)] = View(value, next(iter(regions(value)), nowhere))
+        views[id(value)].names.append(name)
     found: list[Block] = []
     for view in sorted(views.values(), key=_place):
         new = view.region.allocation
@@ -172,29 +157,17 @@ def _place(view: View) -> tuple[str, int]:
     return view.region.allocation.space, view.region.allocation.start
 
 
-def _alike(a: View, b: View) -> bool:
-    return a.region == b.region and [n.holder for n in a.names] == [n.holder for n in b.names]
-
-
-def _tensors(thing: Any, key: str, inside: tuple[int, ...]) -> Iterator[tuple[str, Array]]:
-    if isinstance(thing, Array):
-        yield key, thing
-    elif id(thing) not in inside:
-        for name, member in _members(thing):
-            yield from _tensors(member, f"{key}.{name}" if key else name, (*inside, id(thing)))
-
-
-def _members(thing: Any) -> list[tuple[str, Any]]:
-    if isinstance(thing, torch.nn.Module):
-        plain = {name: v for name, v in vars(thing).items() if isinstance(v, torch.Tensor)}
-        parameters, buffers, children = torch_private.registries(thing)
-        return [*{**parameters, **buffers, **plain, **children}.items()]
-    if isinstance(thing, torch.optim.Optimizer):
-        held = [parameter for group in thing.param_groups for parameter in group["params"]]
-        members = [(f"params[{at}]", parameter) for at, parameter in enumerate(held)]
-        return members + [(f"state[{at}]", thing.state.get(p)) for at, p in enumerate(held)]
-    if isinstance(thing, Mapping):
-        return [(str(name), member) for name, member in thing.items()]
-    if isinstance(thing, list | tuple):
-        return [(str(at), member) for at, member in enumerate(thing)]
-    return []
+def _tensors(named: Mapping[str, Any]) -> Iterator[tuple[Name, Array]]:
+    for holder, thing in named.items():
+        if not isinstance(thing, _DRAWABLE):
+            raise TypeError(
+                f"{holder}: expected a tensor, an array, a module, a state dict or an optimizer, "
+                f"found {type(thing).__name__}"
+            )
+    found = [(h, held) for h, thing in named.items() for held in holdings(thing) if held.has_memory]
+    registered = {id(held.value) for _, held in found if held.registered}
+    for holder, held in found:
+        if held.caller and held.again:
+            continue  # a function that refers to its own module is no tie
+        if id(held.value) in registered or not held.is_global:  # a global table belongs to nobody
+            yield Name(holder, held.path), held.value

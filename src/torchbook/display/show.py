@@ -2,10 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from itertools import combinations, zip_longest
+from itertools import chain, combinations, zip_longest
 from typing import Any
 
 from ..memory import Array, regions, relation
+from ..memory.ties import overlaps
+from ..wording import and_more, first_lines
 from .diagram import MOST_NAMES, MOST_VIEWS, Diagram, autograd, geometry, runs
 from .holders import MOST_CELLS, Block, View, blocks
 from .picture import Picture, paragraph, stack
@@ -21,10 +23,14 @@ Sharing = dict[View, set[str]]
 
 
 def show(**named: Any) -> Picture:
-    """Draw the names, the tensor objects and the memory behind tensors, arrays, modules, state
-    dicts and optimizers. Taught in lesson 1.
+    """Return a picture of the names, the tensor objects and the memory behind the arguments.
 
-        tb.show(x=x, row=x[0], copy=x.clone())
+    >>> x = torch.arange(4)
+    >>> show(x=x, half=x[:2]).text.splitlines()[-1]
+    '`x` and `half` are two objects with memory in common.'
+
+    Each argument is a tensor, a NumPy array, a module, an optimizer, or a dict or list of them.
+    A module is drawn with every tensor that it holds, registered or not. Taught in lesson 1.
     """
     return draw(named)
 
@@ -37,13 +43,14 @@ def draw(named: Mapping[str, Any], written: Array | None = None) -> Picture:
     if not everything:
         return paragraph(f"There are no tensors in {', '.join(f'`{name}`' for name in named)}.")
     detail = all(isinstance(thing, Array) for thing in named.values())
-    sharing = {block: _sharing(block) for block in everything}
-    shared = {block for block in everything if sharing[block]}
+    views = [view for block in everything for view in block.views]
+    sharing = _sharing(views)
+    shared = {block for block in everything if any(view in sharing for view in block.views)}
     drawn = _sample(everything, shared)
-    sentences = _tensor_sentences(named) if detail else _holder_sentences(named, sharing)
-    if more := len(sentences[_MOST_SENTENCES:]):
-        sentences[_MOST_SENTENCES:] = [f"And {more:,} more such pairs."]
-    sentences = sentences or ["No memory is shared."] * (len(named) > 1)
+    sentences = _tensor_sentences(named) if detail else _holder_sentences(named, views, sharing)
+    sentences = first_lines(sentences, _MOST_SENTENCES, " such pairs.")
+    if not sentences and len(named) > 1:
+        sentences = ["No memory is shared."]
     if len(drawn) < len(everything):
         sentences.append(f"{len(drawn)} of the {len(everything):,} blocks of memory are drawn.")
     diagram = Diagram(drawn, shared, detail, None if written is None else regions(written)[0])
@@ -56,15 +63,15 @@ def draw(named: Mapping[str, Any], written: Array | None = None) -> Picture:
     return stack(picture, paragraph("\n".join(sentences))) if sentences else picture
 
 
-def _sharing(block: Block) -> Sharing:
+def _sharing(views: list[View]) -> Sharing:
     found: Sharing = defaultdict(set)
-    for view in block.views:
-        if len(view.names) > 1:
-            holders = Counter(name.holder for name in view.names)
-            found[view] |= {holder for holder, count in holders.items() if count > 1}
-    for one, other in block.overlapping():
-        found[one] |= {name.holder for name in other.names}
-        found[other] |= {name.holder for name in one.names}
+    twice = [([at], [at]) for at, view in enumerate(views) if len(view.names) > 1]
+    for one, other in chain(twice, overlaps([view.value for view in views])):
+        for side, facing in ((one, other), (other, one)):
+            holders = Counter(name.holder for at in facing for name in views[at].names)
+            for at in side:
+                own = {name.holder for name in views[at].names} if one == other else set()
+                found[views[at]] |= {h for h, count in holders.items() if count > 1 or h not in own}
     return found
 
 
@@ -77,34 +84,33 @@ def _sample(everything: list[Block], shared: set[Block]) -> list[Block]:
 
 def _tensor_sentences(named: Mapping[str, Array]) -> list[str]:
     first_names = {id(value): name for name, value in reversed(list(named.items()))}
-    sentences = []
+    memory = {name: [r.allocation for r in regions(value)] for name, value in named.items()}
+    sentences: list[str] = []
     for (name, value), (other_name, other) in combinations(named.items(), 2):
         # A second name for an object is said to be that, and then left out.
         is_new = first_names[id(other)] == other_name or other is value
-        if (
-            first_names[id(value)] == name
-            and is_new
-            and (said := _SAID.get(relation(value, other)))
-        ):
-            sentences.append(f"`{name}` and `{other_name}` {said}.")
+        meets = other is value or any(a.meets(b) for a in memory[name] for b in memory[other_name])
+        if first_names[id(value)] == name and is_new and meets:
+            said = _SAID[relation(value, other)] if len(sentences) < _MOST_SENTENCES else ""
+            sentences.append(f"`{name}` and `{other_name}` {said}.")  # the rest are only counted
     return sentences
 
 
-def _holder_sentences(named: Mapping[str, Any], sharing: dict[Block, Sharing]) -> list[str]:
+def _holder_sentences(named: Mapping[str, Any], views: list[View], sharing: Sharing) -> list[str]:
     held, ties, shares = Counter[str](), Counter[str](), Counter[tuple[str, str]]()
-    for block, found in sharing.items():
-        for view in block.views:
-            own, again = [name.holder for name in view.names], found.get(view, set())
-            for holder in own:
-                held[holder] += 1
-                ties[holder] += holder in again
-                shares.update((holder, other) for other in {*own, *again})
+    for view in views:
+        own, again = [name.holder for name in view.names], sharing.get(view, set())
+        for holder in own:
+            held[holder] += 1
+            ties[holder] += holder in again
+            shares.update((holder, other) for other in {*own, *again})
     sentences = []
     for (name, thing), (other_name, other) in combinations(named.items(), 2):
         if thing is other:
             sentences.append(f"`{name}` and `{other_name}` {_SAID['same']}.")
         elif count := shares[other_name, name]:
-            part = f" in {count:,} of its {held[other_name]:,} tensors" * (held[other_name] > 1)
+            total = held[other_name]
+            part = f" in {count:,} of its {total:,} tensors" if total > 1 else ""
             sentences.append(f"`{other_name}` shares memory with `{name}`{part}.")
     if not sentences and len(named) > 1 and ties.total():
         sentences.append("No memory is shared between them.")
@@ -113,18 +119,23 @@ def _holder_sentences(named: Mapping[str, Any], sharing: dict[Block, Sharing]) -
 
 def _block_lines(number: int, block: Block, shared: bool, views: list[View] | None) -> list[str]:
     most = 2 if views is None else MOST_CELLS if block.length <= MOST_CELLS else 5
-    values = ", ".join(block.values(most) + ["..."] * (block.length > most))
-    lines = [f"block {number}{' (shared)' * shared}: {block.contents} [{values}]"]
+    values = _cut(block.values(most), block.length > most)
+    lines = [f"block {number}{' (shared)' if shared else ''}: {block.contents} [{values}]"]
     for view in block.views[:MOST_VIEWS]:
-        names = [*map(str, view.names[:MOST_NAMES]), *["..."] * (len(view.names) > MOST_NAMES)]
+        names = _cut([str(name) for name in view.names[:MOST_NAMES]], len(view.names) > MOST_NAMES)
         facts = [view.title]
         if views is not None:
             facts += [geometry(view, block), _elements(view, block), autograd(view, views)]
         elif view.count != block.length:
             facts.append(_elements(view, block))
-        lines.append(f"  {', '.join(names)} -> {'; '.join(filter(None, facts))}")
-    more = len(block.views) - MOST_VIEWS
-    return lines + [f"  and {more:,} more"] * (more > 0)
+        lines.append(f"  {names} -> {'; '.join(filter(None, facts))}")
+    if len(block.views) > MOST_VIEWS:
+        lines.append(f"  {and_more(len(block.views) - MOST_VIEWS)}")
+    return lines
+
+
+def _cut(words: list[str], has_more: bool) -> str:
+    return ", ".join([*words, "..."] if has_more else words)
 
 
 def _elements(view: View, block: Block) -> str:

@@ -52,9 +52,13 @@ def label(
     code: bool = True,
 ) -> str:
     """Text whose vertical middle is at `y`."""
-    extras = ' opacity=".72"' * faint + ' font-weight="600"' * bold
-    extras += f' text-anchor="{anchor}"' * (anchor != "start")
-    extras += f' style="font-family:{SANS}"' * (not code)
+    extras = ' opacity=".72"' if faint else ""
+    if bold:
+        extras += ' font-weight="600"'
+    if anchor != "start":
+        extras += f' text-anchor="{anchor}"'
+    if not code:
+        extras += f' style="font-family:{SANS}"'
     place = f'x="{x:g}" y="{y + size * 0.35:g}" font-size="{size:g}"'
     return f"<text {place}{extras}>{escape(text)}</text>"
 

@@ -26,10 +26,10 @@ class Relation(StrEnum):
 
 @dataclass(frozen=True)
 class Allocation:
-    """A block of memory. Meta tensors and empty storages have no address, so each such storage
-    is given an address space of its own."""
+    """A block of memory. A storage with no true address has an address space of its own: one that
+    is empty, or on a device other than the CPU and CUDA, where `data_ptr()` is 0 or a handle."""
 
-    space: str
+    space: str  # "cpu", "cuda:0", "mps:0 storage 7", or with no data, "storage 7"
     start: int
     stop: int
 
@@ -68,7 +68,10 @@ class Region:
 
 
 def relation(a: Array, b: Array) -> Relation:
-    """How two tensors or NumPy arrays are related in memory.
+    """Return how two tensors or NumPy arrays are related in memory, as one of four strings.
+
+    "same": one object. "overlap": a byte in common. "same_storage": one block of memory, but no
+    byte in common. "separate": different blocks.
 
     >>> x = torch.arange(6)
     >>> relation(x, x), relation(x, x[2:]), relation(x[::2], x[1::2]), relation(x, x.clone())
@@ -114,6 +117,10 @@ def strided_parts(tensor: torch.Tensor) -> list[torch.Tensor]:
     raise TypeError(f"cannot see the memory of a tensor with layout {tensor.layout}")
 
 
+def has_address(tensor: torch.Tensor) -> bool:
+    return tensor.is_cpu or tensor.is_cuda
+
+
 def _tensor_region(tensor: torch.Tensor) -> Region:
     allocation, size = _storage_allocation(tensor), tensor.element_size()
     address = allocation.start + int(tensor.storage_offset()) * size
@@ -123,10 +130,12 @@ def _tensor_region(tensor: torch.Tensor) -> Region:
 
 def _storage_allocation(tensor: torch.Tensor) -> Allocation:
     storage = tensor.untyped_storage()
-    if tensor.is_meta or not storage.nbytes():
-        return Allocation(f"storage {torch_private.storage_id(storage)}", 1, 1 + storage.nbytes())
-    start = storage.data_ptr()
-    return Allocation(str(tensor.device), start, start + storage.nbytes())
+    size, own = storage.nbytes(), f"storage {torch_private.storage_id(storage)}"
+    if tensor.is_meta or not size:
+        return Allocation(own, 1, 1 + size)
+    if not has_address(tensor):
+        return Allocation(f"{tensor.device} {own}", 1, 1 + size)
+    return Allocation(str(tensor.device), storage.data_ptr(), storage.data_ptr() + size)
 
 
 def _array_region(array: np.ndarray) -> Region:

@@ -1,17 +1,18 @@
-"""Everything that a module holds, whether or not it is in the state dict.
+"""The one walk over what an object holds, which `show`, `compare`, `audit` and `clone` share.
 
-That is its parameters, buffers and other attributes, and also whatever its hooks and functions
-refer to. None of the module's own code is run.
+A module holds its parameters, buffers and other attributes, and also whatever its hooks and
+functions refer to. None of the module's own code is run.
 """
 
 import contextlib
 import dis
 import functools
+import io
 import logging
 import types
 import weakref
 from collections import deque
-from collections.abc import Container, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,20 +23,36 @@ from . import torch_private
 from .ties import shared
 
 _PLAIN = frozenset({type(None), bool, int, float, complex, str, bytes, torch.dtype, torch.device})
-_OPAQUE = (type, types.ModuleType, logging.Logger, torch.fx.Graph, torch_private.Operator)
+_OPAQUE = (
+    type,
+    types.ModuleType,
+    logging.Logger,
+    io.IOBase,
+    torch.fx.Graph,
+    torch_private.Operator,
+)
 _COLLECTIONS = (list, tuple, set, frozenset, deque)
+CONTAINERS = (dict, types.MappingProxyType, *_COLLECTIONS)
 _BOUND = (types.MethodType, types.BuiltinMethodType, types.MethodWrapperType)
 
 
 class Holding(NamedTuple):
     path: str
     value: Any
-    registered: bool = False  # reached through parameters, buffers and submodules alone
+    registered: bool = False  # reached as a state dict's entries are, and named by dotted key
     caller: str = ""  # the path of the hook or function through which it was reached, if any
     is_global: bool = False  # reached through a global variable or a class, which no copy can own
+    again: bool = False  # a further name for an object that is already listed
+    owner: "Holding | None" = None  # the object through which it was reached
 
     def is_a(self, *kinds: type) -> bool:
         return issubclass(type(self.value), kinds)  # isinstance would look through a weak proxy
+
+    def owners(self) -> Iterator["Holding"]:
+        owner = self.owner
+        while owner is not None:
+            yield owner
+            owner = owner.owner
 
     @property
     def name(self) -> str:
@@ -46,41 +63,59 @@ class Holding(NamedTuple):
         return self.is_a(torch.Tensor, np.ndarray)
 
 
-def holdings(root: Any, stop_at: Container[int] = ()) -> list[Holding]:
+def holdings(root: Any, enter: Callable[[Holding], bool] = lambda held: True) -> list[Holding]:
     """What `root` holds: first the registered, then other attributes, then through functions.
 
-    An object whose id is in `stop_at` is listed, but not entered if a function led to it.
+    >>> model = nn.Linear(2, 2, bias=False)
+    >>> model.extra = [torch.ones(2)]
+    >>> [held.path for held in holdings(model) if held.has_memory]
+    ['weight', 'extra[0]']
+
+    An object is listed once. A tensor or a module is listed again for each further name that is
+    registered, is a module's own attribute, or leads through a function. An object for which
+    `enter` is false is listed without what it holds.
     """
     found: list[Holding] = []
     seen: set[int] = set()
     registered = deque([Holding("", root, registered=True)])
-    attributes: deque[Holding] = deque()
-    called: deque[Holding] = deque()
+    attributes, called = deque[Holding](), deque[Holding]()
+    is_tree = True  # a cycle among the registered would give endless names, so then give only one
     while queue := registered or attributes or called:
         held = queue.popleft()
-        fresh = id(held.value) not in seen
-        if fresh or (held.caller and (held.has_memory or held.is_a(nn.Module))):
+        if id(held.value) not in seen:
+            seen.add(id(held.value))
             found.append(held)
-        if not fresh or (held.caller and id(held.value) in stop_at):
-            continue
-        seen.add(id(held.value))
-        for step, value, kind in _parts(held.value):
-            if type(value) in _PLAIN:
+        else:
+            is_named = held.registered or held.caller or next(held.owners()).is_a(nn.Module)
+            if is_named and (held.has_memory or held.is_a(nn.Module)):
+                found.append(held._replace(again=True))
+            if held.registered and any(owner.value is held.value for owner in held.owners()):
+                is_tree = False
+            if not (held.registered and is_tree):
                 continue
-            if held.is_global and not _followed_from_a_global(value):
-                continue
-            path = (held.path + step).removeprefix(".")
-            refers = callable(value) and not issubclass(type(value), nn.Module)
-            caller = held.caller or (path if refers or type(value) is weakref.ProxyType else "")
-            if kind == "global":
-                called.append(Holding(path, value, False, caller, True))
-            elif caller:
-                called.append(Holding(path, value, False, caller, held.is_global))
-            elif kind == "registered" and held.registered:
-                registered.append(Holding(path, value, True))
-            else:
-                attributes.append(Holding(path, value))
+        entries: list[Holding] = []
+        for part in _held_by(held) if enter(held) else ():
+            (entries if part.registered else called if part.caller else attributes).append(part)
+        registered.extendleft(reversed(entries))  # depth first, which is a state dict's order
     return found
+
+
+def _held_by(held: Holding) -> Iterator[Holding]:
+    for step, value, kind in _parts(held.value, held.registered):
+        if type(value) in _PLAIN or (held.is_global and not _followed_from_a_global(value)):
+            continue
+        path = held.path + step if held.path else step.removeprefix(".")
+        refers = callable(value) and not issubclass(type(value), nn.Module)
+        caller = held.caller or (path if refers or type(value) is weakref.ProxyType else "")
+        registered = held.registered and kind == "registered" and not caller
+        is_global = held.is_global or kind == "global"
+        yield Holding(path, value, registered, caller, is_global, owner=held)
+
+
+def outside(original: list[Holding]) -> Callable[[Holding], bool]:
+    """For the walk of a copy: list a module of `original` that a function leads to, and stop."""
+    own = {id(held.value) for held in original if not held.caller and held.is_a(nn.Module)}
+    return lambda held: not (held.caller and id(held.value) in own)
 
 
 def links(original: list[Holding], copy: list[Holding]) -> Iterator[tuple[Holding, Holding]]:
@@ -109,7 +144,7 @@ def referent(reference: Any) -> Any:
     return None
 
 
-def _parts(value: Any) -> Iterator[tuple[str, Any, str]]:
+def _parts(value: Any, registered: bool) -> Iterator[tuple[str, Any, str]]:
     """What `value` refers to directly: the step of the path, the object, and the kind of step."""
     kind = type(value)
     if issubclass(kind, _OPAQUE):
@@ -124,15 +159,28 @@ def _parts(value: Any) -> Iterator[tuple[str, Any, str]]:
         yield ".__self__", value.__self__, ""
         yield ".__func__", getattr(value, "__func__", None), ""
     else:
-        if issubclass(kind, dict):
-            for key, item in dict.items(value):
-                if type(key) not in _PLAIN:
-                    yield ".keys()", key, ""
+        if registered and (entries := _entries(value)) is not None:
+            yield from ((f".{key}", item, "registered") for key, item in entries)
+        elif issubclass(kind, dict) or kind is types.MappingProxyType:
+            for key, item in value.items() if kind is types.MappingProxyType else dict.items(value):
                 if type(item) not in _PLAIN:
                     yield f"[{key!r}]" if type(key) in _PLAIN else "[...]", item, ""
         elif issubclass(kind, _COLLECTIONS):
             yield from ((f"[{i}]", v, "") for i, v in enumerate(value) if type(v) not in _PLAIN)
+        if issubclass(kind, dict):
+            yield from ((".keys()", key, "") for key in dict.keys(value) if type(key) not in _PLAIN)
         yield from ((f".{name}", item, "") for name, item in attributes_of(value).items())
+
+
+def _entries(value: Any) -> Iterable[tuple[Any, Any]] | None:
+    """What a state dict, a list or an optimizer holds, by key."""
+    if isinstance(value, torch.optim.Optimizer):
+        held = [parameter for group in value.param_groups for parameter in group["params"]]
+        entries = [(f"params[{at}]", parameter) for at, parameter in enumerate(held)]
+        return entries + [(f"state[{at}]", value.state.get(p)) for at, p in enumerate(held)]
+    if isinstance(value, Mapping):
+        return value.items()
+    return enumerate(value) if isinstance(value, _COLLECTIONS) else None
 
 
 def _module_parts(module: nn.Module) -> Iterator[tuple[str, Any, str]]:

@@ -12,9 +12,9 @@ from torch.overrides import TorchFunctionMode
 
 from ...memory.torch_private import tree_leaves
 from ..report import Finding
+from .data import tensors_in
 from .graph import CLAMPS, Graph, is_nonzero, noise, operation, stored
 from .trial import Trial
-from .walking import tensors_in
 
 _CHANCES = 24  # passes in which a model that draws random numbers may show a gradient
 
@@ -188,14 +188,14 @@ def _is_broken(tensor: Tensor) -> bool:
 
 
 def _broken_output(trial: Trial, graph: Graph) -> Finding:
-    for path, tensor in tensors_in(trial.inputs, "inputs").items():
+    for path, tensor in tensors_in(inputs=trial.inputs).items():
         if _is_broken(tensor):
             message = "it holds NaN or an infinity, and so does the output."
             return Finding("non_finite", path, message, "clean or mask the data before the model.")
     culprits = []
 
     def hook(name: str, _module: nn.Module, _args: Any, result: Any) -> None:
-        if any(_is_broken(tensor) for tensor in tensors_in(result).values()):
+        if any(_is_broken(tensor) for tensor in tensors_in(output=result).values()):
             culprits.append(name)
 
     with contextlib.ExitStack() as stack:

@@ -11,7 +11,7 @@ from torch import Tensor
 from torch.autograd.graph import GradientEdge, get_gradient_edge
 
 from ...memory import torch_private
-from .walking import tensors_in
+from .data import tensors_in
 
 Node = Any  # a node of the autograd graph; its classes are made at run time
 
@@ -20,7 +20,7 @@ class Graph:
     """The nodes behind whatever a model returned, nearest to the outputs first."""
 
     def __init__(self, result: Any, generator: torch.Generator) -> None:
-        self.outputs = tensors_in(result, "output")
+        self.outputs = tensors_in(output=result)
         self.roots = [tensor for tensor in self.outputs.values() if tensor.requires_grad]
         self.generator = generator
         self.ends = [get_gradient_edge(root).node for root in self.roots]

@@ -2,9 +2,11 @@
 
 import contextlib
 import random
+import weakref
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -12,18 +14,21 @@ import torch
 from torch import Tensor, nn
 
 from ...memory import strided_parts, torch_private
-from ...memory.walk import attributes_of
+from ...memory.walk import attributes_of, holdings
 from ...randomness import RandomState
-from .walking import is_record, walk
+from .data import data_in, is_record
 
 
 @contextlib.contextmanager
-def preserved(*roots: Any) -> Iterator[None]:
-    """On leaving, put back the attributes, values and generators in `roots`, and random state.
+def preserved(model: nn.Module, inputs: Any) -> Iterator[None]:
+    """On leaving, put back the attributes, values and generators of both, and random state.
 
     Every object keeps its identity and every tensor its memory, so optimizers and views hold.
     """
-    held = [value for _, value in walk(roots)]
+    # A layer that only a hook or a closure holds may run too, and update its statistics.
+    modules = [h.value for h in holdings(model) if h.is_a(nn.Module) and not h.is_global]
+    found = data_in(SimpleNamespace(roots=[modules, inputs]))
+    held = [h.value for h in found if not h.is_a(*weakref.ProxyTypes)]
     tensors = [t for t in held if isinstance(t, Tensor) and not nn.parameter.is_lazy(t)]
     with contextlib.ExitStack() as stack:
         stack.callback(RandomState(tensor.device for tensor in tensors).restore)
@@ -83,8 +88,8 @@ def _undo(value: Any) -> Iterator[Callable[[], Any]]:
                 yield partial(_reset_slot, value, name, item)
         if isinstance(value, nn.Module):
             yield partial(setattr, value, "training", value.training)  # TorchScript keeps its own
-            for registry in torch_private.registries(value):
-                yield from _undo(registry)
+            for name in torch_private.BOOKKEEPING:  # its registries and its hooks
+                yield from _undo(vars(value).get(name))
 
 
 def _reset_slot(owner: Any, name: str, saved: Any) -> None:

@@ -7,9 +7,9 @@ from torch import Tensor, nn
 from torch.distributions import Transform
 
 from ...memory import torch_private
+from ...memory.walk import Holding, holdings
 from ...randomness import RandomState
 from .graph import Graph, Node, is_nonzero, noise
-from .walking import walk
 
 
 class Trial:
@@ -28,13 +28,18 @@ class Trial:
         state = RandomState(tensor.device for tensor in self.model.parameters())
         graph = self.run() if self.model.training else self._start_from_eval()
         self.is_random = state.was_drawn_from()
-        for path, value in walk(self.model):
-            if isinstance(value, Tensor) and value.grad_fn:
+        for held in self.held():
+            path, value = held.path, held.value
+            if held.is_a(Tensor) and value.grad_fn:
                 base = torch_private.view_base(value)
                 self.holders[value.grad_fn] = path, base is not None and base.is_leaf
             elif cache := torch_private.transform_cache(value):
                 self._caches[id(value)] = cache
         return graph
+
+    def held(self) -> list[Holding]:
+        """What the model holds now, each under its first name."""
+        return [held for held in holdings(self.model) if not held.again and not held.is_global]
 
     def _start_from_eval(self) -> Graph:
         try:

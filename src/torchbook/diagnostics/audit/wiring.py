@@ -9,9 +9,9 @@ from torch.nn.parameter import is_lazy
 from ...memory import torch_private
 from ...wording import quoted
 from ..report import Finding
+from .data import tensors_in
 from .graph import Graph, leaves_below
 from .trial import Trial
-from .walking import tensors_in, walk
 
 
 def check_optimizer(
@@ -49,9 +49,10 @@ def check_optimizer(
 def check_registered(
     trial: Trial, first: Graph, second: Graph, held: list[Tensor]
 ) -> Iterator[Finding]:
-    known = {*trial.model.parameters(), *tensors_in(trial.inputs).values()}
+    known = {*trial.model.parameters(), *tensors_in(inputs=trial.inputs).values()}
     known.update(leaf for t in list(known) if t.grad_fn for leaf in leaves_below(t.grad_fn))
-    attributes = tensors_in(trial.model)
+    # A path with <angle brackets> leads through a closure's variable, and is no attribute.
+    attributes = {h.path: h.value for h in trial.held() if h.is_a(Tensor) and "<" not in h.path}
     paths = {tensor: path for path, tensor in attributes.items()}
     derived = {t.grad_fn: path for path, t in attributes.items() if t.grad_fn in first.users}
     optimized = set(held)
@@ -60,7 +61,9 @@ def check_registered(
         if leaf in known:
             continue
         subject = paths.get(leaf, f"a tensor of shape {list(leaf.shape)}")
-        lost = "`parameters()` leaves it out" + ", so it is not trained" * (leaf not in optimized)
+        lost = "`parameters()` leaves it out"
+        if leaf not in optimized:
+            lost += ", so it is not trained"
         if key not in first.leaves and (leaf not in paths or not isinstance(leaf, nn.Parameter)):
             if not isinstance(leaf, nn.Parameter):
                 continue  # forward wants a gradient of its own, as a physics-informed network does
@@ -96,7 +99,7 @@ def check_caches(trial: Trial, first: Graph, second: Graph) -> tuple[list[Findin
     findings = []
     behind: set[Any] = set()
     trainable = {parameter for parameter in names if parameter.requires_grad}
-    for path, value in walk(trial.model):
+    for path, value, *_ in trial.held():
         if cache := torch_private.transform_cache(value):
             for key in cache:
                 if key in trainable and trial.reuses(value):
@@ -108,7 +111,7 @@ def check_caches(trial: Trial, first: Graph, second: Graph) -> tuple[list[Findin
                     fix = "make the transform with `cache_size=0`, or call the function itself."
                     findings.append(Finding("cached_value", names[key], message, fix))
 
-    given = {tensor.grad_fn for tensor in tensors_in(trial.inputs).values()}
+    given = {tensor.grad_fn for tensor in tensors_in(inputs=trial.inputs).values()}
     old = {n for n in second.users if n in first.users and not hasattr(n, "variable")}
     reported = set(behind)
     for node, users in second.users.items():

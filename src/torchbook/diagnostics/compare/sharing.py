@@ -8,7 +8,7 @@ from torch.nn.utils import parametrize
 
 from ...memory import Array, torch_private
 from ...memory.ties import tie_leaders
-from ...memory.walk import links
+from ...memory.walk import links, outside
 from ..report import Finding
 from .fixes import finding
 from .sides import Side, join
@@ -16,9 +16,9 @@ from .sides import Side, join
 
 def dependence(ours: Side, theirs: Side, notes: list[str]) -> Iterator[Finding]:
     """Memory that both hold, and functions of b that lead back to a."""
-    original = ours.holdings(set())
+    original = ours.holdings()
     own = {id(held.value) for held in original if not held.caller and held.is_a(nn.Module)}
-    copy = theirs.holdings(own)
+    copy = theirs.holdings(outside(original))
     callers = set()
     for held, source in links(original, copy):
         trained = source.is_a(Tensor) and source.value.requires_grad and source.value.is_leaf

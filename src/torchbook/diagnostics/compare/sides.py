@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import is_dataclass
 from enum import Enum
 from types import SimpleNamespace
@@ -45,11 +45,11 @@ class Side:
             self._flatten(join(key, str(name)), item)
         self._inside.remove(id(value))
 
-    def holdings(self, stop_at: set[int]) -> list[Holding]:
+    def holdings(self, enter: Callable[[Holding], bool] = lambda held: True) -> list[Holding]:
         found = [Holding(k, v, True) for k, v in self.entries.items() if isinstance(v, Array)]
         listed = {id(held.value) for held in found}
         for key, module in self.modules.items():
-            for held in holdings(module, stop_at):
+            for held in holdings(module, enter):
                 if held.caller or id(held.value) not in listed:
                     caller = held.caller and join(key, held.caller)
                     found.append(held._replace(path=join(key, held.path), caller=caller))
