@@ -62,5 +62,7 @@ def __dir__() -> list[str]:
 def load_ipython_extension(shell: Any) -> None:
     """Called by `%load_ext torchbook`: adds the `%%cpp` magic."""
     from .magic import register
+    from .workbook import missing
 
     register(shell)
+    missing.watch(shell)

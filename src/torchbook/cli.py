@@ -65,7 +65,7 @@ def _parser() -> argparse.ArgumentParser:
         "--jobs", type=_positive, default=jobs, metavar="N", help=f"notebooks at once ({jobs})"
     )
     check.add_argument(
-        "--all-cells", action="store_true", help="also run the cells that no answer depends on"
+        "--all-cells", action="store_true", help="also run widgets and C++ demonstrations"
     )
     check.set_defaults(run=_check)
 
@@ -98,6 +98,9 @@ def _lab(options: argparse.Namespace) -> int:
     # Have kernels and terminals use this Python, though its environment may not be activated.
     os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
     os.environ.setdefault("JUPYTER_PREFER_ENV_PATH", "1")
+    # The kernel that is described there loads the extension before any cell is run.
+    search = [str(Path(book.__file__).with_name("jupyter")), os.environ.get("JUPYTER_PATH")]
+    os.environ["JUPYTER_PATH"] = os.pathsep.join(filter(None, search))
     first = f"--LabApp.default_url=/lab/tree/{book.notebooks()[0].name}"
     chosen = any("default_url" in option for option in options.for_jupyter)
     command = [sys.executable, "-m", "jupyterlab", *[first] * (not chosen), *options.for_jupyter]

@@ -1,35 +1,56 @@
 """The five calls that a learner makes."""
 
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 from . import lessons
-from .display.picture import BLUE, GREEN, Picture, card, listing, paragraph, table
-from .practice import checking
+from .display.picture import BLUE, GREEN, Picture, card, folded, link, listing, paragraph, table
+from .practice import attempts
 from .practice import progress as record
 from .practice.checking import Verdict
+from .practice.exercise import Exercise
+from .workbook import missing
 
 _hints_taken = Counter[str]()
 
 
 def check(id: str, answer: Any) -> Verdict:
-    """Try `answer` on varied data, and name the mistake if there is one.
+    """Try `answer` on varied data, and return a verdict that names the mistake, if there is one.
 
         tb.check("snapshot", snapshot)
 
-    The result has `.status`, `.message` and `.passed`. The answer to a C++ exercise is its source.
+    The verdict has `.status`, `.message` and `.passed`. The answer to a C++ exercise is its source.
     """
-    return report(checking.check(lessons.exercise(id), answer))
+    exercise = lessons.exercise(id)
+    return with_help(attempts.submit(exercise, answer))
 
 
-def report(verdict: Verdict) -> Verdict:
-    if verdict.status != "unattempted":
-        record.note_exercise(verdict.exercise, verdict.status)
-    return verdict
+def with_help(verdict: Verdict) -> Verdict:
+    """Add the hints and the solution, or name the set-up cell that has not been run."""
+    if verdict.missing and (line := missing.advice(verdict.missing, verdict.exercise)):
+        return Verdict(verdict.exercise, "error", line, missing=verdict.missing)
+    return replace(verdict, help=_help(lessons.exercise(verdict.exercise), verdict.passed))
+
+
+def _help(exercise: Exercise, passed: bool) -> Picture:
+    """Folded HTML, so that it opens with no kernel. Each hint holds the next."""
+    if passed:
+        return Picture(folded("The book's solution", listing(exercise.solution)).html, "")
+    hints = ""
+    for number, text in reversed(list(enumerate(exercise.hints, 1))):
+        title = f"Hint {number} of {len(exercise.hints)}"
+        hints = folded(title, paragraph(text), Picture(hints, "")).html
+    answer = folded("Solution", listing(exercise.solution), paragraph(exercise.explanation))
+    text = f'For a hint, run `tb.hint("{exercise.id}")` in a new cell.'
+    return Picture(hints + answer.html, text)
 
 
 def hint(id: str) -> Picture:
-    """Show one more hint each time it is called."""
+    """Return the hints for an exercise: one more at each call.
+
+    tb.hint("snapshot")
+    """
     hints = lessons.exercise(id).hints
     taken = _hints_taken[id] = min(_hints_taken[id] + 1, len(hints))
     steps = [paragraph(f"{number}. {text}") for number, text in enumerate(hints[:taken], 1)]
@@ -40,14 +61,19 @@ def hint(id: str) -> Picture:
 
 
 def solution(id: str) -> Picture:
-    """Show one right answer, and why it is right."""
+    """Return one right answer to an exercise, and the reason why it is right.
+
+    tb.solution("snapshot")
+    """
     exercise = lessons.exercise(id)
     code = listing(exercise.solution)
     return card(GREEN, f"A solution: `{id}`", code, paragraph(exercise.explanation))
 
 
 def predict(id: str, guess: str | None = None) -> Any:
-    """Ask what some code prints, and run it once the reader has guessed.
+    """Return a widget that asks what some code prints, and runs the code after the guess.
+
+        tb.predict("rebind")
 
     Where there are no widgets, give the option's letter: `tb.predict("rebind", "b")`.
     """
@@ -58,21 +84,28 @@ def predict(id: str, guess: str | None = None) -> Any:
 
 
 def progress() -> Picture:
-    """Show what has been passed and predicted so far, lesson by lesson."""
+    """Return a table of the passes and guesses in each lesson, with a link to each exercise.
+
+    tb.progress()
+    """
     saved, rows = record.read(), []
     passed = {id for id, entry in saved["exercises"].items() if entry["status"] == "passed"}
     for lesson in lessons.all_lessons():
+        file = f"{lesson.notebook}.ipynb"
+        links = {
+            id: link(f"✓{id}" if id in passed else id, f"{file}#cell-id=exercise-{id}")
+            for id in lesson.exercises
+        }
         left = [id for id in lesson.exercises if id not in passed]
-        guesses = [
-            saved["predictions"][id] for id in lesson.predictions if id in saved["predictions"]
-        ]
-        right = sum(entry["guess"] == entry["answer"] for entry in guesses)
-        rows.append(
-            [
-                lesson.notebook,
-                f"{len(lesson.exercises) - len(left)} of {len(lesson.exercises)}",
-                f"{len(guesses)} of {len(lesson.predictions)}" + f", {right} right" * bool(guesses),
-                f"`{left[0]}`" if left else "done",
-            ]
+        guesses = [entry for id, entry in saved["predictions"].items() if id in lesson.predictions]
+        made = f"{len(guesses)} of {len(lesson.predictions)}"
+        if guesses:
+            made += f", {sum(entry['guess'] == entry['answer'] for entry in guesses)} right"
+        every = Picture(
+            ", ".join(p.html for p in links.values()), ", ".join(map(str, links.values()))
         )
-    return table(["lesson", "exercises passed", "predictions made", "next exercise"], rows)
+        score = f"{len(links) - len(left)} of {len(links)}"
+        following = links[left[0]] if left else "done"
+        rows.append([link(lesson.notebook, file), score, made, every, following])
+    header = ["lesson", "exercises passed", "predictions made", "exercises", "next exercise"]
+    return table(header, rows)

@@ -37,11 +37,11 @@ class CppMagics(Magics):
         with cells.in_notebook():
             if options.check:
                 from . import learning, lessons
-                from .practice import checking
+                from .practice import attempts
 
                 exercise = lessons.exercise(options.check)
                 cells.keep(exercise.id, cell)
-                return learning.report(checking.check(exercise, cell, cells.FIRST_LINE))
+                return learning.with_help(attempts.submit(exercise, cell, cells.FIRST_LINE))
             assert self.shell is not None
             cells.run(cell, options, self.shell.user_ns)
 

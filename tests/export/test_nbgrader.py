@@ -66,6 +66,12 @@ def test_solutions_score_all_starters_none_and_wrong_answers_lose_their_points(f
     assert "a warning" in mixed.cell("centred").source
     mixed.cells[mixed.cells.index(mixed.cell("snapshot")) + 1].source = "pass"  # its test
     mixed.cells.remove(mixed.cell("copy_weights"))
+    # Under another name, and followed by a wrong one; further down; with a helper further down.
+    right = solution("windows").replace("def windows", "def mine")
+    mixed.cell("windows").source = f'{right}\ntb.check("windows", mine)\ntb.check("windows", len)'
+    mixed.insert(mixed.cell("shuffled").source).answer("shuffled", "def shuffled(data): ...")
+    mixed.answer("swap_values", "def swap_values(a, b):\n    later(a, b)")
+    mixed.insert(solution("swap_values").replace("def swap_values", "def later"))
     mixed.save(submitted / "mixed" / COPIES)
     nbgrader(folder, "autograde", COPIES)
 
@@ -82,5 +88,7 @@ def test_solutions_score_all_starters_none_and_wrong_answers_lose_their_points(f
         "starters": dict.fromkeys(IDS, 0),
         "mixed": {id: id not in ("snapshot", "to_tensor", "copy_weights") for id in IDS},
     }
+    graded = book.read(folder / "autograded" / "mixed" / COPIES / NAME).cells
+    assert [cell.source for cell in graded[-2:]] == [cell.source for cell in mixed.cells[-2:]]
     marks = marking.check([submitted / "mixed"], marking.Settings())
     assert {mark.exercise: mark.status == "passed" for mark in marks} == scores["mixed"]

@@ -157,7 +157,7 @@ def test_a_class_is_marked_by_its_code_whatever_its_files_claim(tmp_path):
     claim.cell("halved").outputs = [v4.new_output("stream", text="Passed: halved")]
     claim.cell("halved").source += (
         "\nprint('Passed: halved')\nimport os\nos.write(1, b'passed')\n"
-        "tb.learning.report(tb.learning.Verdict('halved', 'passed', ''))"
+        "from torchbook.practice import progress\nprogress.note_exercise('halved', 'passed')"
     )
     claim.save(tmp_path / "=ann")
     (tmp_path / "=ann/.torchbook").mkdir()

@@ -47,7 +47,7 @@ def run(cell: str, options: Namespace, variables: dict[str, Any]) -> None:
         if name not in variables:
             raise UsageError(
                 f"-i {name}: there is no Python variable {name!r}. Run its cell first."
-            )
+            ) from NameError(name=name)
     inputs = {name: variables[name] for name in options.input}
     piece = Piece("cell", cell, FIRST_LINE)
     try:
@@ -81,7 +81,8 @@ def resolve(names: Sequence[str], seen: set[str] | None = None) -> list[Piece]:
     seen, pieces = set() if seen is None else seen, []
     for name in names:
         if name not in _definitions:
-            raise UsageError(f"--use {name}: first run the cell that defines {name}")
+            cause = NameError(name=f"--use {name}")  # by which the lesson's cell is found
+            raise UsageError(f"--use {name}: first run the cell that defines {name}") from cause
         if name not in seen:
             seen.add(name)
             piece, uses = _definitions[name]

@@ -51,6 +51,16 @@ def stack(*pictures: Picture) -> Picture:
     return Picture("".join(p.html for p in pictures), "\n".join(p.text for p in pictures))
 
 
+def folded(summary: str, *body: Picture) -> Picture:
+    content = stack(*body)
+    opening = f'<summary style="cursor:pointer">{inline(summary)}</summary>'
+    return Picture(f"<details>{opening}{content.html}</details>", content.text)
+
+
+def link(text: str, target: str) -> Picture:
+    return Picture(f'<a href="{escape(target)}">{escape(text)}</a>', text)
+
+
 def card(colour: str, heading: str, *body: Picture) -> Picture:
     content = stack(Picture(f"<b>{inline(heading)}</b>", heading), *body)
     style = (
@@ -61,14 +71,16 @@ def card(colour: str, heading: str, *body: Picture) -> Picture:
 
 
 def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Picture:
-    lines = [[str(cell) for cell in row] for row in [header, *rows]]
+    grid = [header, *rows]  # a cell is a picture, or anything to be shown as text
+    lines = [[str(cell) for cell in row] for row in grid]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     text = "\n".join("  ".join(map(str.ljust, line, widths)).rstrip() for line in lines)
 
-    def row(tag: str, cells: list[str]) -> str:
+    def row(tag: str, cells: Sequence[Any]) -> str:
         opening = f'<{tag} style="text-align:left;padding:4px 12px">'
-        return "<tr>" + "".join(f"{opening}{inline(cell)}</{tag}>" for cell in cells) + "</tr>"
+        shown = [cell.html if isinstance(cell, Picture) else inline(str(cell)) for cell in cells]
+        return "<tr>" + "".join(f"{opening}{html}</{tag}>" for html in shown) + "</tr>"
 
-    head, body = row("th", lines[0]), "".join(row("td", line) for line in lines[1:])
+    head, body = row("th", header), "".join(row("td", cells) for cells in grid[1:])
     opening = '<table style="margin:4px 0;font-size:13px;table-layout:auto">'
     return Picture(f"{opening}<thead>{head}</thead><tbody>{body}</tbody></table>", text)

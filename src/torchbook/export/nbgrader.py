@@ -41,10 +41,8 @@ def _converted(cell: NotebookNode) -> list[NotebookNode]:
 
 
 def _test(exercise: Exercise) -> NotebookNode:
-    answer = f", {exercise.name}" if exercise.language == "py" else ""
     source = (
-        "from torchbook.workbook.examiner import require_pass\n\n"
-        f'require_pass("{exercise.id}"{answer})'
+        f'from torchbook.workbook.examiner import require_pass\n\nrequire_pass("{exercise.id}")'
     )
     id = f"test-{exercise.id}"
     metadata = {"nbgrader": _metadata(id, grade=True, locked=True, points=1)}

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from nbgrader.converters import GenerateAssignment
-from nbgrader.preprocessors import ClearSolutions
+from nbgrader.converters import Autograde, GenerateAssignment
+from nbgrader.preprocessors import ClearSolutions, Execute
 
 c = get_config()  # type: ignore[name-defined]  # noqa: F821
 
@@ -22,6 +22,23 @@ def release_starters(notebook: Any, resources: Any) -> tuple[Any, Any]:
             cell.source = cell.metadata.pop("torchbook")["starter"]
     return notebook, resources
 
+
+def tests_last(notebook: Any, resources: Any) -> tuple[Any, Any]:
+    """Run the tests after all other cells, so that an answer further down counts too."""
+    for place, cell in enumerate(notebook.cells):
+        cell.metadata["place"] = place
+    notebook.cells.sort(key=lambda cell: "require_pass(" in cell.source)
+    return notebook, resources
+
+
+def tests_back(notebook: Any, resources: Any) -> tuple[Any, Any]:
+    notebook.cells.sort(key=lambda cell: cell.metadata.pop("place"))
+    return notebook, resources
+
+
+steps = list(Autograde.class_traits()["autograde_preprocessors"].default())
+steps[steps.index(Execute) : steps.index(Execute) + 1] = [tests_last, Execute, tests_back]
+c.Autograde.autograde_preprocessors = steps
 
 steps = list(GenerateAssignment.class_traits()["preprocessors"].default())
 steps.insert(steps.index(ClearSolutions) + 1, release_starters)

@@ -40,7 +40,7 @@ class _Work:
 def check(paths: Sequence[Path], settings: Settings) -> list[Mark]:
     """The marks, in the order of the notebooks. Progress goes to stderr."""
     files = submission.find(paths)
-    _say(f"Marking {len(files)} notebook{'s' * (len(files) != 1)}.")
+    _say(f"Marking {len(files)} {'notebook' if len(files) == 1 else 'notebooks'}.")
     pile = {file: _read(file, file in paths, settings) for file in files}
     to_run = [work.lesson for work in pile.values() if isinstance(work, _Work)]
     if any(x.language == "cpp" for lesson in to_run for x in lesson.exercises.values()):
@@ -65,7 +65,8 @@ def _read(path: Path, was_named: bool, settings: Settings) -> _Work | list[Verdi
         return _failed(submission.lesson_of(path, []), "The notebook cannot be read.", error)
     lesson = submission.lesson_of(path, cells)
     if lesson is None:
-        return [Verdict("", "error", "The notebook holds no Torchbook exercise.")] * was_named
+        verdict = Verdict("", "error", "The notebook holds no Torchbook exercise.")
+        return [verdict] if was_named else []
     if plan.is_untouched(cells, lesson) and not settings.all_cells:
         return [Verdict(id, "unattempted", _UNTRIED) for id in lesson.exercises]
     return _Work(lesson, plan.plan(cells, lesson, settings.all_cells))

@@ -7,24 +7,23 @@ from typing import Any
 
 from IPython import get_ipython
 
-import torchbook
-
-from .. import learning, lessons
+from .. import lessons
 from ..cpp import cells
-from ..practice import checking
+from ..practice import attempts, checking
 from ..practice.checking import Verdict
+from ..practice.exercise import Exercise
 
-_offered: dict[str, Any] = {}  # what the cell just run passed to `tb.check`
+_offered: dict[str, list[Any]] = {}  # what the cell just run passed to `tb.check`
 
 
 def prepare() -> None:
     """Have `tb.check` only note the answer, so that a cell's definitions outlive a bad answer."""
 
-    def note(id: str, answer: Any) -> Verdict:
-        _offered[id] = answer
-        return Verdict(id, "passed", "")
+    def note(exercise: Exercise, answer: Any) -> Verdict:
+        _offered.setdefault(exercise.id, []).append(answer)
+        return Verdict(exercise.id, "passed", "")
 
-    torchbook.check = learning.check = note
+    attempts.hook = note
     shell = get_ipython()
     shell.ask_exit = sys.exit  # `exit()` would end the kernel a moment later, in another cell
     shell.run_line_magic("load_ext", "torchbook")
@@ -38,11 +37,15 @@ def judge(id: str, source: str | None, raised: str, result: str) -> None:
         cells.keep(id, source)
         verdict = checking.check(exercise, source, cells.FIRST_LINE)
     elif id in _offered:
-        verdict = checking.check(exercise, _offered.pop(id))
+        for answer in _offered.pop(id):
+            if verdict := checking.check(exercise, answer):
+                break
     elif raised:
-        verdict = Verdict(id, "error", f"The cell {raised}")
+        error = getattr(sys, "last_value", None)  # where IPython keeps a cell's exception
+        missing = error.name if isinstance(error, NameError) else None
+        verdict = Verdict(id, "error", f"The cell {raised}", missing=missing)
     elif exercise.name in names:
         verdict = checking.check(exercise, names[exercise.name])
     else:
         verdict = Verdict(id, "error", f"The cell does not define `{exercise.name}`.")
-    Path(result).write_text(json.dumps([verdict.status, verdict.message]))
+    Path(result).write_text(json.dumps([verdict.status, verdict.message, verdict.missing]))

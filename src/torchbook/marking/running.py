@@ -8,6 +8,7 @@ import tempfile
 import uuid
 from collections import defaultdict
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from ..practice.checking import Verdict
@@ -47,15 +48,14 @@ class _Sitting:
             if not (too_early or any(later.exercises for later in steps[index:])):
                 break
             judged[index] = await self.take(step)
-            too_early += [index] * any(map(_lacks_a_name, judged[index]))
+            if any(verdict.missing for verdict in judged[index]):
+                too_early.append(index)
         for index in too_early:
             judged[index] = await self.take(steps[index])
         verdicts = defaultdict(list)
         for verdict in (verdict for found in judged.values() for verdict in found):
-            note = self.mishap * _lacks_a_name(verdict)
-            verdicts[verdict.exercise].append(
-                Verdict(verdict.exercise, verdict.status, verdict.message + note)
-            )
+            note = self.mishap if verdict.missing else ""
+            verdicts[verdict.exercise].append(replace(verdict, message=verdict.message + note))
         return verdicts
 
     async def take(self, step: Step) -> list[Verdict]:
@@ -80,19 +80,19 @@ class _Sitting:
         return f"raised {raised}" if raised else ""
 
     async def judge(self, exercise: Exercise, step: Step, trouble: str) -> Verdict:
-        seconds = self.seconds + _CPP_SECONDS * (exercise.language == "cpp")
+        seconds = self.seconds + (_CPP_SECONDS if exercise.language == "cpp" else 0)
         source = re.sub(r"\A\s*%%cpp.*\n?", "", step.source) if step.in_cpp else None
         result = self.private / uuid.uuid4().hex
         call = f"{_EXAMINER}.judge({exercise.id!r}, {source!a}, {trouble!a}, {str(result)!a})"
         try:
             raised = await (await self.ready()).run(call, seconds)
-            status, message = json.loads(result.read_bytes())
+            status, message, missing = json.loads(result.read_bytes())
         except Lost as lost:
             await self.stop()
             return Verdict(exercise.id, "error", f"The answer {lost}")
         except (OSError, ValueError):
             return Verdict(exercise.id, "error", f"The check did not finish. {raised}")
-        return Verdict(exercise.id, status, message)
+        return Verdict(exercise.id, status, message, missing=missing)
 
     async def ready(self) -> Kernel:
         """The kernel; or after a loss a new one, which has run all that the last one survived."""
@@ -115,10 +115,6 @@ class _Sitting:
         kernel, self.kernel = self.kernel, None
         if kernel:
             await kernel.stop()
-
-
-def _lacks_a_name(verdict: Verdict) -> bool:
-    return not verdict and "NameError: " in verdict.message
 
 
 def _copy_files(folder: Path, copy: Path) -> None:

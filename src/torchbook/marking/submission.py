@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import nbformat
@@ -12,6 +13,7 @@ from .. import lessons
 from ..lessons import Lesson
 from ..practice.exercise import Exercise
 from ..workbook import book
+from ..workbook.missing import defined_by
 
 _PYTHON_CHECK = r"""^[^#\n]*\bcheck\(\s*(?:id\s*=\s*)?["']([\w-]+)["']"""
 _CPP_CHECK = r"""\A\s*%%cpp\b.*--check[ =]+["']?([\w-]+)"""
@@ -30,8 +32,9 @@ class Cell:
     def calls_check(self) -> bool:
         return bool(re.search(_PYTHON_CHECK, self.source, re.M))
 
-    def defines(self, name: str) -> bool:
-        return bool(re.search(rf"^(?:(?:def|class) +{name}\b|{name} *=)", self.source, re.M))
+    @cached_property
+    def names(self) -> set[str]:
+        return defined_by(self.source)
 
 
 def find(paths: Iterable[Path]) -> list[Path]:
@@ -58,7 +61,8 @@ def _within(folder: Path) -> Iterator[Path]:
         if entry.name.startswith(".") or entry.name == "__MACOSX":
             continue
         if entry not in folders:
-            yield from [entry] * (entry.suffix.lower() == ".ipynb")
+            if entry.suffix.lower() == ".ipynb":
+                yield entry
         elif not (entry.is_symlink() and entry.resolve() in _above(entry)):
             yield from _within(entry)
 
@@ -104,7 +108,7 @@ def answered_by(cell: Cell, lesson: Lesson, shown: list[Cell]) -> list[Exercise]
     def defines(exercise: Exercise) -> bool:
         if exercise.language == "cpp" or cell.is_cpp:
             return False
-        return cell.defines(exercise.name) and not any(c.defines(exercise.name) for c in shown)
+        return exercise.name in cell.names and not any(exercise.name in c.names for c in shown)
 
     if any(cell.source == other.source for other in shown):
         return []

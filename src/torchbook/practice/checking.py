@@ -4,7 +4,7 @@ import re
 import sys
 import tempfile
 import traceback
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -34,6 +34,8 @@ class Verdict:
     exercise: str
     status: str  # passed, wrong, unattempted or error
     message: str  # a line of prose; any further lines are code or an error's own words
+    missing: str | None = None  # the undefined name, if a NameError was the cause
+    help: Picture | None = field(default=None, compare=False)  # hints and the solution
 
     @property
     def passed(self) -> bool:
@@ -43,7 +45,7 @@ class Verdict:
         return self.passed
 
     def __repr__(self) -> str:
-        return self._picture().text
+        return self._picture().text.rstrip()
 
     def _repr_html_(self) -> str:
         return self._picture()._repr_html_()
@@ -52,8 +54,8 @@ class Verdict:
         colour, heading = _LOOKS[self.status]
         words, _, rest = self.message.partition("\n")
         body = [paragraph(words), *([listing(rest)] if rest else [])]
-        if self.status in ("wrong", "unattempted"):
-            body.append(paragraph(f'For a hint, run `tb.hint("{self.exercise}")` in a new cell.'))
+        if self.help:
+            body.append(self.help)
         return card(colour, f"{heading}: `{self.exercise}`", *body)
 
 
@@ -95,6 +97,8 @@ def judge(exercise: Exercise, answer: Any, first_line: int = 1) -> Verdict:
         return Verdict(exercise.id, "wrong", f"Your code threw an exception.\n{error}")
     except cpp.RunError as error:
         return Verdict(exercise.id, "error", f"Your code did not finish: {error}")
+    except NameError as error:
+        return Verdict(exercise.id, "wrong", _raised(error, exercise), missing=error.name)
     except (Exception, SystemExit) as error:
         is_stub = isinstance(error, NotImplementedError) and not str(error)
         return Verdict(exercise.id, "unattempted" if is_stub else "wrong", _raised(error, exercise))

@@ -1,11 +1,14 @@
 """The book's own notebooks, and how any notebook is read and written."""
 
-from pathlib import Path
+from __future__ import annotations
 
-import nbformat
-from nbformat import NotebookNode
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..files import write_text
+
+if TYPE_CHECKING:  # nbformat takes a second to import, and every kernel imports this module
+    from nbformat import NotebookNode
 
 _PACKAGE = Path(__file__).parent.parent
 
@@ -24,11 +27,20 @@ def notebooks() -> list[Path]:
 
 
 def read(path: Path) -> NotebookNode:
+    import nbformat
+
     return nbformat.reads(path.read_text("utf-8-sig"), as_version=4)
 
 
 def write(notebook: NotebookNode, path: Path) -> None:
+    import nbformat
+
     write_text(nbformat.writes(notebook) + "\n", path)
+
+
+def is_set_up(source: str) -> bool:
+    """Whether this is the code that opens a part, with the imports and definitions it needs."""
+    return "%load_ext torchbook" in source
 
 
 def without_outputs(notebook: NotebookNode) -> NotebookNode:

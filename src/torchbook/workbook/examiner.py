@@ -4,18 +4,31 @@ import io
 from contextlib import redirect_stderr
 from typing import Any
 
+from IPython import get_ipython
+
 from .. import lessons
-from ..cpp import cells
-from ..practice import checking
+from ..cpp.cells import FIRST_LINE
+from ..practice import attempts, checking
+from ..practice.exercise import Exercise
 
 
 def require_pass(id: str, answer: Any = None) -> None:
-    """An nbgrader test: raise unless the answer passes. A C++ answer is found by its id."""
+    """Raise an AssertionError, which gives the diagnosis, unless an exercise is passed.
+
+        require_pass("halved")
+
+    With no `answer`, any answer that was checked in this kernel counts, whatever its name.
+    """
+    if answer is None and id in attempts.passed:
+        return
     exercise = lessons.exercise(id)
     with redirect_stderr(io.StringIO()):  # nbgrader gives no marks to a cell that warns
-        if exercise.language == "cpp":
-            verdict = checking.check(exercise, cells.resolve([id])[0].text, cells.FIRST_LINE)
-        else:
-            verdict = checking.check(exercise, answer)
+        answer = _last_answer(exercise) if answer is None else answer
+        verdict = checking.check(exercise, answer, FIRST_LINE)
     if not verdict:
         raise AssertionError(f"{id}, {verdict.status}: {verdict.message}")
+
+
+def _last_answer(exercise: Exercise) -> Any:
+    names = get_ipython().user_ns if get_ipython() and exercise.language == "py" else {}
+    return attempts.latest.get(exercise.id, names.get(exercise.name))
