@@ -33,7 +33,8 @@ def test_an_outside_project_builds_without_a_warning_and_runs(tmp_path):
         assert "warning" not in step.stdout.replace(str(tmp_path), "").lower(), step.stdout
     state = torch.nn.Linear(3, 2).state_dict()
     torch.save(state, tmp_path / "online.pt")
-    assert subprocess.check_output([build / "app"], cwd=tmp_path, text=True) == "5 3\n"
+    printed = subprocess.check_output([build / "app"], cwd=tmp_path, text=True)
+    assert printed == "5 3\nno_gradient\n"
     expected = {key: value / 4 for key, value in state.items()}
     torch.testing.assert_close(load_file(tmp_path / "target.safetensors"), expected)
 

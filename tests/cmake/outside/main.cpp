@@ -14,4 +14,8 @@ int main() {
   torchbook::EpochSampler sampler(5);
   torchbook::TanhParameter bounded(torch::zeros({3}));
   std::cout << sampler.next(9)->size() << " " << bounded->forward().numel() << "\n";
+
+  target->bias = online->bias.detach();
+  auto report = torchbook::audit(*target, [&] { return target(torch::ones({3})); });
+  std::cout << report.findings.at(0).code << "\n";
 }

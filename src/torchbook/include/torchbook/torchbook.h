@@ -1,6 +1,7 @@
-// The whole of Torchbook's C++ library. Each call behaves as its Python namesake does.
+// The whole of Torchbook's C++ library.
 #pragma once
 
+#include <torchbook/audit.h>
 #include <torchbook/checkpoints.h>
 #include <torchbook/cloning.h>
 #include <torchbook/parameters.h>
