@@ -15,8 +15,10 @@ if TYPE_CHECKING:
     from .checkpoints import save_state as save_state
     from .cloning import clone as clone
     from .cloning import soft_update as soft_update
+    from .diagnostics.activations import activations as activations
     from .diagnostics.audit import audit as audit
     from .diagnostics.compare import compare as compare
+    from .display.activations import compare_activations as compare_activations
     from .display.orders import audit_orders as audit_orders
     from .display.show import show as show
     from .learning import check as check
@@ -37,6 +39,8 @@ _MODULES = {
     "display.show": ["show"],
     "diagnostics.compare": ["compare"],
     "diagnostics.audit": ["audit"],
+    "diagnostics.activations": ["activations"],
+    "display.activations": ["compare_activations"],
     "display.orders": ["audit_orders"],
     "cloning": ["clone", "soft_update"],
     "checkpoints": ["save_state", "load_state"],

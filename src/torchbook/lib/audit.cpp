@@ -1,7 +1,6 @@
 // C++ cannot list a module's members, so the audit reads the autograd graph: its leaves are the
 // tensors that forward really used, and a node older than the call is a value that was stored.
 #include <ATen/ATen.h>
-#include <ATen/CPUGeneratorImpl.h>
 #include <ATen/SequenceNumber.h>
 #include <torch/csrc/autograd/autograd.h>
 #include <torch/csrc/autograd/functions/accumulate_grad.h>
@@ -15,6 +14,8 @@
 #include <ostream>
 #include <set>
 #include <stdexcept>
+
+#include "preserved.h"
 
 namespace torchbook {
 namespace auditing {
@@ -71,32 +72,6 @@ variable_list leaves_below(Node* top) {
   }
   return leaves;
 }
-
-/// Puts back the module's values and the random generator when it goes out of scope.
-class Preserved {
- public:
-  explicit Preserved(const torch::nn::Module& module) {
-    for (const auto& tensors : {module.parameters(), module.buffers()}) {
-      for (const auto& tensor : tensors) {
-        if (!tensor.defined() || tensor.layout() != at::kStrided) continue;
-        // variable_data() hides the write back from the version counter, which a graph that the
-        // caller still holds will check.
-        saved_.emplace_back(tensor.variable_data(), tensor.detach().clone());
-      }
-    }
-  }
-  ~Preserved() {
-    for (auto& [tensor, values] : saved_) {
-      if (!tensor.equal(values)) tensor.copy_(values);
-    }
-    generator_.set_state(random_);
-  }
-
- private:
-  std::vector<std::pair<at::Tensor, at::Tensor>> saved_;
-  at::Generator generator_ = at::detail::getDefaultCPUGenerator();
-  at::Tensor random_ = generator_.get_state();
-};
 
 /// NaN anywhere. An infinity counts only where it is trained, since masks hold them by design.
 void check_values(const torch::nn::Module& module, Findings& findings) {
@@ -240,7 +215,7 @@ Report audit(torch::nn::Module& module, std::function<at::Tensor()> forward,
     check_optimizer(trainable, held, findings);
   }
   if (has_sound_values) {  // or else every gradient would be NaN, and hide the cause
-    Preserved preserved(module);
+    detail::Preserved preserved(module);
     for (const auto& weak : check_graph(forward, trainable, findings)) {
       auto leaf = weak.lock();
       if (!leaf || registered.contains(leaf.get()) || held.contains(leaf.get())) continue;

@@ -10,7 +10,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 from torch.nn.utils import parametrize
-from torch.utils import _pytree
+from torch.utils import _python_dispatch, _pytree
 
 # Tensors
 view_base = attrgetter("_base")  # the tensor of which this is a view, or None
@@ -22,6 +22,8 @@ lerp_each = torch._foreach_lerp_
 preserved_versions = torch.autograd._unsafe_preserve_version_counter
 tree_leaves, tree_map_only = _pytree.tree_leaves, _pytree.tree_map_only
 Operator = torch._ops.OperatorBase
+DispatchMode = _python_dispatch.TorchDispatchMode
+below_autograd = torch._C._AutoDispatchBelowAutograd  # inside it, a mode sees `linear` whole
 
 # Modules
 registries = attrgetter("_parameters", "_buffers", "_modules")
@@ -35,6 +37,14 @@ COMPILER_CONTEXT = "dynamo_ctx"  # an attribute of the wrapper that `torch.compi
 def coo_parts(tensor: Tensor) -> list[Tensor]:
     """The values and indices of a sparse tensor, even if it is not coalesced."""
     return [tensor._values(), tensor._indices()]
+
+
+def operation_and_arguments(op: Any, args: Any, kwargs: Any) -> tuple[str, dict[str, Any]]:
+    """The name of an operator that a `DispatchMode` was given, and every argument by name."""
+    values = {a.name: a.default_value for a in op._schema.arguments}
+    return op._schema.name.partition("::")[2], values | dict(
+        zip(values, args, strict=False)
+    ) | kwargs
 
 
 def has_packed_weights(module: nn.Module) -> bool:

@@ -1,6 +1,7 @@
 // The whole of Torchbook's C++ library.
 #pragma once
 
+#include <torchbook/activations.h>
 #include <torchbook/audit.h>
 #include <torchbook/checkpoints.h>
 #include <torchbook/cloning.h>
