@@ -93,7 +93,7 @@ class _Constrained(nn.Module):
 
 
 class NonNegativeParameter(_Constrained):
-    """A trainable value that is never negative: `exp(log_data)`.
+    """A module whose call returns `exp(log_data)`, a trainable value that is never negative.
 
     >>> scale = NonNegativeParameter(torch.tensor([2.0]))
     >>> scale.set_data(torch.tensor([0.5]))
@@ -140,14 +140,14 @@ class NonNegativeParameter(_Constrained):
 
 
 class TanhParameter(_Constrained):
-    """A trainable value between -1 and 1: `tanh(data_inv)`.
+    """A module whose call returns `tanh(data_inv)`, a trainable value between -1 and 1.
 
     >>> correlation = TanhParameter(torch.tensor([0.5]))
     >>> round(correlation().item(), 6)
     0.5
 
-    No finite raw value gives exactly 1 or -1, so those are stored just inside the range: by
-    2**-20, or by the type's `eps` where that is larger.
+    The raw form of 1 or -1 is infinite, so those are stored just inside the range: by 2**-20, or
+    by the type's `eps` where that is larger.
     """
 
     _key = "data_inv"

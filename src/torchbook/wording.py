@@ -1,6 +1,6 @@
 """Counts and lists for messages, cut short so that no message grows with its input."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 
@@ -30,6 +30,29 @@ def listed(
 def quoted(names: Sequence[str], most: int = 4) -> str:
     """`listed`, with each name in backticks."""
     return listed(names, most, "`{}`".format)
+
+
+def by_submodule(keys: Sequence[str], among: Iterable[str]) -> dict[str, list[str]]:
+    """`keys` under the outermost prefix, such as `encoder.`, of which they are all that `among`
+    has. A key with no such prefix stands for itself."""
+
+    def prefixes(key: str) -> list[str]:
+        return [key[: at + 1] for at, letter in enumerate(key) if letter == "."]
+
+    mixed = {prefix for key in set(among) - set(keys) for prefix in prefixes(key)}
+    groups: dict[str, list[str]] = {}
+    for key in keys:
+        groups.setdefault(next((p for p in prefixes(key) if p not in mixed), key), []).append(key)
+    return groups
+
+
+def grouped(keys: Sequence[str], among: Iterable[str], form: str = "`{}`") -> str:
+    """`listed`, with a whole submodule of more than two keys as one item: `encoder.* (all 12)`."""
+    words: list[str] = []
+    for prefix, group in by_submodule(keys, among).items():
+        whole = [f"{form.format(prefix + '*')} (all {len(group):,})"]
+        words += whole if len(group) > 2 else map(form.format, group)
+    return listed(words, 8)
 
 
 def first_lines(lines: Sequence[str], most: int, where: str = "") -> list[str]:

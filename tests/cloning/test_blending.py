@@ -1,3 +1,5 @@
+import copy
+
 import pytest
 import torch
 from cloning_zoo import BATCH, ZOO, Counting, Net, assert_same, lazy, tied, used, values
@@ -144,6 +146,29 @@ def test_a_mismatch_raises_before_anything_is_written(pair, message):
     with pytest.raises(ValueError, match=message):
         tb.soft_update(target, source, 0.5)
     assert_same(values(target), before)
+
+
+def test_a_long_mismatch_leads_with_its_cause_and_is_short():
+    def blocks(*sizes):
+        return nn.Sequential(*(nn.Linear(*sizes) for _ in range(300)))
+
+    for target, source, cause in [
+        (blocks(1, 1), Net(body=blocks(1, 1), head=nn.Linear(1, 1)), "differ by `body.`"),
+        (blocks(1, 2), blocks(2, 1), "[1, 2] in the source: transposed"),
+        (blocks(1, 1), nn.Sequential(*(nn.Linear(n + 2, 1) for n in range(300))), "has shape"),
+        (Net(a=blocks(1, 1)), Net(b=blocks(1, 1)), "`a.*` (all 600) are in the target"),
+    ]:
+        with pytest.raises(ValueError) as caught:
+            tb.soft_update(target, source)
+        assert cause in str(caught.value).splitlines()[1] and len(str(caught.value)) < 1500
+
+
+@pytest.mark.parametrize("alias", [lambda model: model, copy.copy])
+def test_updating_a_network_from_itself_warns(alias):
+    model = nn.Linear(2, 2)
+    with pytest.warns(RuntimeWarning, match="the source's own, so nothing moves") as caught:
+        tb.soft_update(alias(model), model, 0.5)
+    assert caught[0].filename == __file__
 
 
 def test_bad_arguments():

@@ -117,6 +117,23 @@ def test_a_module_compiled_in_place_does_not_run_the_original():
     assert not twin(BATCH).any()
 
 
+class Scaled(torch.fx.GraphModule):
+    def __init__(self):
+        layer = nn.Sequential(nn.Linear(4, 4))
+        super().__init__(layer, torch.fx.symbolic_trace(layer).graph)
+        self.options, self.spare, self.count = {"scale": 2}, nn.Linear(1, 1), nn.Buffer(BATCH + 1)
+        self.register_forward_hook(lambda module, inputs, output: output * module.options["scale"])
+
+
+def test_a_traced_module_keeps_what_its_graph_does_not_use():
+    original = Scaled().eval()
+    twin = tb.clone(original)
+    assert isinstance(twin, Scaled) and twin.graph.owning_module is twin
+    assert torch.equal(twin(BATCH), original(BATCH))
+    assert "faithful" in repr(tb.compare(original, twin))
+    assert twin.options is not original.options and twin.graph is not original.graph
+
+
 def test_a_slice_of_a_large_block_is_copied_without_the_block():
     original = Net(buffers={"head": torch.zeros(100_000)[:4]})
     assert tb.clone(original).head.untyped_storage().nbytes() == 16

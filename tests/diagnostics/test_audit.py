@@ -490,7 +490,124 @@ def test_nan_in_the_input_is_blamed_on_the_input():
     assert found(tb.audit(linear(), batch().log())) == [("non_finite", "inputs[0]")]
 
 
+def test_keyword_inputs_are_passed_and_left_unchanged():
+    x, mask = sequences(), torch.zeros(3, 5, dtype=torch.bool)
+    layer = nn.TransformerEncoderLayer(4, 2, 8, batch_first=True)
+    assert tb.audit(layer, src=x, src_key_padding_mask=mask).ok
+    model, x = nn.Sequential(nn.ReLU(inplace=True), linear()), torch.eye(4) - 0.5
+    assert tb.audit(model, input=x).ok and x.min() == -0.5
+    assert found(tb.audit(linear(), input=x.log())) == [("non_finite", "keywords['input']")]
+
+
+def test_the_loss_decides_what_learns():
+    model = Model(lambda m, x: (m.a(x), m.b(x)), a=linear(), b=nn.Linear(4, 4, bias=False))
+    assert tb.audit(model, batch(), loss=lambda out: F.mse_loss(*out)).ok
+    report = tb.audit(model, batch(), loss=lambda out: F.mse_loss(out[0], out[1].detach()))
+    assert found(report) == [("no_gradient", "b.weight")]
+    report = tb.audit(model, batch(), loss=lambda out: (out[0] + out[1]).log().mean())
+    assert found(report) == [("non_finite", "loss")]
+
+
+@pytest.mark.parametrize("wrap", [lambda critic: critic, lambda critic: lambda out: critic(out)])
+def test_a_network_inside_the_loss_is_neither_accused_nor_changed(wrap):
+    critic = nn.Sequential(nn.BatchNorm1d(4), nn.Linear(4, 1), nn.Tanh())
+    model, x = nn.Linear(4, 4, bias=False), batch()
+    before = snapshot(critic, [])
+    assert tb.audit(model, x, loss=wrap(critic)).ok
+    assert snapshot(critic, []) == before
+
+
+@pytest.mark.filterwarnings("ignore:optimizer contains a parameter group with duplicate")
+def test_a_parameter_that_is_listed_twice():
+    model = tied()
+    optimizer = torch.optim.SGD([*model[0].parameters(), *model[1].parameters()], lr=1)
+    report = tb.audit(model, tokens(), optimizer=optimizer)
+    assert found(report) == [("duplicate_parameter", "0.weight")]
+    before, model[0].weight.grad = model[0].weight.detach().clone(), torch.ones(10, 4)
+    optimizer.step()
+    torch.testing.assert_close(model[0].weight, before - 2)
+
+
+@pytest.mark.parametrize("kind", [torch.optim.Adam, torch.optim.RMSprop, torch.optim.Adagrad])
+@pytest.mark.parametrize(("width", "listing"), [(3, "parameters"), (4, "named_parameters")])
+def test_state_that_was_loaded_onto_other_parameters(kind, width, listing):
+    model = nn.Sequential(nn.Linear(4, width, False), nn.Linear(width, 4, False))
+    saved = kind(getattr(model, listing)())
+    model(batch()).sum().backward()
+    saved.step()
+    for step, subjects in [(1, []), (-1, ["0.weight", "1.weight"])]:
+        resumed = kind(list(getattr(model, listing)())[::step])
+        resumed.load_state_dict(saved.state_dict())
+        report = tb.audit(model, batch(), optimizer=resumed)
+        assert found(report) == [("misplaced_state", subject) for subject in subjects]
+
+
+@pytest.mark.parametrize("rate", [1e-4, 1e-2])
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float32])
+@pytest.mark.parametrize("kind", [torch.optim.AdamW, torch.optim.Adamax])
+def test_a_lost_step_is_reported_for_just_the_parameters_that_training_leaves(kind, dtype, rate):
+    model, x = nn.Sequential(nn.Linear(4, 32, False), nn.LayerNorm(32)).to(dtype), batch().to(dtype)
+    optimizer, before = kind(model.parameters(), rate), copy.deepcopy(model.state_dict())
+    report = tb.audit(model, x, optimizer=optimizer, loss=lambda out: out.exp().mean())
+    for _ in range(20):
+        optimizer.zero_grad()
+        model(x).exp().mean().backward()
+        optimizer.step()
+    unmoved = [name for name, p in model.named_parameters() if torch.equal(p, before[name])]
+    assert found(report) == [("step_lost", name) for name in unmoved]
+    assert bool(unmoved) == bool(report.notes) == (dtype == torch.bfloat16 and rate == 1e-4)
+
+
+def test_a_warm_up_is_no_lost_step_and_sgd_is_judged_by_its_loss():
+    model = nn.LayerNorm(4)
+    optimizer = torch.optim.AdamW(model.parameters())
+    torch.optim.lr_scheduler.LinearLR(optimizer, start_factor=1e-8)
+    assert tb.audit(model, batch(), optimizer=optimizer).ok
+    optimizer = torch.optim.SGD(model.bfloat16().parameters(), lr=1e-4)
+    report = tb.audit(model, batch().bfloat16(), optimizer=optimizer, loss=torch.sum)
+    assert report.notes == ("the step is lost in rounding for most elements of `weight`.",)
+
+
+@pytest.mark.parametrize(
+    ("function", "values", "portion"),
+    [
+        (lambda w, x: w.tanh() * x, [8.5], "its only element"),
+        (lambda w, x: w.exp() * x, [-18.0, 0.0, 1.0, 0.0], "1 of its 4"),
+        (lambda w, x: w.clamp(-20, 2).exp() * x, [-18.0], "its only element"),
+        (lambda w, x: (x + w).sigmoid(), [-20.0], "24 of its 24"),
+        (lambda w, x: w.tanh() * x, [3.0], None),
+        (lambda w, x: (6 * w * x).tanh(), [1.0], None),  # only some activations are flat
+    ],
+)
+def test_saturation_is_a_note(function, values, portion):
+    report = tb.audit(of_w(function, *values)(), batch())
+    assert report.ok and len(report.notes) == bool(portion)
+    assert all("`w` is saturated" in note and portion in note for note in report.notes)
+
+
+def test_a_target_network_is_outside_the_step():
+    def forward(m, x):
+        with torch.no_grad():
+            goal = m.target(x)
+        return m.online(x) - goal
+
+    online = nn.Sequential(linear(), nn.Tanh(), linear())
+    policy = Model(forward, online=online, target=tb.clone(online))
+    report = tb.audit(policy, batch(), optimizer=torch.optim.Adam(online.parameters()))
+    assert report.ok and "`target.*` (all 4)" in report.notes[0]
+    report = tb.audit(policy, batch(), optimizer=torch.optim.Adam(policy.parameters()))
+    assert len(report.findings) == 4 and repr(report).count("target") == 1
+    wrong = torch.optim.Adam(policy.target.parameters())
+    assert len(tb.audit(policy, batch(), optimizer=wrong).findings) == 8
+
+
 def test_bad_arguments():
+    with pytest.raises(TypeError, match="as loss, found Tensor"):
+        tb.audit(linear(), batch(), loss=torch.ones(()))
+    with pytest.raises(TypeError, match="loss to return a tensor, found float"):
+        tb.audit(linear(), batch(), loss=lambda out: out.sum().item())
+    with pytest.raises(TypeError, match="Pass it by name"):
+        tb.audit(linear(), batch(), optimiser=torch.optim.SGD(linear().parameters()))
     with pytest.raises(TypeError, match="nn.Module, found OrderedDict"):
         tb.audit(linear().state_dict())
     with pytest.raises(TypeError, match="optimizer"):

@@ -1,4 +1,5 @@
 import copy
+from collections import OrderedDict
 from dataclasses import dataclass
 
 import cloning_zoo as zoo
@@ -28,6 +29,7 @@ def test_healthy_copies_raise_no_alarm_and_nothing_changes(build):
     assert_same(values(model), before)
     assert torch.equal(random_state, torch.get_rng_state())
     assert found(model, used(build)) == []
+    assert repr(tb.compare(model, tb.clone(model))) == "ok: b is a faithful, independent copy of a"
     if build.__name__ not in DEEPCOPY_FAILS | DEEPCOPY_DIFFERS | {"compiled"}:
         assert found(model, copy.deepcopy(model)) == []
 
@@ -89,6 +91,119 @@ def test_a_prefix_inside_a_key():
     layer = nn.Linear(2, 2)
     wrapped = Net(module=nn.DataParallel(tb.clone(layer)))
     assert found(Net(module=layer), wrapped) == [("key_prefix", "module.")]
+
+
+def blocks(count=100, width=2):
+    return Net(h=nn.Sequential(*(nn.Linear(2, width) for _ in range(count))))
+
+
+@pytest.mark.parametrize("prefix", ["transformer.", "model.backbone.", "module.transformer."])
+def test_any_common_prefix_is_recognised_beside_other_keys(prefix):
+    model = blocks()
+    state = {prefix + key: value.clone() for key, value in model.state_dict().items()}
+    state |= {prefix + "h.0.mask": torch.ones(1), "head.weight": torch.ones(1)}
+    del state[prefix + "h.7.bias"]
+    assert found(model, state) == [
+        ("key_prefix", prefix),
+        ("missing_key", "h.7.bias"),
+        ("unexpected_key", prefix + "h.0.mask"),
+        ("unexpected_key", "head.weight"),
+    ]
+    assert found(state, model)[0] == ("key_prefix", prefix)
+
+
+def test_a_prefix_is_not_guessed():
+    pair = nn.Sequential(nn.Linear(2, 2), nn.Linear(2, 2)).state_dict()
+    assert "key_prefix" not in dict(found(nn.Linear(2, 2), pair))
+    assert "key_prefix" not in dict(found({"w": 1, "bias": 1}, {"w": 1, "fc.bias": 1}))
+
+
+def test_a_long_mismatch_is_printed_by_submodule():
+    report = tb.compare(Net(body=blocks(), head=nn.Linear(2, 2)), {"head.bias": torch.ones(2)})
+    assert len(report.findings) == 202
+    assert "  body.* (all 200) and head.weight: in a, not in b." in repr(report).splitlines()
+    assert len(repr(tb.compare(blocks(), blocks()))) < 1500
+
+
+@pytest.mark.parametrize("shape", [(2, 3), (3, 3), (4, 2, 3, 5)])
+def test_a_transposed_weight_is_called_that(shape):
+    weight = torch.randn(shape)
+    (fault,) = tb.compare({"w": weight}, {"w": weight.mT.clone()}).findings
+    assert "transposed" in fault.message and "Transpose" in fault.fix
+    assert "transposed" not in repr(tb.compare({"w": weight}, {"w": weight[1:] + 1}))
+
+
+def encoder(**options):
+    torch.manual_seed(0)
+    return nn.TransformerEncoderLayer(4, **{"nhead": 2, "dim_feedforward": 4} | options)
+
+
+@pytest.mark.parametrize(
+    ("a", "b", "subjects"),
+    [
+        (
+            nn.Sequential(nn.LayerNorm(4, eps=1e-5), nn.GELU()),
+            nn.Sequential(nn.LayerNorm(4, eps=0.1), nn.ReLU()),
+            ["0.eps", "1"],
+        ),
+        (nn.GELU(), nn.GELU("tanh"), ["approximate"]),
+        (nn.Tanh(), nn.ReLU(), ["the module itself"]),
+        (nn.MaxPool2d((2, 2)), nn.MaxPool2d((2, 2), (2, 1)), ["stride"]),
+        (nn.Sequential(nn.Tanh()), nn.Sequential(nn.Tanh(), nn.Dropout()), ["1"]),
+        (encoder(), encoder(activation="gelu"), ["activation"]),
+        (encoder(), encoder(nhead=1), ["self_attn.num_heads"]),
+        (
+            nn.Sequential(OrderedDict(a=nn.Tanh(), b=nn.ReLU())),
+            nn.Sequential(OrderedDict(b=nn.ReLU(), a=nn.Tanh())),
+            ["the module itself"],
+        ),
+    ],
+)
+def test_other_layers_and_other_settings(a, b, subjects):
+    assert found(a, b) == found(b, a) == [("settings_differ", subject) for subject in subjects]
+
+
+@pytest.mark.parametrize("wrap", [nn.DataParallel, lambda model: Net(model=model)])
+def test_settings_are_compared_through_a_prefix(wrap):
+    assert found(nn.LayerNorm(2), wrap(nn.LayerNorm(2)))[1:] == []
+    assert found(nn.LayerNorm(2), wrap(nn.LayerNorm(2, 0.1)))[1:] == [("settings_differ", "eps")]
+
+
+@pytest.mark.parametrize(
+    ("make", "path"),
+    [
+        (lambda n: n, "extra"),
+        (lambda n: {"scale": n}, "extra['scale']"),
+        (lambda n: [0] * n, "extra[1]"),
+        (lambda n: {n}, "extra"),
+        (lambda n: Settings(torch.ones(2) * n), "extra.mean"),
+        (lambda n: np.full(2, n), "extra"),
+        (lambda n: [nn.LeakyReLU(n)], "extra[0].negative_slope"),
+        (lambda n: lambda x: x * n, "extra.<n>"),
+        (lambda n: torch.Generator().manual_seed(n), "extra"),
+        (lambda n: np.random.default_rng(n), "extra"),
+    ],
+)
+def test_other_state_that_differs_is_named_and_the_copy_is_not_called_faithful(make, path):
+    assert tb.compare(Net(extra=make(1)), Net(extra=make(1))).notes == ()
+    report = tb.compare(Net(extra=make(1)), Net(extra=make(2)))
+    assert report.ok and "faithful" not in repr(report)
+    assert [note.split("`")[1] for note in report.notes] == [path]
+
+
+def test_a_class_that_was_defined_again_is_judged_by_its_forward():
+    def define(forward):
+        return type("Block", (nn.Module,), {"forward": forward})()
+
+    first = define(lambda self, x: x.relu())
+    assert found(first, define(lambda self, x: x.relu())) == []
+    assert found(first, define(lambda self, x: x.tanh()))[0][0] == "settings_differ"
+
+
+def test_a_hook_on_one_side_is_a_note():
+    hooked = nn.ReLU()
+    hooked.register_forward_hook(lambda module, inputs, output: 2 * output)
+    assert "`_forward_hooks[0]` differs: absent in a" in tb.compare(nn.ReLU(), hooked).notes[0]
 
 
 def test_ties():

@@ -6,7 +6,7 @@ import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from torch.utils.data import DistributedSampler
+from torch.utils.data import DataLoader, DistributedSampler
 
 import torchbook as tb
 
@@ -115,7 +115,44 @@ def test_near_repeats(size, disturb):
 def test_fixed_shards_that_are_reshuffled_are_healthy():
     rng = np.random.default_rng(0)
     orders = [[rng.permutation(50), 50 + rng.permutation(50)] for _ in range(30)]
-    assert codes(orders, 100) == set()
+    report = tb.audit_orders(orders, 100)
+    assert report.ok and ["split never changes" in note for note in report.notes] == [True]
+    assert tb.audit_orders(fair(100, 2, ranks=2), 100).notes == ()
+
+
+def test_items_that_no_epoch_has_are_found_though_each_epoch_looks_evened_out():
+    (fault,) = tb.audit_orders(fair(100, 8, ranks=4), 103).findings
+    assert (fault.code, fault.subject) == ("samples_missing", "all 8 epochs")
+    assert "3 of 103 items (100, 101 and 102)" in fault.message
+    assert codes(sampled(103, 4, range(8), drop_last=True), 103) == set()
+
+
+def batched(orders, batch):
+    def load(share):
+        return torch.cat(list(DataLoader(share, batch, drop_last=True)))
+
+    return [[load(share) for share in epoch] for epoch in orders]
+
+
+@pytest.mark.parametrize("epochs", [2, 8])
+@pytest.mark.parametrize(
+    ("size", "ranks", "batch"), [(103, 1, 10), (103, 4, 8), (100, 4, 10), (1000, 3, 64), (9, 2, 3)]
+)
+def test_a_loaders_drop_last_is_a_note_unless_it_drops_the_same_items(size, ranks, batch, epochs):
+    for seed in range(0, 100, 10):
+        report = tb.audit_orders(batched(sampled(size, ranks, range(epochs), seed), batch), size)
+        assert report.ok and "drop_last" in report.notes[0]
+    if size > 9:
+        stuck = batched(sampled(size, ranks, [0] * 8), batch)
+        assert codes(stuck, size) == {"same_order", "samples_missing"}
+
+
+def test_what_a_loaders_drop_last_does_not_excuse():
+    assert codes(batched(sampled(100, 2, range(8)), 8), 102) == {"samples_missing"}  # never seen
+    assert codes([epoch[:3] for epoch in sampled(100, 4, range(8))], 100) == {"samples_missing"}
+    orders = batched(sampled(100, 2, range(4)), 8)
+    orders[2] = [share[:40] for share in orders[2]]
+    assert [fault.subject for fault in tb.audit_orders(orders, 100).findings] == ["epoch 2"]
 
 
 def test_a_seed_for_each_rank():

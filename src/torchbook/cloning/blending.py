@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from ..memory import torch_private
+from ..memory.ties import shared
 from .pairing import Pair, State, pair_up
 from .values import assign, difference
 
@@ -33,6 +34,13 @@ def soft_update(target: nn.Module, source: nn.Module, tau: float = 1.0) -> None:
     tau = _checked_tau(tau)
     ours, theirs = State(target), State(source)
     pairs, tied = pair_up(ours, theirs)
+    if not pairs and not tied and (target is source or _share_memory(ours, theirs)):
+        warnings.warn(
+            "soft_update: the target's tensors are the source's own, so nothing moves. "
+            "Make the target with tb.clone.",
+            RuntimeWarning,
+            stacklevel=2,
+        )
     states = [
         (module, copy.deepcopy(theirs.extra[key].get_extra_state()))
         for key, module in ours.extra.items()
@@ -44,6 +52,10 @@ def soft_update(target: nn.Module, source: nn.Module, tau: float = 1.0) -> None:
         _write(pairs, tied, tau)
     for module, state in states:
         module.set_extra_state(state)
+
+
+def _share_memory(ours: State, theirs: State) -> bool:
+    return bool(shared(list(ours.tensors.values()), list(theirs.tensors.values())))
 
 
 def _checked_tau(tau: Any) -> float:

@@ -8,25 +8,29 @@ import weakref
 from typing import Any, TypeVar
 
 import torch
-from torch import nn
+from torch import fx, nn
 from torch.nn.parameter import is_lazy
 from torch.nn.utils import parametrize
 
 from ..memory import torch_private
 from ..memory.ties import copy_together
 from ..memory.walk import Holding, holdings, links, outside, referent
+from ..wording import first_lines
 
 M = TypeVar("M", bound=nn.Module)
 
 
 def clone(module: M) -> M:
-    """A copy of `module` that nothing done to it can carry back to the original.
+    """Return a deep copy of `module` that shares no state with it.
 
-    >>> target = clone(nn.Linear(4, 2)).requires_grad_(False)
+    >>> online = nn.Linear(4, 2)
+    >>> target = clone(online).requires_grad_(False)
+    >>> torch.equal(target.weight, online.weight), online.weight.requires_grad
+    (True, True)
 
-    Tied tensors stay tied, a derived tensor is cut from the original's graph, and hooks and
-    closures refer to the copy. What cannot be made independent raises ValueError, by name.
-    Lesson 2 shows where `copy.deepcopy` falls short.
+    Unlike `copy.deepcopy`, it keeps tensors tied that are tied through views, detaches stored
+    activations, and makes hooks and closures refer to the copy. If an attribute cannot be copied,
+    or would still refer to `module`, it raises a ValueError that names it. Taught in lesson 2.
     """
     if not isinstance(module, nn.Module):
         raise TypeError(
@@ -43,13 +47,9 @@ def clone(module: M) -> M:
                 f"clone: cannot copy {memo.latest.name}, a {type(memo.latest.value).__name__} "
                 f"({error}). Remove it before cloning, or give its class a __deepcopy__."
             ) from error
-    for held in original:
-        if (
-            held.is_a(nn.Module)
-            and not held.again
-            and (made := dict.get(memo, id(held.value), None)) is not None
-        ):
-            _finish_module(held.value, made)
+    for key, layer in {id(h.value): h.value for h in original if h.is_a(nn.Module)}.items():
+        if key in memo:
+            _finish_module(layer, memo[key])
     _refuse_links(original, twin)
     return twin
 
@@ -102,6 +102,8 @@ class _Memo(dict[int, Any]):
             return self._weak(value)
         elif torch_private.uncompiled(value) is not None:
             return self._compiled(value)
+        elif held.is_a(fx.GraphModule):
+            return self._traced(value)
         return NotImplemented
 
     def _tensor(self, tensor: torch.Tensor) -> Any:
@@ -180,6 +182,14 @@ class _Memo(dict[int, Any]):
         vars(made).update({k: self._copy(v) for k, v in vars(wrapper).items() if "_hook" in k})
         return made
 
+    def _traced(self, module: fx.GraphModule) -> fx.GraphModule:
+        """Its own __deepcopy__ keeps only the attributes that the graph uses."""
+        made = self[id(module)] = fx.GraphModule.__new__(type(module))
+        type(made).__name__ = type(module).__name__
+        vars(made).update({name: self._copy(item) for name, item in vars(module).items()})
+        made.graph = made.graph  # which makes it the graph's owner, and writes its forward
+        return made
+
 
 def _has_state(value: Any) -> bool:
     return any(held.is_a(nn.Module, torch.Tensor) for held in holdings(value) if not held.is_global)
@@ -212,7 +222,7 @@ def _finish_module(module: nn.Module, made: nn.Module) -> None:
     if isinstance(module, torch.jit.ScriptModule):  # copied by C++, which keeps no such flags
         for ours, theirs in zip(module.parameters(), made.parameters(), strict=True):
             theirs.requires_grad_(ours.requires_grad)
-    elif made is not module and parametrize.is_parametrized(made):
+    elif made is not module and "parametrizations" in torch_private.registries(made)[2]:
         # `weight` is a property of a class made for the original alone. It caches under the
         # original's id, and removing the parametrization from either module deletes it for both.
         kind = type(made)
@@ -239,6 +249,5 @@ def _refuse_links(original: list[Holding], twin: nn.Module) -> None:
         problem = f"{held.name} would still reach the original ({source.name}) {why}."
         problems.setdefault(held.caller or held.path, problem)
     if problems:
-        raise ValueError(
-            "clone: no independent copy can be made.\n  " + "\n  ".join(problems.values())
-        )
+        lines = ["clone: no independent copy can be made.", *first_lines([*problems.values()], 10)]
+        raise ValueError("\n  ".join(lines))

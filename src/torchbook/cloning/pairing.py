@@ -5,8 +5,10 @@ from torch import Tensor, nn
 from torch.nn.parameter import is_lazy
 
 from ..memory import regions, torch_private
+from ..memory.regions import hides_strides
 from ..memory.ties import copy_together, shared, tie_leaders
-from .keys import WRAPPERS, match_prefixed, prefix_between
+from ..wording import counted, first_lines, grouped, quoted
+from .keys import match_keys, origin, rearranged
 from .values import assign, difference
 
 Pair = tuple[str, Tensor, Tensor]  # a key, the target's tensor and the source's
@@ -110,15 +112,24 @@ def _overlaps_itself(tensor: Tensor) -> bool:
 def _checked_pairs(ours: State, theirs: State) -> list[Pair]:
     """The tensors that have something to take from the source, or every reason why not."""
     caches = ours.caches | theirs.caches
-    our_keys, their_keys = ({**state.tensors, **state.extra} for state in (ours, theirs))
-    missing = [key for key in our_keys if key not in their_keys and key not in caches]
-    unexpected = [key for key in their_keys if key not in our_keys and key not in caches]
-    problems = [f"`{key}` is in the target but not in the source." for key in missing]
-    problems += [f"`{key}` is in the source but not in the target." for key in unexpected]
-    for one, other in list(match_prefixed(missing, unexpected).items())[:1]:
-        prefix = prefix_between(one, other)
-        wrapper = WRAPPERS.get(prefix, "a wrapper")
-        problems.append(f"The keys differ by `{prefix}`, which {wrapper} adds. Pass what it wraps.")
+    our_keys, their_keys = (
+        dict.fromkeys(key for key in [*state.tensors, *state.extra] if key not in caches)
+        for state in (ours, theirs)
+    )
+    match, problems = match_keys(our_keys, their_keys), []
+    for prefix, renamed in match.renamed.items():
+        one, other = next(iter(renamed.items()))
+        problems.append(
+            f"The keys differ by `{prefix}`{origin(prefix)}: `{one}` in the target is `{other}` in "
+            f"the source ({counted(len(renamed), 'key')} in all). Pass the module inside."
+        )
+    for keys, among, where in [
+        (match.missing, our_keys, "in the target but not in the source"),
+        (match.unexpected, their_keys, "in the source but not in the target"),
+    ]:
+        if keys:
+            problems.append(f"{grouped(keys, among)} {'are' if keys[1:] else 'is'} {where}.")
+    faults: dict[str, list[str]] = {}
     pairs = []
     for key, old in ours.tensors.items():
         new = theirs.tensors.get(key)
@@ -128,20 +139,24 @@ def _checked_pairs(ours: State, theirs: State) -> list[Pair]:
         if any(lazy):
             if not all(lazy):
                 side = "target" if lazy[0] else "source"
-                problems.append(f"`{key}` is still lazy in the {side}. Run a batch through it.")
+                fault = f"is still lazy in the {side}. Run a batch through it."
+                faults.setdefault(fault, []).append(key)
         elif old.shape != new.shape and key in caches:
             continue  # each module grows such a cache for itself
         elif problem := _mismatch(old, new):
-            problems.append(f"`{key}` {problem}")
+            faults.setdefault(problem, []).append(key)
         elif old.numel() and not old.is_meta and not _same_elements(old, new):
             pairs.append((key, old, new))
+    for fault, keys in faults.items():
+        problems.append(f"{'Each of ' if keys[1:] else ''}{grouped(keys, our_keys)} {fault}")
     _refuse(problems)
     return pairs
 
 
 def _mismatch(old: Tensor, new: Tensor) -> str | None:
     if old.shape != new.shape:
-        return f"has shape {list(old.shape)} in the target and {list(new.shape)} in the source."
+        shapes = f"{list(old.shape)} in the target and {list(new.shape)} in the source"
+        return f"has shape {shapes}{rearranged(old.shape, new.shape)}."
     wider = old.is_floating_point() and new.is_floating_point() and old.itemsize > new.itemsize
     if old.dtype != new.dtype and not wider:
         return (
@@ -161,7 +176,7 @@ def _same_elements(old: Tensor, new: Tensor) -> bool:
     if old.layout not in (torch.strided, torch.sparse_coo):
         return True  # or `_mismatch` would have objected
     alike = old.dtype == new.dtype and old.is_conj() == new.is_conj()
-    return alike and regions(old) == regions(new)
+    return alike and not hides_strides(old) and regions(old) == regions(new)
 
 
 def _untangle(pairs: list[Pair], source: State) -> tuple[list[Pair], list[Pair]]:
@@ -186,7 +201,7 @@ def _untangle(pairs: list[Pair], source: State) -> tuple[list[Pair], list[Pair]]
         elif _can_hold(group):
             tied += group
         else:
-            names = " and ".join(f"`{key}`" for key, _, _ in group)
+            names = quoted([key for key, _, _ in group])
             problems.append(
                 f"{names}: elements that are tied in the target differ in the source. "
                 "Tie both alike, or make the target with tb.clone."
@@ -207,5 +222,5 @@ def _can_hold(group: list[Pair]) -> bool:
 
 def _refuse(problems: list[str]) -> None:
     if problems:
-        lines = "\n  ".join(problems)
+        lines = "\n  ".join(first_lines(problems, 10))
         raise ValueError(f"soft_update: the modules do not match. Nothing was written.\n  {lines}")

@@ -1,11 +1,11 @@
 """What every diagnosis returns."""
 
 import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from ..wording import counted, first_lines
+from ..wording import counted, first_lines, grouped
 
-_SHOWN = 8  # findings printed for each code and fix; `.findings` holds them all
+_SHOWN = 8  # lines printed for each code and fix; `.findings` holds them all
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,8 @@ class Report:
     healthy: str  # what it means that there are no findings
     findings: list[Finding]
     notes: tuple[str, ...] = ()
+    # Every key that was examined. With it, findings on all of a submodule are printed as one.
+    keys: tuple[str, ...] = field(default=(), kw_only=True, compare=False)
 
     @property
     def ok(self) -> bool:
@@ -43,11 +45,18 @@ class Report:
         lines = [f"ok: {self.healthy}" if self.ok else counted(len(self.findings), "finding")]
         for code, found in self.by_code().items():
             lines.append(code)
-            for fix in dict.fromkeys(finding.fix for finding in found):
-                said = [f"{one.subject}: {one.message}" for one in found if one.fix == fix]
+            subjects: dict[str, dict[str, list[str]]] = {}
+            for one in found:
+                subjects.setdefault(one.fix, {}).setdefault(one.message, []).append(one.subject)
+            for fix, by_message in subjects.items():
+                said = [f"{self._named(names)}: {text}" for text, names in by_message.items()]
                 lines += map(_wrap, [*first_lines(said, _SHOWN, ", in .findings"), f"Fix: {fix}"])
-        lines += [_wrap(f"note: {note}", indent="") for note in self.notes]
+        notes = first_lines([f"note: {note}" for note in self.notes], _SHOWN, ", in .notes")
+        lines += [_wrap(note, indent="") for note in notes]
         return "\n".join(lines)
+
+    def _named(self, subjects: list[str]) -> str:
+        return subjects[0] if len(subjects) == 1 else grouped(subjects, self.keys, "{}")
 
 
 def _wrap(text: str, indent: str = "  ") -> str:

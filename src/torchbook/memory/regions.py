@@ -117,8 +117,10 @@ def strided_parts(tensor: torch.Tensor) -> list[torch.Tensor]:
     raise TypeError(f"cannot see the memory of a tensor with layout {tensor.layout}")
 
 
-def has_address(tensor: torch.Tensor) -> bool:
-    return tensor.is_cpu or tensor.is_cuda
+def hides_strides(tensor: torch.Tensor) -> bool:
+    """On these devices every view claims to be contiguous from the start of its storage. So views
+    of one storage all count as overlapping, and equal regions need not be the same elements."""
+    return tensor.device.type in ("lazy", "xla")
 
 
 def _tensor_region(tensor: torch.Tensor) -> Region:
@@ -133,7 +135,7 @@ def _storage_allocation(tensor: torch.Tensor) -> Allocation:
     size, own = storage.nbytes(), f"storage {torch_private.storage_id(storage)}"
     if tensor.is_meta or not size:
         return Allocation(own, 1, 1 + size)
-    if not has_address(tensor):
+    if not (tensor.is_cpu or tensor.is_cuda):
         return Allocation(f"{tensor.device} {own}", 1, 1 + size)
     return Allocation(str(tensor.device), storage.data_ptr(), storage.data_ptr() + size)
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 import torch
 
 from . import torch_private
-from .regions import Array, Region, regions
+from .regions import Array, Region, hides_strides, regions
 
 _ALIGNMENT = 64  # a copied block starts on such a boundary, so that every dtype stays aligned
 
@@ -76,6 +76,11 @@ def copy_together(tensors: Sequence[torch.Tensor]) -> list[torch.Tensor]:
         if len(group) == 1 and 0 not in first.stride():
             copies[group[0]] = first.detach().clone()
             continue
+        if hides_strides(first):
+            raise ValueError(
+                f"cannot copy tensors that share a storage on {first.device}, which does not say "
+                "where a view lies in it. Move them to the CPU first."
+            )
         base = min(found[index].allocation.start for index in group)
         low = min(found[index].bounds[0] for index in group)
         low -= (low - base) % _ALIGNMENT

@@ -32,6 +32,7 @@ add_parametrized_property = parametrize._inject_property
 BOOKKEEPING = frozenset(vars(nn.Module()))  # the attributes that every module has
 HOOKS = frozenset(name for name in BOOKKEEPING if name.endswith("_hooks"))
 COMPILER_CONTEXT = "dynamo_ctx"  # an attribute of the wrapper that `torch.compile(module)` makes
+COMPILER_MARKS = ("_is_torch_compile", "_compiled_call_impl")  # left on a module that is compiled
 
 
 def coo_parts(tensor: Tensor) -> list[Tensor]:

@@ -12,25 +12,18 @@ import logging
 import types
 import weakref
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from torch import nn
+from torch import fx, nn
 
 from . import torch_private
 from .ties import shared
 
 _PLAIN = frozenset({type(None), bool, int, float, complex, str, bytes, torch.dtype, torch.device})
-_OPAQUE = (
-    type,
-    types.ModuleType,
-    logging.Logger,
-    io.IOBase,
-    torch.fx.Graph,
-    torch_private.Operator,
-)
+_OPAQUE = (type, types.ModuleType, logging.Logger, io.IOBase, fx.Graph, torch_private.Operator)
 _COLLECTIONS = (list, tuple, set, frozenset, deque)
 CONTAINERS = (dict, types.MappingProxyType, *_COLLECTIONS)
 _BOUND = (types.MethodType, types.BuiltinMethodType, types.MethodWrapperType)
@@ -101,7 +94,7 @@ def holdings(root: Any, enter: Callable[[Holding], bool] = lambda held: True) ->
 
 
 def _held_by(held: Holding) -> Iterator[Holding]:
-    for step, value, kind in _parts(held.value, held.registered):
+    for step, value, kind in parts(held.value, held.registered, _PLAIN):
         if type(value) in _PLAIN or (held.is_global and not _followed_from_a_global(value)):
             continue
         path = held.path + step if held.path else step.removeprefix(".")
@@ -144,8 +137,13 @@ def referent(reference: Any) -> Any:
     return None
 
 
-def _parts(value: Any, registered: bool) -> Iterator[tuple[str, Any, str]]:
-    """What `value` refers to directly: the step of the path, the object, and the kind of step."""
+def parts(
+    value: Any, registered: bool = False, skip: Container[type] = ()
+) -> Iterator[tuple[str, Any, str]]:
+    """What `value` refers to directly: the step of the path, the object, and the kind of step.
+
+    Items of the types in `skip` are left out of a container, which may have millions.
+    """
     kind = type(value)
     if issubclass(kind, _OPAQUE):
         return
@@ -163,10 +161,10 @@ def _parts(value: Any, registered: bool) -> Iterator[tuple[str, Any, str]]:
             yield from ((f".{key}", item, "registered") for key, item in entries)
         elif issubclass(kind, dict) or kind is types.MappingProxyType:
             for key, item in value.items() if kind is types.MappingProxyType else dict.items(value):
-                if type(item) not in _PLAIN:
+                if type(item) not in skip:
                     yield f"[{key!r}]" if type(key) in _PLAIN else "[...]", item, ""
         elif issubclass(kind, _COLLECTIONS):
-            yield from ((f"[{i}]", v, "") for i, v in enumerate(value) if type(v) not in _PLAIN)
+            yield from ((f"[{i}]", v, "") for i, v in enumerate(value) if type(v) not in skip)
         if issubclass(kind, dict):
             yield from ((".keys()", key, "") for key in dict.keys(value) if type(key) not in _PLAIN)
         yield from ((f".{name}", item, "") for name, item in attributes_of(value).items())

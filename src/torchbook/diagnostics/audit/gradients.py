@@ -13,10 +13,12 @@ from torch.overrides import TorchFunctionMode
 from ...memory.torch_private import tree_leaves
 from ..report import Finding
 from .data import tensors_in
-from .graph import CLAMPS, Graph, is_nonzero, noise, operation, stored
+from .graph import CLAMPS, SATURATING, Graph, below, is_nonzero, noise, operation, stored
 from .trial import Trial
 
 _CHANCES = 24  # passes in which a model that draws random numbers may show a gradient
+_FLAT = 1e-4  # a smaller slope is saturated: that of tanh beyond 5.3, or of exp below -9.2
+_NEARBY = 16  # operations searched for the parameters behind a saturated one
 
 _CAUSES = {
     CLAMPS: (
@@ -27,7 +29,7 @@ _CAUSES = {
         "no input of a ReLU is positive",
         "reinitialise the layer before the ReLU, or use an activation that has a slope there.",
     ),
-    ("tanh", "sigmoid", "exp", "softplus", "hardsigmoid"): (
+    SATURATING: (
         "{op} is saturated: its slope has rounded to zero",
         "start the input of {op} nearer to zero, or use a wider dtype.",
     ),
@@ -77,6 +79,8 @@ def check_gradients(trial: Trial, graph: Graph, live: dict[str, nn.Parameter]) -
     if any(_is_broken(output) for output in graph.outputs.values()):
         return [_broken_output(trial, graph)]
     gradients = dict(zip(live, graph.gradients(list(live.values())), strict=True))
+    trial.gradients = {name: g for name, g in gradients.items() if g is not None}
+    trial.unreached = set(live) - set(trial.gradients)
     bad = [n for n, g in gradients.items() if g is not None and not stored(g).isfinite().all()]
     if bad:
         node = graph.first_non_finite([live[name] for name in bad])
@@ -96,7 +100,25 @@ def check_gradients(trial: Trial, graph: Graph, live: dict[str, nn.Parameter]) -
             message = f"its gradient is zero in {_portion(outside)}, because {cause}."
             findings.append(Finding("no_gradient", name, message, fix))
     idle, reached = _idle(trial, live, gradients)
+    trial.unreached -= reached
     return [*findings, *_explain(trial, graph, idle, reached)]
+
+
+def saturation(graph: Graph, live: dict[str, nn.Parameter]) -> dict[str, str]:
+    """A note for each parameter that is saturated itself, or that feeds a saturated layer."""
+    names = {parameter: name for name, parameter in live.items()}
+    notes = {}
+    for node, flat in graph.flat(list(live.values()), _FLAT).items():
+        nearby = list(itertools.islice(below([node]), _NEARBY))
+        leaves = [found.variable for found in nearby if hasattr(found, "variable")]
+        # Some flat activations are ordinary. Flat elements of a parameter are not.
+        alone = len(leaves) == 1 and len(nearby) < _NEARBY and leaves[0].numel() == flat.numel()
+        if (alone or flat.all()) and (name := next(filter(None, map(names.get, leaves)), None)):
+            notes[name] = (
+                f"`{name}` is saturated: the {operation(node)} after it has a slope under "
+                f"{_FLAT:g} in {_portion(flat)}, so it learns very slowly there."
+            )
+    return notes
 
 
 def _idle(
@@ -188,7 +210,7 @@ def _is_broken(tensor: Tensor) -> bool:
 
 
 def _broken_output(trial: Trial, graph: Graph) -> Finding:
-    for path, tensor in tensors_in(inputs=trial.inputs).items():
+    for path, tensor in trial.given.items():
         if _is_broken(tensor):
             message = "it holds NaN or an infinity, and so does the output."
             return Finding("non_finite", path, message, "clean or mask the data before the model.")

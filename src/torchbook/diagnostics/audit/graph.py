@@ -17,10 +17,22 @@ Node = Any  # a node of the autograd graph; its classes are made at run time
 
 
 class Graph:
-    """The nodes behind whatever a model returned, nearest to the outputs first."""
+    """The nodes behind the loss, or else whatever a model returned, the nearest first."""
 
-    def __init__(self, result: Any, generator: torch.Generator) -> None:
+    def __init__(
+        self, result: Any, loss: Callable[[Any], Tensor] | None, generator: torch.Generator
+    ) -> None:
         self.outputs = tensors_in(output=result)
+        # The model's own nodes. A loss may bring others, such as those of a second network.
+        ends = [get_gradient_edge(t).node for t in self.outputs.values() if t.requires_grad]
+        self.forward = set(below(ends))
+        self.has_loss = loss is not None
+        if loss is not None:
+            self.outputs = {"loss": (value := loss(result))}
+            if not isinstance(value, Tensor):
+                raise TypeError(
+                    f"audit: expected loss to return a tensor, found {type(value).__name__}"
+                )
         self.roots = [tensor for tensor in self.outputs.values() if tensor.requires_grad]
         self.generator = generator
         self.ends = [get_gradient_edge(root).node for root in self.roots]
@@ -33,7 +45,7 @@ class Graph:
         self.reentrant = any(node.name() == "CheckpointFunctionBackward" for node in self.users)
 
     def gradients(self, tensors: Sequence[Tensor]) -> list[Tensor | None]:
-        """The gradients of a randomly weighted sum of the outputs.
+        """The gradients of the loss, or else of a randomly weighted sum of the outputs.
 
         A plain sum would not do: that of a softmax or a LayerNorm is constant.
         """
@@ -50,6 +62,8 @@ class Graph:
     def _weights(self, root: Tensor) -> Tensor:
         if root.layout != torch.strided or root.is_nested:
             return root.detach().clone()
+        if self.has_loss:
+            return torch.full_like(root, 1 / max(root.numel(), 1))
         weights = noise(root, self.generator) / max(root.numel(), 1) ** 0.5
         return weights.masked_fill(~root.isfinite(), 0)  # such as masked logits
 
@@ -112,6 +126,22 @@ class Graph:
                     result[id(tensor)] = None if cancels else nearest[0]
         return result
 
+    def flat(self, tensors: Sequence[Tensor], slope: float) -> dict[Node, Tensor]:
+        """For each tanh, exp and the like, the elements at which its slope is under `slope`."""
+        found = {}
+
+        def hook(node: Node, given: Sequence[Tensor | None], received: Sequence[Any]) -> None:
+            if operation(node) in SATURATING and given[0] is not None:
+                before, after = stored(received[0]).abs(), stored(given[0]).abs()
+                limits = torch.finfo(before.dtype)
+                legible = before * slope > limits.tiny * limits.eps  # or zero proves nothing
+                if (flat := legible & (after < before * slope)).any():
+                    found[node] = flat
+
+        if any(operation(node) in SATURATING for node in self.users):
+            self._watch(tensors, hook)
+        return found
+
     def clamped(self, tensor: Tensor) -> Tensor | None:
         """If `tensor` goes straight into clamps and nowhere else, the elements outside them all."""
         users = self.users.get(self.leaves.get(id(tensor)), [])
@@ -128,6 +158,7 @@ class Graph:
 
 
 CLAMPS = ("clamp", "clampmin", "clampmax", "hardtanh")
+SATURATING = ("tanh", "sigmoid", "exp", "softplus", "hardsigmoid")
 
 
 def operation(node: Node) -> str:

@@ -20,13 +20,14 @@ from .data import data_in, is_record
 
 
 @contextlib.contextmanager
-def preserved(model: nn.Module, inputs: Any) -> Iterator[None]:
-    """On leaving, put back the attributes, values and generators of both, and random state.
+def preserved(model: nn.Module, loss: Any, inputs: Any) -> Iterator[None]:
+    """On leaving, put back the attributes, values and generators of these, and random state.
 
     Every object keeps its identity and every tensor its memory, so optimizers and views hold.
     """
     # A layer that only a hook or a closure holds may run too, and update its statistics.
     modules = [h.value for h in holdings(model) if h.is_a(nn.Module) and not h.is_global]
+    modules += [h.value for h in holdings(loss) if h.is_a(nn.Module)]
     found = data_in(SimpleNamespace(roots=[modules, inputs]))
     held = [h.value for h in found if not h.is_a(*weakref.ProxyTypes)]
     tensors = [t for t in held if isinstance(t, Tensor) and not nn.parameter.is_lazy(t)]

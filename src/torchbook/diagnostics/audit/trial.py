@@ -1,5 +1,6 @@
 """The forward passes of an audit, and what is remembered from the first."""
 
+from collections.abc import Callable
 from typing import Any
 
 import torch
@@ -9,14 +10,24 @@ from torch.distributions import Transform
 from ...memory import torch_private
 from ...memory.walk import Holding, holdings
 from ...randomness import RandomState
+from .data import tensors_in
 from .graph import Graph, Node, is_nonzero, noise
 
 
 class Trial:
     """Runs a model on copies of its inputs. The caller puts the model back afterwards."""
 
-    def __init__(self, model: nn.Module, inputs: tuple[Any, ...]) -> None:
-        self.model, self.inputs = model, inputs
+    def __init__(
+        self,
+        model: nn.Module,
+        inputs: tuple[Any, ...],
+        keywords: dict[str, Any],
+        loss: Callable[[Any], Tensor] | None,
+    ) -> None:
+        self.model, self.inputs, self.keywords, self.loss = model, inputs, keywords, loss
+        self.given = tensors_in(inputs=inputs, keywords=keywords)
+        self.gradients: dict[str, Tensor] = {}  # of the unchanged model, by parameter
+        self.unreached: set[str] = set()  # the parameters that no backward pass came to
         self.generator = torch.Generator().manual_seed(0)
         self.notes: list[str] = []
         self.is_random = False
@@ -66,6 +77,6 @@ class Trial:
                 copies[tensor] = value.requires_grad_().clone() if tensor.requires_grad else value
             return copies[tensor]
 
-        inputs = torch_private.tree_map_only(Tensor, fresh, self.inputs)
+        inputs, keywords = torch_private.tree_map_only(Tensor, fresh, (self.inputs, self.keywords))
         torch.clear_autocast_cache()
-        return Graph(self.model(*inputs), self.generator)
+        return Graph(self.model(*inputs, **keywords), self.loss, self.generator)

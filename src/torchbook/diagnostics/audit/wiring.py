@@ -9,7 +9,6 @@ from torch.nn.parameter import is_lazy
 from ...memory import torch_private
 from ...wording import quoted
 from ..report import Finding
-from .data import tensors_in
 from .graph import Graph, leaves_below
 from .trial import Trial
 
@@ -49,7 +48,7 @@ def check_optimizer(
 def check_registered(
     trial: Trial, first: Graph, second: Graph, held: list[Tensor]
 ) -> Iterator[Finding]:
-    known = {*trial.model.parameters(), *tensors_in(inputs=trial.inputs).values()}
+    known = {*trial.model.parameters(), *trial.given.values()}
     known.update(leaf for t in list(known) if t.grad_fn for leaf in leaves_below(t.grad_fn))
     # A path with <angle brackets> leads through a closure's variable, and is no attribute.
     attributes = {h.path: h.value for h in trial.held() if h.is_a(Tensor) and "<" not in h.path}
@@ -58,7 +57,7 @@ def check_registered(
     optimized = set(held)
     for key, node in second.leaves.items():
         leaf = node.variable
-        if leaf in known:
+        if leaf in known or node not in second.forward:
             continue
         subject = paths.get(leaf, f"a tensor of shape {list(leaf.shape)}")
         lost = "`parameters()` leaves it out"
@@ -111,8 +110,12 @@ def check_caches(trial: Trial, first: Graph, second: Graph) -> tuple[list[Findin
                     fix = "make the transform with `cache_size=0`, or call the function itself."
                     findings.append(Finding("cached_value", names[key], message, fix))
 
-    given = {tensor.grad_fn for tensor in tensors_in(inputs=trial.inputs).values()}
-    old = {n for n in second.users if n in first.users and not hasattr(n, "variable")}
+    given = {tensor.grad_fn for tensor in trial.given.values()}
+    old = {
+        n
+        for n in second.users
+        if n in first.users and n in second.forward and not hasattr(n, "variable")
+    }
     reported = set(behind)
     for node, users in second.users.items():
         if node not in old or node in given or (node not in second.ends and set(users) <= old):

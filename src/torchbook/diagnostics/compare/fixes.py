@@ -10,10 +10,12 @@ _FIXES = {
     "key_prefix": "Use the module inside the wrapper, or take the prefix off the keys.",
     "shape_differs": "Build both with the same sizes. Run a batch through a module that is lazy.",
     "dtype_differs": "Convert one of them with .to(), if the difference is not intended.",
+    "settings_differ": "Build both with the same layers and arguments: no state dict holds them.",
     "ties_differ": "Tie both alike. tb.clone keeps ties, and so does deepcopy of a state dict.",
     "calls_original": "Copy with tb.clone, or have the function use the module that it is given.",
 }
+_TRANSPOSE = "Transpose it when you load it. nn.Linear keeps its weight as [out, in]."
 
 
-def finding(code: str, subject: str, message: str) -> Finding:
-    return Finding(code, subject, message, _FIXES[code])
+def finding(code: str, subject: str, message: str, transposed: bool = False) -> Finding:
+    return Finding(code, subject, message, _TRANSPOSE if transposed else _FIXES[code])

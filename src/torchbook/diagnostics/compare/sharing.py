@@ -38,7 +38,7 @@ def dependence(ours: Side, theirs: Side, notes: list[str]) -> Iterator[Finding]:
     for held in copy:
         if held.caller or id(held.value) in own or type(held.value) not in classes:
             continue
-        if parametrize.is_parametrized(held.value):
+        if torch_private.uncompiled(held.value) is None and parametrize.is_parametrized(held.value):
             message = (
                 "inside parametrize.cached(), a and b use whichever weight was computed first."
             )

@@ -92,7 +92,7 @@ def _log_chance_of_so_few(distinct: int, epochs: int, log_orders: float) -> floa
     """A bound on the chance that a fair shuffle shows no more than `distinct` orders."""
     repeats = epochs - distinct
     log_hit = math.log(distinct) - log_orders  # one epoch lands among `distinct` given orders
-    choosing_epochs = _log_choose(epochs - 1, repeats) + repeats * log_hit
+    choosing_epochs = log_choose(epochs - 1, repeats) + repeats * log_hit
     choosing_orders = distinct * log_orders - math.lgamma(distinct + 1) + epochs * log_hit
     return min(choosing_epochs, choosing_orders)
 
@@ -103,7 +103,7 @@ def _replayed(orders: list[int], log_orders: float, log_chance: float) -> list[i
         return []
     for length in range(1, len(orders)):
         starts = len(orders) - length + 1
-        if _log_choose(starts, 2) - length * log_orders < log_chance:
+        if log_choose(starts, 2) - length * log_orders < log_chance:
             first = _first_seen(tuple(orders[i : i + length]) for i in range(starts))
             return sorted({i + j for i in range(starts) if first[i] != i for j in range(length)})
     return []
@@ -151,5 +151,5 @@ def _log_arrangements(size: int, drawn: int) -> float:
     return math.log(math.perm(size, drawn))
 
 
-def _log_choose(n: int, k: int) -> float:
+def log_choose(n: int, k: int) -> float:
     return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)

@@ -34,6 +34,15 @@ class Tally:
         few = self.repeats + self.missing < len(self.epoch)
         return few and len(self.lengths) == 1 and not (self.repeats and self.missing)
 
+    def whole_batches(self) -> int | None:
+        """Each rank's number of items, if dropping a short last batch explains what is missing."""
+        ranks, length = len(self.epoch), min(self.lengths)
+        if self.repeats or len(self.lengths) > 1 or not ranks <= self.missing < ranks * length:
+            return None
+        # Three ranks that each have a quarter are more likely a record that lacks the fourth.
+        lacks_a_rank = ranks % 2 and abs(self.size - (ranks + 1) * length) <= ranks
+        return None if lacks_a_rank and ranks > 1 else length
+
     def note(self) -> str:
         if len(self.lengths) > 1:
             return (
@@ -59,9 +68,9 @@ class Tally:
                 ("duplicates", self.times > ranks_seeing, "came more than once to the same rank"),
             ]:
                 if len(items := self.items[wrong]):
-                    yield finding(code, subject, f"{self._some(items, len(items))} {what}")
+                    yield finding(code, subject, f"{some(items, len(items), self.size)} {what}")
         if self.missing:
-            message = f"{self._some(self._first_missing(), self.missing)} went to no rank"
+            message = f"{some(self._first_missing(), self.missing, self.size)} went to no rank"
             yield finding("samples_missing", subject, message)
 
     def row(self, same_as: int | None) -> Row:
@@ -82,8 +91,9 @@ class Tally:
         absent[present[present < len(absent)]] = False
         return np.flatnonzero(absent)
 
-    def _some(self, items: np.ndarray, count: int) -> str:
-        return f"{count:,} of {counted(self.size, 'item')} ({_numbers(items, count)})"
+
+def some(items: np.ndarray, count: int, size: int) -> str:
+    return f"{count:,} of {counted(size, 'item')} ({_numbers(items, count)})"
 
 
 def _numbers(items: np.ndarray, count: int) -> str:
