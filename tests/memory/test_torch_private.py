@@ -206,14 +206,16 @@ def test_every_name_has_its_test():
 
 def test_no_other_file_uses_a_private_name():
     """A lesson's exercises and predictions may show one to the reader."""
-    allowed = re.compile(r"__\w+__|_repr_\w+_|_asdict|_replace|_fields|_apply|_exit|_getframe")
+    torchs = {*dir(torch.ones(1)), *dir(nn.ReLU()), *dir(parametrize), *dir(DataLoader([]))}
+    torchs -= {"_apply"}
     found = []
     for file in PACKAGE.rglob("*.py"):
         if file.name == "torch_private.py" or file.parent.name in ("exercises", "predictions"):
             continue
         for node in ast.walk(ast.parse(file.read_text())):
-            if isinstance(node, ast.Attribute) and node.attr.startswith("_"):
-                if ast.unparse(node.value) not in ("self", "cls") and not allowed.match(node.attr):
+            if isinstance(node, ast.Attribute) and re.match("_[^_]", node.attr):
+                owner = ast.unparse(node.value)
+                if owner.startswith("torch") or (owner != "self" and node.attr in torchs):
                     found.append(f"{file.name}: {ast.unparse(node)}")
             elif isinstance(node, ast.ImportFrom) and re.match(r"torch\b.*\._", node.module or ""):
                 found.append(f"{file.name}: {node.module}")

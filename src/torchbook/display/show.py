@@ -25,7 +25,6 @@ Sharing = dict[View, set[str]]
 def show(**named: Any) -> Picture:
     """Return a picture of the names, the tensor objects and the memory behind the arguments.
 
-    >>> import torch
     >>> x = torch.arange(4)
     >>> show(x=x, half=x[:2]).text.splitlines()[-1]
     '`x` and `half` are two objects with memory in common.'
