@@ -8,11 +8,13 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
 expect.set_options(timeout=120_000)
+EXTENSION = Path(__file__).parent.parent / "src" / "labextension"
 
 
 @contextmanager
@@ -27,22 +29,25 @@ def chromium():
 
 
 @contextmanager
-def server(folder, theme="JupyterLab Light", python=sys.executable):
+def server(folder, theme="JupyterLab Light", python=sys.executable, windowing="none"):
     """Yields the address, with its token, of a server whose workbook is `folder`/workbook."""
     settings = {
         "apputils-extension/themes": {"theme": theme},
         "apputils-extension/notification": {"fetchNews": "false", "checkForUpdates": False},
-        "notebook-extension/tracker": {
-            "windowingMode": "none"
-        },  # so that every cell is in the page
+        # With "none", every cell is in the page. With None, JupyterLab's default holds.
+        "notebook-extension/tracker": {"windowingMode": windowing} if windowing else {},
     }
     for name, values in settings.items():
         file = folder / "settings" / "@jupyterlab" / f"{name}.jupyterlab-settings"
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(json.dumps(values))
+    # Even an editable install has only a copy of the extension, which may be out of date.
+    if python == sys.executable:
+        shutil.copytree(EXTENSION, folder / "share/labextensions/torchbook", dirs_exist_ok=True)
     private = {
         "JUPYTERLAB_SETTINGS_DIR": "settings",
-        "JUPYTERLAB_WORKSPACES_DIR": "workspaces",
+        "JUPYTER_DATA_DIR": "data",
+        "JUPYTER_PATH": "share",
         "JUPYTER_RUNTIME_DIR": "runtime",
         "JUPYTER_CONFIG_DIR": "config",
     }

@@ -75,7 +75,7 @@ def test_a_prediction_reveals_nothing_before_the_guess_and_remembers_it():
     assert result.value == "" and not any(why in live.still.text for why in options.values())
     buttons.children[0].click()
     assert "No. It prints" in result.value and "never makes one" in result.value
-    assert tb.predict("backup").widget.children[2].value == result.value
+    assert "No. It prints" in live.still.text and tb.predict("backup").still == live.still
     assert tb.predict("backup", "b").text.startswith("Right.")
     assert progress.read()["predictions"]["backup"]["guess"] == "[1.0, 2.0]"
 

@@ -35,7 +35,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
 
-    init = commands.add_parser("init", help="write your own copy of the notebooks")
+    init = commands.add_parser("init", help="write or update your copy of the notebooks")
     init.add_argument("folder", metavar="DIR", type=Path)
     init.set_defaults(run=_init)
 
@@ -91,20 +91,12 @@ def _init(options: argparse.Namespace) -> int:
 
 
 def _lab(options: argparse.Namespace) -> int:
+    from .workbook import lab
+
+    notebook = lab.last_worked_in(options.folder)  # first, since an update clears the outputs
     _init(options)
     doctor.examine()  # the book opens whatever it finds: the Python parts need no compiler
-    sys.stdout.flush()
-    os.chdir(options.folder)
-    # Have kernels and terminals use this Python, though its environment may not be activated.
-    os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
-    os.environ.setdefault("JUPYTER_PREFER_ENV_PATH", "1")
-    # The kernel that is described there loads the extension before any cell is run.
-    search = [str(Path(book.__file__).with_name("jupyter")), os.environ.get("JUPYTER_PATH")]
-    os.environ["JUPYTER_PATH"] = os.pathsep.join(filter(None, search))
-    first = f"--LabApp.default_url=/lab/tree/{book.notebooks()[0].name}"
-    chosen = any("default_url" in option for option in options.for_jupyter)
-    command = [sys.executable, "-m", "jupyterlab", *[first] * (not chosen), *options.for_jupyter]
-    os.execv(sys.executable, command)
+    lab.start(options.folder, notebook, options.for_jupyter)
 
 
 def _check(options: argparse.Namespace) -> int:

@@ -80,7 +80,9 @@ def predict(id: str, guess: str | None = None) -> Any:
     from .practice import asking  # ipywidgets is slow to import
 
     prediction = lessons.prediction(id)
-    return asking.ask(prediction) if guess is None else asking.guess_by_letter(prediction, guess)
+    if guess is None:
+        return asking.Question(prediction)
+    return asking.guess_by_letter(prediction, guess)
 
 
 def progress() -> Picture:

@@ -59,3 +59,10 @@ def test_a_folder_that_cannot_be_written_does_not_stop_the_lesson(file, capsys):
     progress.home().write_text("a file in the way")
     progress.note_exercise("halved", "passed")
     assert "not being saved" in capsys.readouterr().err
+
+
+def test_progress_is_read_where_no_lock_can_be_made(file, capsys):
+    file.write_text(VERSION_1)
+    file.with_name("progress.lock").mkdir()  # as in a read-only folder, even for root
+    assert progress.read()["exercises"] == {"halved": {"status": "passed"}}
+    assert capsys.readouterr().err == ""

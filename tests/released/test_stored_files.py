@@ -62,7 +62,8 @@ def test_an_update_replaces_untouched_notebooks_and_keeps_answers(tmp_path):
     assert cli.main(["init", str(old)]) == cli.main(["init", str(new)]) == 0
     assert "return weights / 2" in (old / "00_start_here.ipynb").read_text()
     untouched = "01_copies_and_references.ipynb"
-    assert (old / untouched).read_text() == (new / untouched).read_text()
+    cells = [json.loads((folder / untouched).read_bytes())["cells"] for folder in (old, new)]
+    assert cells[0] == cells[1]
 
 
 def test_an_export_replaces_an_earlier_one_unless_that_was_edited(tmp_path):

@@ -1,27 +1,23 @@
-import shutil
+import random
 
+import nbformat
 import pytest
 from nbformat import v4
+from released_files import DATA, EXERCISES, NOTEBOOKS, copy_workbook
 
 from torchbook import cli
-from torchbook.workbook import book
+from torchbook.workbook import book, editions
 from torchbook.workbook.init import init
 
 
 @pytest.fixture
-def editions(tmp_path, monkeypatch):
-    """Two of the book's notebooks, in a place where a test can bring out a new edition."""
-    sources = [tmp_path / path.name for path in book.notebooks()[:2]]
-    for path, source in zip(book.notebooks(), sources, strict=False):
-        shutil.copy(path, source)
-    monkeypatch.setattr(book, "notebooks", lambda: sources)
-    return sources
-
-
-def add_cell(path, text):
-    notebook = book.read(path)
-    notebook.cells.append(v4.new_code_cell(text))
-    book.write(notebook, path)
+def lesson(tmp_path, monkeypatch):
+    """The book's only notebook, in a place where a test can bring out a new edition."""
+    cells = [v4.new_code_cell(id, id=id) for id in ("title", "same", "changed", "cut", "before")]
+    cells += [v4.new_code_cell("starter", id="exercise-one"), v4.new_code_cell("last")]
+    book.write(v4.new_notebook(cells=cells), path := tmp_path / "lesson.ipynb")
+    monkeypatch.setattr(book, "notebooks", lambda: [path])
+    return path
 
 
 def test_init_writes_every_notebook_without_outputs(tmp_path):
@@ -33,30 +29,126 @@ def test_init_writes_every_notebook_without_outputs(tmp_path):
         assert not any(cell.get("outputs") or cell.get("execution_count") for cell in cells)
 
 
-def test_an_update_replaces_only_what_was_not_edited(tmp_path, editions):
-    folder = tmp_path / "mine"
-    init(folder)
-    edited, run = (folder / source.name for source in editions)
-    add_cell(edited, "my work")
-    add_cell(run, "")
-    mine = edited.read_bytes()
-    assert list(init(folder).values()) == ["kept, with your edits", "up to date"]
-    for source in editions:
-        add_cell(source, "a new edition")
-    done = init(folder)
-    assert edited.read_bytes() == mine and "newer edition" in done[edited.name]
-    assert book.read(run).cells[-1].source == "a new edition"
+def new_edition(source, change):
+    """Change the book's notebook as its author would, who then runs `make record`."""
+    notebook = book.read(source)
+    notebook.metadata.torchbook = editions.stamp(notebook)
+    change(notebook.cells)
+    notebook.metadata.torchbook = editions.stamp(notebook)
+    book.write(notebook, source)
 
 
-def test_a_damaged_notebook_or_record_loses_nothing(tmp_path, editions):
-    folder = tmp_path / "mine"
-    init(folder)
-    edited, damaged = (folder / source.name for source in editions)
-    add_cell(edited, "my work")
-    damaged.write_text("{half a file")
+def edit(path, change):
+    notebook = book.read(path)
+    change(notebook.cells)
+    book.write(notebook, path)
+
+
+def sources(path):
+    return [cell.source for cell in book.read(path).cells]
+
+
+def test_an_update_puts_each_of_the_learners_cells_in_its_place(tmp_path, lesson):
+    def theirs(cells):
+        for cell in cells[1:6]:
+            cell.source += " mine"
+        cells.insert(5, v4.new_code_cell("helper"))
+        cells.insert(2, v4.new_markdown_cell("my notes"))
+        cells.append(v4.new_code_cell(""))
+
+    def ours(cells):
+        title, same, changed, cut, before, answer, last = cells
+        changed.source, answer.source = "changed again", "another starter"
+        cells[:] = [title, answer, v4.new_code_cell("added"), same, changed, before, last]
+
+    path = tmp_path / "mine" / lesson.name
+    assert init(path.parent) == {path.name: "written"}
+    edit(path, theirs)
+    old = path.read_bytes()
+    assert init(path.parent) == {path.name: "kept, with your edits"} and path.read_bytes() == old
+    new_edition(lesson, ours)
+    done = init(path.parent)[path.name]
+    assert "7 of your cells" in done and (path.parent / done.split()[-1]).read_bytes() == old
+    note = editions._NOTE
+    expected = [
+        "title",
+        "helper",
+        "starter mine",
+        "added",
+        "same mine",
+        "my notes",
+        "changed again",
+    ]
+    expected += [note, "changed mine", note, "cut mine", "before mine", "last"]
+    assert sources(path) == expected
+    assert init(path.parent) == {path.name: "kept, with your edits"}
+    new_edition(lesson, lambda cells: cells.append(v4.new_code_cell("third")))
+    init(path.parent)
+    assert sources(path) == [*expected, "third"]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_nothing_typed_in_a_released_workbook_is_lost(tmp_path, seed):
+    copy_workbook(tmp_path, solved=EXERCISES)
+    dice, typed = random.Random(seed), {}
+    for name in NOTEBOOKS:
+        notebook = book.read(tmp_path / name)
+        cells = notebook.cells
+        for _ in range(8):
+            dice.choice(cells).source += f"\n# {dice.random()}"
+            kind = dice.choice([v4.new_code_cell, v4.new_markdown_cell, v4.new_raw_cell])
+            cells.insert(dice.randrange(len(cells) + 1), kind(f"# {dice.random()}"))
+            cells.insert(dice.randrange(len(cells)), cells.pop(dice.randrange(len(cells))))
+        del cells[dice.randrange(len(cells))]
+        if seed == 3:  # an editor that gives every cell a new id
+            for number, cell in enumerate(cells):
+                cell.id = f"cell-{number}"
+        released = sources(DATA / "workbook" / name)
+        typed[name] = [(cell.id, cell.source) for cell in cells if cell.source not in released]
+        book.write(notebook, tmp_path / name)
+    init(tmp_path)
+    for name in NOTEBOOKS:
+        if sources(DATA / "workbook" / name) == sources(book.shipped("notebooks") / name):
+            continue  # this lesson has had no new edition
+        nbformat.validate(notebook := book.read(tmp_path / name))
+        now = {cell.id: cell.source for cell in notebook.cells}
+        new = {cell.id: cell.source for cell in book.read(book.shipped("notebooks") / name).cells}
+        assert [id for id in now if id in new] == list(new)
+        own = [text for id, text in now.items() if text not in (new.get(id), editions._NOTE)]
+        assert sorted(own) == sorted(text for _, text in typed[name] if text not in new.values())
+        assert all(now[id] == text for id, text in typed[name] if id.startswith("exercise-"))
+
+
+def test_the_package_knows_the_cells_that_were_released():
+    for name in NOTEBOOKS:
+        notebook = book.read(DATA / "workbook" / name)
+        assert editions.handed_out(notebook, name)["cells"] == editions.stamp(notebook)["cells"]
+
+
+def test_an_older_package_leaves_a_newer_notebook_and_says_so(tmp_path, lesson):
+    older, path = lesson.read_bytes(), tmp_path / "mine" / lesson.name
+    new_edition(lesson, lambda cells: cells.append(v4.new_code_cell("newer")))
+    init(path.parent)
+    lesson.write_bytes(older)
+    assert "from a newer Torchbook" in init(path.parent)[path.name]
+    assert sources(path)[-1] == "newer"
+
+
+@pytest.mark.parametrize("content", [b"", b"{half a file", b"\xff\x00", b"[]", b'{"nbformat": 4}'])
+def test_a_damaged_notebook_is_called_damaged_and_left(tmp_path, lesson, content):
+    (path := tmp_path / "mine" / lesson.name).parent.mkdir()
+    path.write_bytes(content)
+    assert init(path.parent)[path.name].startswith("damaged") and path.read_bytes() == content
+
+
+def test_an_update_that_cannot_keep_the_old_file_changes_nothing(tmp_path, lesson):
+    init(folder := tmp_path / "mine")
+    old = (folder / lesson.name).read_bytes()
+    (folder / ".torchbook" / "earlier").touch()
     (folder / ".torchbook" / "editions.json").write_text("nonsense")
-    init(folder)
-    assert "my work" in edited.read_text() and damaged.read_text() == "{half a file"
+    new_edition(lesson, list.pop)
+    assert init(folder)[lesson.name].startswith("not updated")
+    assert (folder / lesson.name).read_bytes() == old
 
 
 def test_a_file_in_the_way_is_an_error_without_a_traceback(tmp_path, capsys):

@@ -3,53 +3,72 @@
 from string import ascii_lowercase
 
 import ipywidgets
+from IPython.display import DisplayHandle
 
 from .. import cpp
-from ..display.picture import BLUE, GREEN, GREY, RED, VIOLET, Picture, card, listing, paragraph
+from ..display.picture import (
+    BLUE,
+    GREEN,
+    GREY,
+    RED,
+    VIOLET,
+    Picture,
+    card,
+    folded,
+    listing,
+    paragraph,
+    stack,
+)
 from ..display.widgets import Live
 from . import progress
 from .prediction import ERROR, Prediction
 
 
-def ask(prediction: Prediction) -> Live:
-    options = list(prediction.options)
-    posed = [paragraph(prediction.question), listing(prediction.code)]
-    heading = "Predict (C++)" if prediction.file.suffix == ".cpp" else "Predict"
-    result = ipywidgets.HTML()
-    buttons = [
-        ipywidgets.Button(description=_one_line(option), layout={"width": "auto"})
-        for option in options
-    ]
+class Question(Live):
+    """A prediction's buttons. After the guess it is plain HTML, which a saved notebook keeps."""
 
-    def close(guess: str, answer: str) -> None:
-        result.value = reveal(prediction, guess, answer)._repr_html_()
-        for option, button in zip(options, buttons, strict=True):
-            button.disabled = True
-            button.icon = "check" if option == answer else "times" if option == guess else ""
+    def __init__(self, prediction: Prediction) -> None:
+        self.prediction, self.shown = prediction, DisplayHandle()
+        self.is_open, self.result = True, ipywidgets.HTML()
+        heading = "Predict (C++)" if prediction.file.suffix == ".cpp" else "Predict"
+        posed = [paragraph(prediction.question), listing(prediction.code)]
+        lettered = [f"({k}) {_quoted(option)}" for k, option in _by_letter(prediction).items()]
+        buttons = [self._button(option) for option in prediction.options]
+        question = ipywidgets.HTML(card(VIOLET, heading, *posed)._repr_html_())
+        row = ipywidgets.Box(buttons, layout={"flex_flow": "row wrap", "margin": "0 2px"})
+        still = card(VIOLET, heading, *posed, paragraph("\n".join(lettered)))
+        super().__init__(ipywidgets.VBox([question, row, self.result]), still)
+        if earlier := progress.read()["predictions"].get(prediction.id):
+            self._close(earlier["guess"], earlier["answer"])
 
-    def choose(button: ipywidgets.Button) -> None:
-        if button.disabled:  # a second click, made while the first was running
-            return
-        result.value = paragraph("Running the code ...")._repr_html_()
-        guess = options[buttons.index(button)]
-        try:
-            close(guess, _settle(prediction, guess))
-        except (cpp.CompileError, cpp.RunError) as error:
-            result.value = card(GREY, "This could not be run", paragraph(str(error)))._repr_html_()
+    def _ipython_display_(self) -> None:
+        if self.is_open:
+            self.shown.display(self._repr_mimebundle_(), raw=True)
+        else:
+            self.shown.display(self.still)
 
-    for button in buttons:
+    def _button(self, option: str) -> ipywidgets.Button:
+        layout = {"width": "auto", "margin": "4px 8px 4px 0"}
+        button = ipywidgets.Button(description=_one_line(option), layout=layout)
         button.style.font_family = "var(--jp-code-font-family)"
-        button.layout.margin = "4px 8px 4px 0"
-        button.on_click(choose)
-    if earlier := progress.read()["predictions"].get(prediction.id):
-        close(earlier["guess"], earlier["answer"])
-    question = ipywidgets.HTML(card(VIOLET, heading, *posed)._repr_html_())
-    row = ipywidgets.Box(buttons, layout={"flex_flow": "row wrap", "margin": "0 2px"})
-    lettered = (
-        f"({letter}) {_quoted(option)}" for letter, option in _by_letter(prediction).items()
-    )
-    still = card(VIOLET, heading, *posed, paragraph("\n".join(lettered)))
-    return Live(ipywidgets.VBox([question, row, result]), still)
+        button.on_click(lambda _: self._choose(option))
+        return button
+
+    def _choose(self, guess: str) -> None:
+        if not self.is_open:  # a second click, made while the first was running
+            return
+        self.result.value = paragraph("Running the code ...")._repr_html_()
+        try:
+            self._close(guess, _settle(self.prediction, guess))
+            self.shown.update(self.still)
+        except (cpp.CompileError, cpp.RunError) as error:
+            failure = card(GREY, "This could not be run", paragraph(str(error)))
+            self.result.value = failure._repr_html_()
+
+    def _close(self, guess: str, answer: str) -> None:
+        outcome = reveal(self.prediction, guess, answer)
+        self.is_open, self.still = False, stack(self.still, outcome)
+        self.result.value = outcome._repr_html_()
 
 
 def guess_by_letter(prediction: Prediction, letter: str) -> Picture:
@@ -68,8 +87,8 @@ def reveal(prediction: Prediction, guess: str | None, answer: str) -> Picture:
     if guess is not None and guess in others:
         body.append(paragraph(f"You chose {_quoted(guess)}. {prediction.options[guess]}"))
     rest = paragraph("\n".join(why for option, why in others.items() if option != guess))
-    folded = f"<details><summary>The other options</summary>{rest.html}</details>"
-    body += [Picture(folded, rest.text)] if rest.text else []
+    if rest.text:
+        body.append(folded("The other options", rest))
     if guess is None:
         return card(BLUE, outcome, *body)
     colour, opening = (GREEN, "Right.") if guess == answer else (RED, "No.")

@@ -10,7 +10,7 @@ import itertools
 import json
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -32,8 +32,11 @@ def home() -> Path:
 
 
 def read() -> Record:
-    if not (home() / "progress.json").exists():
-        return _empty()
+    """A sound file needs no lock, as it is replaced whole. So its folder may be read-only."""
+    file = home() / "progress.json"
+    with suppress(OSError):
+        if record := _parsed(file) if file.exists() else _empty():
+            return record
     with _opened() as record:
         return record
 
@@ -75,19 +78,23 @@ def _opened() -> Iterator[Record]:
         lock.release()
 
 
-def _load(file: Path) -> Record | None:
-    if not file.exists():
-        return _empty()
-    try:
+def _parsed(file: Path) -> Record | None:
+    """The record, unless it is damaged. One of a newer version is given as if it were empty."""
+    with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
         record = json.loads(file.read_bytes())
         if record["version"] > VERSION:
             _warn(f"{file} is from a newer Torchbook, and is left alone. Upgrade to add to it.")
-            return None
+            return _empty() | {"version": record["version"]}
         entries = [(e, names) for part, names in _FIELDS.items() for e in record[part].values()]
         if all(isinstance(entry[name], str) for entry, names in entries for name in names):
             return record
-    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
-        pass
+    return None
+
+
+def _load(file: Path) -> Record | None:
+    """The record, or None if it must not be written to."""
+    if record := _parsed(file) if file.exists() else _empty():
+        return None if record["version"] > VERSION else record
     places = (file.with_name(f"progress.damaged-{number}.json") for number in itertools.count(1))
     aside = file.rename(next(place for place in places if not place.exists()))
     _warn(f"Your progress file was damaged. It is kept as {aside}, and a new one begins.")

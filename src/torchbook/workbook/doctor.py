@@ -41,7 +41,7 @@ def _compiler() -> str:
 
     found = toolchain.find()
     advice = " (with clang 16 or later, an edited cell is ten times quicker)"
-    return found.version + advice * (not found.is_clang)
+    return found.version if found.is_clang else found.version + advice
 
 
 def _cache() -> str:

@@ -1,62 +1,71 @@
-"""The learner's own copy of the book.
-
-`.torchbook/editions.json` holds a digest of each notebook as it was handed out. Only a notebook
-that still matches its digest is ever replaced by a newer edition.
-"""
+"""`torchbook init`: write the learner's own copy of the book, or update it."""
 
 import hashlib
+import itertools
 import json
+import shutil
+from contextlib import suppress
 from pathlib import Path
 
 from nbformat import NotebookNode
 
-from .. import files
 from ..practice.progress import FOLDER
-from . import book
+from . import book, editions
 
 
 def init(folder: Path) -> dict[str, str]:
     """Write or update the copy in `folder`, and return what was done with each notebook."""
     (folder / FOLDER).mkdir(parents=True, exist_ok=True)
-    record = folder / FOLDER / "editions.json"
-    handed_out, done = _read_record(record), {}
-    before = dict(handed_out)
+    done = {}
     for source in book.notebooks():
-        notebook, name = book.without_outputs(book.read(source)), source.name
-        edition, theirs = _digest(notebook), _digest_of_file(folder / name)
-        if theirs == edition:
-            done[name], handed_out[name] = "up to date", edition
-        elif theirs is None or theirs == handed_out.get(name):
-            book.write(notebook, folder / name)
-            done[name], handed_out[name] = "written" if theirs is None else "updated", edition
-        elif handed_out.get(name, edition) == edition:
-            done[name] = "kept, with your edits"
+        new, path = book.without_outputs(book.read(source)), folder / source.name
+        new.metadata.torchbook = editions.stamp(new)
+        if path.exists() or path.is_symlink():
+            done[path.name] = _update(path, new)
         else:
-            done[name] = "kept, with your edits (rename it to get the newer edition too)"
-    if handed_out != before:
-        files.write_text(json.dumps({"version": 1, "notebooks": handed_out}, indent=1), record)
+            book.write(new, path)
+            done[path.name] = "written"
     return done
 
 
-def _read_record(record: Path) -> dict[str, str]:
-    """With no record, every notebook that differs from the book's counts as edited."""
+def _update(path: Path, new: NotebookNode) -> str:
     try:
-        return dict(json.loads(record.read_bytes())["notebooks"])
-    except (OSError, ValueError, LookupError, TypeError):
-        return {}
+        theirs = book.read(path)
+        old = editions.handed_out(theirs, path.name)
+        is_newer = old["edition"] > new.metadata.torchbook["edition"]
+        own = [] if _is_as_recorded(theirs, path) else editions.typed(theirs, new, old["cells"])
+    except OSError as error:
+        return f"cannot be read, and left as it is ({error.strerror})"
+    except Exception:  # nbformat raises many kinds
+        return "damaged, and left as it is. Rename it to get a fresh copy"
+    if old["cells"] == new.metadata.torchbook["cells"]:
+        return "kept, with your edits" if own else "up to date"
+    if is_newer:
+        return "from a newer Torchbook, and left as it is. Upgrade Torchbook to work in it"
+    if own:
+        new.cells = editions.merged(theirs, new, old["cells"])
+    new.metadata = {**new.metadata, **theirs.metadata, "torchbook": new.metadata.torchbook}
+    try:
+        earlier = _keep(path)
+        book.write(book.without_outputs(new), path.resolve())
+    except OSError as error:
+        return f"not updated, as it cannot be written ({error.strerror})"
+    carried = f", with {len(own)} of your cells carried over" if own else ""
+    return f"updated{carried}. The old file is {earlier.relative_to(path.parent)}"
 
 
-def _digest(notebook: NotebookNode) -> str:
-    """Of what a learner can type. Running a notebook is not editing it, though JupyterLab adds an
-    empty cell after the last one."""
+def _keep(path: Path) -> Path:
+    """Copy a notebook into a hidden folder, which marking ignores."""
+    (folder := path.parent / FOLDER / "earlier").mkdir(exist_ok=True)
+    names = (folder / f"{path.stem}-{number}.ipynb" for number in itertools.count(1))
+    return shutil.copyfile(path, next(name for name in names if not name.exists()))
+
+
+def _is_as_recorded(notebook: NotebookNode, path: Path) -> bool:
+    """Torchbook 0.1 kept a digest of each whole notebook in `editions.json`. Nothing is added to
+    that file, or 0.1 would take a newer notebook for its own and replace it."""
     cells = [(cell.cell_type, cell.source) for cell in notebook.cells if cell.source]
-    return hashlib.sha256(json.dumps(cells).encode()).hexdigest()
-
-
-def _digest_of_file(path: Path) -> str | None:
-    if not (path.exists() or path.is_symlink()):
-        return None
-    try:
-        return _digest(book.read(path))
-    except Exception:  # nbformat raises many kinds; whatever this file is, it is the learner's
-        return "unreadable"
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        record = json.loads((path.parent / FOLDER / "editions.json").read_bytes())["notebooks"]
+        return record[path.name] == hashlib.sha256(json.dumps(cells).encode()).hexdigest()
+    return False

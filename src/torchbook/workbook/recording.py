@@ -9,7 +9,7 @@ from nbclient import NotebookClient
 from .. import lessons
 from ..display.widgets import WIDGET
 from ..practice.progress import FOLDER
-from . import book
+from . import book, editions
 
 _METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
@@ -27,7 +27,7 @@ def record(path: Path) -> None:
         Path(folder, FOLDER).mkdir()
         client = NotebookClient(notebook, timeout=600, record_timing=False, coalesce_streams=True)
         client.execute(cwd=folder)
-    notebook.metadata = _METADATA
+    notebook.metadata = {**_METADATA, "torchbook": editions.stamp(notebook)}
     for cell in notebook.cells:
         if cell.cell_type == "code":
             # A widget is gone with its kernel. Without its view, a reader is shown its still.
