@@ -19,6 +19,22 @@ class Attributes(dict):
     pass
 
 
+class Network(torch.nn.Module):
+    """It has each kind of member that a state dict holds or leaves out."""
+
+    def __init__(self):
+        super().__init__()
+        self.layers = torch.nn.Sequential(torch.nn.Linear(3, 3, False), torch.nn.BatchNorm1d(3))
+        self.rnn, self.again, self.act = torch.nn.GRU(3, 2), self.layers, torch.nn.ReLU()
+        self.register_module("absent", None)
+        self.größe, self.plain = torch.nn.Parameter(torch.rand(1)), torch.arange(3.0)
+        self.register_buffer("kept", torch.rand(1))
+        self.register_buffer("scratch", torch.rand(1), persistent=False)
+
+    def forward(self, x):
+        return self.layers(x) + self.plain
+
+
 def nested(levels):
     return A if levels == 1 else {"inner": nested(levels - 1)}
 

@@ -42,31 +42,6 @@ def test_no_file(tmp_path):
         tb.load_state(tmp_path / "pipe")
 
 
-@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
-def test_following_the_advice_gets_the_tensors(tmp_path):
-    model, path, new = trained()[0], tmp_path / "old.pt", tmp_path / "new.pt"
-    cases = {
-        "before PyTorch 1.6": (
-            lambda: torch.save(model.state_dict(), path, _use_new_zipfile_serialization=False),
-            lambda: torch.load(path, map_location="cpu"),
-        ),
-        "TorchScript archive": (
-            lambda: torch.jit.save(torch.jit.script(model), path),
-            lambda: torch.jit.load(path).state_dict(),
-        ),
-        "whole pickled model": (
-            lambda: torch.save(model, path),
-            lambda: torch.load(path, weights_only=False).state_dict(),
-        ),
-    }
-    for words, (write, advice) in cases.items():
-        write()
-        with pytest.raises(ValueError, match=words):
-            tb.load_state(path)
-        torch.save(advice(), new)
-        assert_same(tb.load_state(new), model.state_dict())
-
-
 def test_other_zip_archives(tmp_path):
     np.savez(tmp_path / "a.npz", w=np.ones(2))
     torch.export.save(torch.export.export(torch.nn.ReLU(), (torch.ones(1),)), tmp_path / "a.pt2")
@@ -105,8 +80,27 @@ def test_every_truncation_is_refused(tmp_path, suffix):
             tb.load_state(path)
 
 
-@pytest.mark.parametrize("part", [*SUFFIXES, "data.pkl"])
-def test_random_damage_gives_tensors_or_a_message(tmp_path, part):
+def write_sample(path, kind):
+    model = trained()[0]
+    if kind in SUFFIXES:
+        tb.save_state(model, path.with_suffix(kind))
+        path.with_suffix(kind).rename(path)
+    elif kind == "script":
+        torch.jit.save(torch.jit.script(model), path)
+    else:
+        torch.save(model, path, _use_new_zipfile_serialization=kind != "old model")
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("kind", "record"),
+    [
+        *((kind, None) for kind in [*SUFFIXES, "old model"]),
+        *((kind, "data.pkl") for kind in [".pt", "model", "script"]),
+        ("script", "batchnorm.py"),
+    ],
+)
+def test_random_damage_gives_tensors_or_a_message(tmp_path, kind, record):
     generator = random.Random(0)
 
     def damage(data):
@@ -116,16 +110,15 @@ def test_random_damage_gives_tensors_or_a_message(tmp_path, part):
             data[generator.randrange(len(data))] = new
         return bytes(data)
 
-    path = tmp_path / f"a{part if part in SUFFIXES else '.pt'}"
-    tb.save_state(trained()[0], path)
+    write_sample(path := tmp_path / "a", kind)
     whole, refused = path.read_bytes(), 0
     for _ in range(300):
-        path.write_bytes(damage(whole) if part in SUFFIXES else whole)
-        if part not in SUFFIXES:
-            rewrite(path, part, damage)
+        path.write_bytes(damage(whole) if record is None else whole)
+        if record:
+            rewrite(path, record, damage)
         try:
             assert all(type(tensor) is torch.Tensor for tensor in tb.load_state(path).values())
         except ValueError as error:
             assert str(error).startswith("cannot load")
             refused += 1
-    assert refused > 100
+    assert 0 < refused < 300

@@ -44,7 +44,7 @@ def test_parameters_views_and_shared_storage(path):
     torch.save(state, path)
     loaded = tb.load_state(path)
     assert_same(loaded, torch.load(path))
-    assert type(loaded) is dict and list(loaded) == list(state)
+    assert loaded._metadata == state._metadata and list(loaded) == list(state)
     assert tb.relation(loaded["base"], loaded["window"]) == "overlap"
 
 
@@ -113,30 +113,16 @@ def test_finding_the_entry(path, checkpoint, key):
     assert_same(tb.load_state(path, key), A)
 
 
-@pytest.mark.parametrize(
-    ("make", "key", "words"),
-    [
-        (lambda: {"model": A, "x": {"ema": B}}, None, "several state dicts: 'model', 'x.ema'"),
-        (lambda: {"model": A, "best": A}, None, "several state dicts: 'model', 'best'"),
-        (lambda: {"model": A, "n": 1}, "net", "no entry 'net': it has 'model', 'n'"),
-        (lambda: {"nets": {"a": A}}, "nets.b", "no entry 'nets.b': 'nets' has 'a'"),
-        (lambda: A, "model", "Leave key out"),
-        (lambda: {"model": A, "n": 1}, "n", "entry 'n' holds no state dict"),
-        (lambda: trained()[1].state_dict(), None, "it is an optimizer's state"),
-        (lambda: {"o": trained()[1].state_dict()}, "o", "'o' is an optimizer's state"),
-        (lambda: torch.ones(2), None, "found a single tensor"),
-        (lambda: {**A, "sizes": [1]}, None, r"found 'w' \(tensor\), 'sizes' \(list\)"),
-        (lambda: trained()[0], None, "it is a whole pickled model .*Sequential"),
-        (lambda: {"model": trained()[0], "n": 1}, None, "'model' is a whole pickled model"),
-        (lambda: {"w": torch.eye(2).to_sparse()}, None, "'w' is a sparse tensor"),
-        (lambda: {"w": torch.ones(1, device="meta")}, None, "'w' is a meta tensor"),
-        (lambda: {"w": torch.empty(1, dtype=torch.bits8)}, None, "unsupported dtype bits8"),
-    ],
-)
-def test_no_single_state_dict(path, make, key, words):
-    torch.save(make(), path)
-    with pytest.raises(ValueError, match=words):
-        tb.load_state(path, key)
+@pytest.mark.parametrize("suffix", [None, ".pt", ".safetensors"])
+def test_each_layer_learns_the_version_that_saved_it(path, suffix):
+    observer = torch.ao.quantization.MinMaxObserver(eps=2**-12)
+    if suffix:
+        tb.save_state(observer, path := path.with_suffix(suffix))
+    else:
+        torch.save({"epoch": 1, "model": observer.state_dict()}, path)
+    fresh = torch.ao.quantization.MinMaxObserver()
+    fresh.load_state_dict(tb.load_state(path))
+    assert fresh.eps == 2**-12
 
 
 def test_the_nesting_limit(path):
@@ -163,8 +149,11 @@ def test_records_that_disagree(path, record, change, words):
         tb.load_state(path)
 
 
-def test_a_changed_weight_fails_its_checksum(path):
-    torch.save({"w": torch.tensor(list(b"weights"), dtype=torch.uint8)}, path)
+@pytest.mark.parametrize("padding", [0, 2**21])
+def test_a_changed_weight_fails_its_checksum(path, padding):
+    torch.save(
+        {"w": torch.frombuffer(bytearray(b"weights") + bytes(padding), dtype=torch.int8)}, path
+    )
     path.write_bytes(path.read_bytes().replace(b"weights", b"weighty"))
     with pytest.raises(ValueError, match="truncated or corrupt .*CRC"):
         tb.load_state(path)

@@ -5,6 +5,8 @@ import math
 import os
 import resource
 import stat
+import subprocess
+import sys
 
 import pytest
 import safetensors.torch
@@ -81,6 +83,26 @@ def test_loaded_tensors_own_their_memory(tmp_path, suffix):
     for tensor in loaded.values():
         assert type(tensor) is torch.Tensor and not tensor.requires_grad
         assert tensor.resize_(100).numel() == 100
+
+
+def test_a_device_whose_addresses_are_all_zero(tmp_path):
+    script = """
+import sys, torch, torch._lazy.ts_backend, torchbook as tb
+torch._lazy.ts_backend.init()
+base = torch.arange(4.0).to("lazy")
+state = {"a": torch.ones(2, device="lazy"), "b": torch.zeros(2, device="lazy")}
+tb.save_state(state | {"c": base[:2], "d": base[2:]}, sys.argv[1])
+"""
+    subprocess.run([sys.executable, "-c", script, tmp_path / "a.pt"], check=True)
+    saved = [tensor.tolist() for tensor in torch.load(tmp_path / "a.pt").values()]
+    assert saved == [[1, 1], [0, 0], [0, 1], [2, 3]]
+
+
+def test_json_that_could_not_be_loaded_again_is_not_saved(tmp_path, monkeypatch):
+    monkeypatch.setattr("torchbook.checkpoints.json_file.MAX_BYTES", 100)
+    with pytest.raises(ValueError, match="which is the limit"):
+        tb.save_state({"w": torch.ones(50)}, tmp_path / "a.json")
+    assert not os.listdir(tmp_path)
 
 
 def test_a_slice_leaves_the_rest_of_its_tensor_behind(tmp_path):

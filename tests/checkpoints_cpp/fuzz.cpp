@@ -2,17 +2,18 @@
 // message. fuzzing.py builds this under AddressSanitizer and UBSan.
 #include <fstream>
 #include <iostream>
+#include <random>
 #include <sstream>
 
-#include "detect.cpp"
 #include "json.cpp"
-#include "json_events.cpp"
+#include "loading.cpp"
 #include "pt.cpp"
 #include "safetensors.cpp"
 
 using namespace torchbook::checkpoint;
 
 /// A damaged pickle would fail its checksum before it was parsed, so it gets a sound archive.
+/// It is also the archive's code, which TorchScript's seed has after the pickle's end.
 std::string archive_around(std::string_view pickle) {
   std::string file;
   caffe2::serialize::PyTorchStreamWriter zip([&](const void* data, size_t size) {
@@ -20,6 +21,7 @@ std::string archive_around(std::string_view pickle) {
     return size;
   });
   zip.writeRecord("data.pkl", pickle.data(), pickle.size());
+  zip.writeRecord("code/__torch__.py", pickle.data(), pickle.size());
   const std::string storage(96, '\1');
   for (int i = 0; i < 10; ++i) zip.writeRecord("data/" + std::to_string(i), storage.data(), 96);
   zip.writeEndOfFile();
@@ -44,10 +46,10 @@ void touch(const Loaded& tensor) {
 /// The file that is being read stays in the current folder, as "input", if the process dies.
 bool loads(std::string_view content, const std::string& key) {
   std::filesystem::remove("input");
-  std::ofstream("input", std::ios::binary)
-      << (content.starts_with("\x80") ? archive_around(content) : std::string(content));
+  const bool bare = content.starts_with("\x80") && !content.starts_with("\x80\x02\x8a");
+  std::ofstream("input", std::ios::binary) << (bare ? archive_around(content) : std::string(content));
   try {
-    for (const Loaded& tensor : read_any(InputFile("input"), key)) touch(tensor);
+    for (const Loaded& tensor : read_any("input", key)) touch(tensor);
     return true;
   } catch (const Unusable& error) {
     require_unicode(error.what());

@@ -4,11 +4,15 @@ python tests/checkpoints_cpp/fuzzing.py SECONDS FOLDER
 """
 
 import argparse
+import io
 import json
 import math
 import os
+import re
+import shutil
 import subprocess
 import sys
+import warnings
 import zipfile
 from pathlib import Path
 
@@ -76,7 +80,25 @@ def write_seeds(folder):
         with zipfile.ZipFile(path) as archive:
             pickle = archive.read(f"{path.stem}/data.pkl")
         path.write_bytes(pickle)
+    model = torch.nn.Sequential(torch.nn.BatchNorm1d(2))
+    for name, value in {"old_checkpoint.pt": checkpoint, "old_model.pt": model}.items():
+        torch.save(value, folder / name, _use_new_zipfile_serialization=False)
+    (folder / "script.pkl").write_bytes(script_seed())
+    shutil.copy(folder / "state.pt", folder.parent / "shard")  # the fuzzer runs in that folder
+    index = {"metadata": {}, "weight_map": {"window": "shard", "mask": "shard"}}
+    (folder / "index.json").write_text(json.dumps(index))
     return sorted(folder.iterdir())
+
+
+def script_seed():
+    """A TorchScript module's pickle and then its code, with every class in one file."""
+    file = io.BytesIO()
+    with warnings.catch_warnings(action="ignore"):
+        torch.jit.save(torch.jit.script(torch.nn.Sequential(torch.nn.BatchNorm1d(2))), file)
+    with zipfile.ZipFile(file) as archive:
+        code = [archive.read(name)[:200] for name in archive.namelist() if name.endswith(".py")]
+        pickle = re.sub(rb"c__torch__[\w.]*\n", b"c__torch__\n", archive.read("archive/data.pkl"))
+    return b"\n".join([pickle, *code])
 
 
 if __name__ == "__main__":

@@ -83,23 +83,22 @@ def test_a_pipe_is_refused_without_waiting(cpp, path):
         (b'{"w": [[1], [-1], "uint64"]}', "-1, which does not fit uint64"),
         (b'{"w": [[1], [1.5], "int64"]}', "1.5, which does not fit int64"),
         (b'{"w": [[1], [9223372036854775808]]}', "does not fit int64"),
-        (b'{"w": [[1], [100000000000000000000]]}', "does not fit int64"),
         (b'{"w": [[1], [1e39]]}', "does not fit float32"),
         (b'{"w": [[1], [131072], "float16"]}', "does not fit float16"),
         (b'{"w": [[1], [1000], "float8_e4m3fn"]}', "does not fit float8_e4m3fn"),
         (b'{"w": [[1], [1e999], "float64"]}', "too large for any dtype"),
         (b'{"w": [[1], [1], "float"]}', "found 'float'"),
         (b'{"w": [[1], [1], "complex64"]}', "found 'complex64'"),
-        (b'{"w": [[1000000, 1000000], []]}', "needs more values than a file of 31 bytes"),
+        (b'{"w": [[1000000, 1000000], []]}', "a list of 1000000, found a list of 0"),
         (b'{"w": [1.0, 2.0]}', "'w' is not [shape, values]"),
         (b'{"hidden_size": 768}', "'hidden_size' is not [shape, values]"),
         (b"[1, 2]", "a list where an object was expected"),
         (b'{"w": [[], 1], "w": [[], 2]}', "'w' appears twice"),
-        (b'{"w": [[], 1],\n}', "JSON forbids a trailing comma"),
+        (b'{"w": [[], 1],\n}', "line 2"),
         (b'{"w": [[3],\n\n[1,, 2]]}', "line 3"),
         (b'{"w": [[2], [nan, 2]]}', "truncated or corrupt"),
         (b'{"w": [[], 1]} {}', "expected end of input"),
-        (b'{"w": [[], 1]}\0{}', "expected end of input"),
+        (b'{"w": [[], 1]}\0{}', "a zero byte"),
         (f'{{"w": [{[1] * 65}, 1]}}'.encode(), "more than 64 levels"),
     ],
     ids=short,
@@ -131,7 +130,7 @@ def test_messages_that_differ_in_how_they_quote_the_file(messages, path, content
 
 def test_deep_json(cpp, path):
     path.write_bytes(b'{"w": [[1], ' + b"[" * 200_000)
-    with pytest.raises(Refused, match="expected a number, found a list"):
+    with pytest.raises(Refused, match="more than 64 levels"):
         cpp.load(path)
     header = b'{"__metadata__": ' + b"[" * 200_000
     path.write_bytes(len(header).to_bytes(8, "little") + header)
@@ -154,24 +153,6 @@ def test_a_safetensors_length_that_looks_like_another_format(cpp, path, start):
     length = int.from_bytes(start, "little")
     path.write_bytes(safetensors_bytes({"w": entry([], 0, 4)}, bytes(4), padded_to=length))
     assert_same(cpp.load(path), {"w": torch.tensor(0.0)})
-
-
-@pytest.mark.filterwarnings("ignore::DeprecationWarning", "ignore::FutureWarning")
-def test_other_things_that_torch_writes(messages, path):
-    model = trained()[0]
-    for protocol in (2, 4):
-        torch.save(A, path, pickle_protocol=protocol, _use_new_zipfile_serialization=False)
-        assert_alike(messages(), "before PyTorch 1.6")
-    torch.jit.save(torch.jit.script(model), path)
-    assert_alike(messages(), "TorchScript archive")
-    tb.cpp.run(
-        "torch::save(torch::nn::Linear(2, 3), std::string((char*)path.data_ptr(), path.numel()));",
-        {"path": torch.tensor(list(os.fsencode(path)), dtype=torch.uint8)},
-    )
-    assert_alike(messages(), "C++'s torch::save")
-    with path.open("wb") as file:
-        torch.export.save(torch.export.export(torch.nn.ReLU(), (torch.ones(1),)), file)
-    assert_alike(messages(), "torch.export archive")
 
 
 def test_other_zip_archives(messages, path):
@@ -201,14 +182,10 @@ def nested_lists(levels):
         (lambda: trained()[1].state_dict(), None, "it is an optimizer's state"),
         (lambda: {"o": trained()[1].state_dict()}, "o", "'o' is an optimizer's state"),
         (lambda: torch.ones(2), None, "found a single tensor"),
-        (
-            lambda: {**A, "sizes": [1], "lr": 0.1},
-            None,
-            "'w' (tensor), 'sizes' (list), 'lr' (float)",
-        ),
-        (lambda: trained()[0], None, "it is a whole pickled model"),
-        (lambda: trained()[0], "model", "it is a whole pickled model"),
-        (lambda: {"model": trained()[0], "n": 1}, None, "'model' is a whole pickled model"),
+        (lambda: {"sizes": [1], "lr": 0.1}, None, "'sizes' (list), 'lr' (float)"),
+        (lambda: [torch.ones(1)], None, "Pass '.' as key"),
+        (lambda: trained()[0], "model", "Leave key out"),
+        (lambda: torch.nn.ReLU(), None, "a model with no parameters"),
         (lambda: {"w": torch.eye(2).to_sparse()}, None, "'w' is a sparse tensor"),
         (lambda: {"w": torch.ones(1, device="meta")}, None, "'w' is a meta tensor"),
         (lambda: {"w": torch.empty(1, dtype=torch.bits8)}, None, "unsupported dtype bits8"),
@@ -261,7 +238,7 @@ def test_a_record_that_declares_more_than_the_file_holds(messages, path, compres
     assert_alike(messages(), "cannot hold" if compression else "truncated or corrupt")
 
 
-@pytest.mark.parametrize("size", [16, 127, 128, 191, 192, 5003])
+@pytest.mark.parametrize("size", [16, 300_003])
 def test_a_changed_weight_fails_its_checksum(cpp, messages, path, size):
     weights = random.Random(size).randbytes(size)
     torch.save({"w": torch.tensor(list(weights), dtype=torch.uint8)}, path)

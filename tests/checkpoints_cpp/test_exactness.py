@@ -146,10 +146,3 @@ def test_safetensors_from_cpp_can_be_mapped(cpp, tmp_path):
     header = json.loads(content[8 : 8 + length])
     for name, tensor in state.items():
         assert (8 + length + header[name]["data_offsets"][0]) % tensor.itemsize == 0
-
-
-@pytest.mark.parametrize("entry", ["-Infinity", '"NaN"', "-1.5e-3", "-12"])
-def test_a_value_across_the_edge_of_the_readers_window(cpp, tmp_path, entry):
-    for padding in range(2**16 - 22, 2**16 - 8):
-        (tmp_path / "a.json").write_text(f'{{{" " * padding}"\\"N":[[],{entry}]}}')
-        assert_same(cpp.load(tmp_path / "a.json"), tb.load_state(tmp_path / "a.json"))

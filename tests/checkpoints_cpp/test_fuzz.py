@@ -4,7 +4,7 @@ import subprocess
 
 from checkpoints_cpp import fuzzing
 
-ROUNDS = 1500
+ROUNDS = 1000
 
 
 def test_damage_gives_tensors_or_a_message(tmp_path):

@@ -2,6 +2,7 @@ import os
 import shlex
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import torch
@@ -25,18 +26,26 @@ def configure(build, *options):
     return cmake("-S", PROJECT, "-B", build, "-G", "Ninja", where, *options)
 
 
-def test_an_outside_project_builds_without_a_warning_and_runs(tmp_path):
+def test_an_outside_project_builds_without_a_warning_and_runs_once_installed(tmp_path):
     build = tmp_path / "a build"
     flags = "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Wpedantic -Werror"
-    for step in (configure(build, flags), cmake("--build", build)):
+    install = ["--install", build, "--prefix", tmp_path]
+    for step in (configure(build, flags), cmake("--build", build), cmake(*install)):
         assert step.returncode == 0, step.stdout
         assert "warning" not in step.stdout.replace(str(tmp_path), "").lower(), step.stdout
     state = torch.nn.Linear(3, 2).state_dict()
     torch.save(state, tmp_path / "online.pt")
-    printed = subprocess.check_output([build / "app"], cwd=tmp_path, text=True)
+    printed = subprocess.check_output([tmp_path / "bin/app"], cwd=tmp_path, text=True)
     assert printed == "5 3\nno_gradient\n"
     expected = {key: value / 4 for key, value in state.items()}
     torch.testing.assert_close(load_file(tmp_path / "target.safetensors"), expected)
+
+
+def test_a_later_version_is_not_found(tmp_path):
+    project = tomllib.loads((PROJECT.parents[2] / "pyproject.toml").read_text())["project"]
+    (tmp_path / "CMakeLists.txt").write_text("project(a NONE)\nfind_package(torchbook 99 REQUIRED)")
+    step = cmake("-S", tmp_path, "-B", tmp_path, f"-DCMAKE_PREFIX_PATH={torchbook.__path__[0]}")
+    assert step.returncode != 0 and f"version: {project['version']}" in step.stdout
 
 
 def test_a_missing_libtorch_is_explained(tmp_path):

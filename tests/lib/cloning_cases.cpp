@@ -141,6 +141,23 @@ int main() {
   run("keys", [] {
     return refused(Two(1), [](Two& module) { soft_update(module, *torch::nn::Linear(1, 1)); });
   });
+  run("prefix beside extras", [&] {
+    torch::nn::Module outer;
+    outer.register_module("body", std::make_shared<Two>(1));
+    outer.register_buffer("head", ones());
+    load_state_dict(outer, {{"a", ones()}, {"b", ones()}, {"mask", ones()}});
+    return false;
+  });
+  run("transposed", [&] { return refuses_b(Two(ones(), torch::ones({2, 3})), torch::ones({3, 2})); });
+  run("many", [] {
+    torch::nn::Sequential target, source;
+    for (int layer = 0; layer < 100; ++layer) {
+      target->push_back(torch::nn::Linear(1, 1));
+      source->push_back(torch::nn::Linear(1, 2));
+    }
+    soft_update(*target, *source);
+    return false;
+  });
   run("crossed", [&] {
     const auto both = ones();
     return refuses_source(Two(ones(), both), Two(both.view({2}), ones() * 2));

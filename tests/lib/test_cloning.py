@@ -39,7 +39,7 @@ def dump(state):
 
 
 def damaged(rng):
-    state = copy.deepcopy(model().state_dict())  # this keeps BatchNorm's version, too
+    state = copy.deepcopy(dict(model().state_dict()))  # with no versions, as in C++
     for key in rng.sample(list(state), rng.randrange(5)):
         fault = rng.choice(["drop", "rename", "one element", "extra axis", "move", "untie"])
         value = state.pop(key)
@@ -63,7 +63,14 @@ def runs(tmp_path_factory):
     rng = random.Random(0)
     jobs = [({"strict": bool(i % 2)}, model(), damaged(rng)) for i in range(80)]
     jobs += [({"tau": tau}, model(), model().state_dict()) for tau in (0, 0.25, 0.5, 1)]
-    for old, new in [("^", "module."), ("^", "_orig_mod."), (r"^rnn\.", "rnn._orig_mod.")]:
+    counted = {key: value for key, value in model().state_dict().items() if "tracked" not in key}
+    jobs.append(({"strict": True}, model(), counted))
+    for old, new in [
+        ("^", "net.body."),
+        ("^", "module."),
+        ("^", "_orig_mod."),
+        (r"^rnn\.", "rnn._orig_mod."),
+    ]:
         state = {re.sub(old, new, key): value for key, value in model().state_dict().items()}
         prefix = new.removeprefix("rnn.")
         jobs += [({"strict": s, "prefix": prefix}, model(), state) for s in (True, False)]
@@ -106,6 +113,8 @@ def test_a_prefix_is_named_in_the_error_or_in_a_warning(runs):
     for options, _, _, result in (run for run in runs if "prefix" in run[0]):
         text = result["error"] if options["strict"] else result["stderr"]
         assert f"differ by the prefix `{options['prefix']}`" in text
+        if options["strict"]:
+            assert "differ by the prefix" in text.splitlines()[1] and len(text) < 1500
 
 
 ERRORS = {
@@ -117,7 +126,10 @@ ERRORS = {
     "tau": "expected tau from 0",
     "shape": "wrong shape for `b`: [2] in the target, [1] in the source",
     "dtype": "wrong dtype for `b`",
-    "keys": "missing key `b`: in the target, not in the source   unexpected key `weight`",
+    "keys": "2 missing keys, `a`, `b`: in the target, not in the source   2 unexpected keys",
+    "prefix beside extras": "written.   `body.a` and `a` differ by the prefix `body.`, as do 1 more",
+    "transposed": "[2, 3] in the module, [3, 2] in the state: transposed",
+    "many": "... and 188 more",
     "crossed": "shares memory with the source's `a`",
     "tied in the target only": "`a` is tied in the target",
 }

@@ -4,20 +4,18 @@ import json
 import re
 from typing import Literal
 
-from .common import Unusable
+from .common import IN_PYTHON, Unusable
 
 HEAD_BYTES = 512
 
-_OLD_FORMAT = (
-    "it is in the format that torch.save wrote before PyTorch 1.6. Convert it in Python with "
-    "torch.save(torch.load(path, map_location='cpu'), new_path)."
-)
+_OLD_PT = rb"\x80[\x02-\x05](\x95.{8})?\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19"
 _OTHER_PROGRAM = "Open it with the library that wrote it, and save its tensors with save_state."
 _SIGNATURES = {
-    rb"\x80[\x02-\x05](\x95.{8})?\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19": _OLD_FORMAT,
-    rb"(\./\./@PaxHeader|sys_info)\0": _OLD_FORMAT,
+    rb"(\./\./@PaxHeader|sys_info)\0": "it is a tar archive, as the first versions of torch.save "
+    f"wrote. {IN_PYTHON} If another program wrote it, unpack it.",
     rb"\x80[\x02-\x05]": "it is a plain pickle, as pickle.dump writes, and reading one runs its "
-    "code. If you trust it, open it with pickle.load and save its tensors with save_state.",
+    "code. If you trust it, open it in Python with pickle.load and save its tensors with "
+    "save_state.",
     rb"\x1f\x8b|BZh\d|\xfd7zXZ|\x28\xb5\x2f\xfd|.{257}ustar": "it is a compressed file or a tar "
     "archive. Unpack it, and load the checkpoint inside.",
     rb"GGUF": f"it is a GGUF file. {_OTHER_PROGRAM}",
@@ -28,7 +26,7 @@ _SIGNATURES = {
 }
 
 
-def format_of(head: bytes) -> Literal["pt", "safetensors", "json"]:
+def format_of(head: bytes) -> Literal["pt", "old pt", "safetensors", "json"]:
     """The format of a file that begins with `head`. Any other file is named in the error."""
     if not head:
         raise Unusable("the file is empty. Download, copy or save it again.")
@@ -37,6 +35,8 @@ def format_of(head: bytes) -> Literal["pt", "safetensors", "json"]:
         return "safetensors"
     if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return "pt"
+    if re.match(_OLD_PT, head, re.DOTALL):
+        return "old pt"
     for signature, message in _SIGNATURES.items():
         if re.match(signature, head, re.DOTALL):
             raise Unusable(message)

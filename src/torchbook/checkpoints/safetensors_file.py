@@ -1,5 +1,7 @@
 """Safetensors, through the safetensors package."""
 
+import contextlib
+import json
 import os
 from pathlib import Path
 from typing import BinaryIO
@@ -8,7 +10,9 @@ import safetensors
 import safetensors.torch
 import torch
 
-from .common import DTYPES, MAX_HEADER_BYTES, State, Unusable, damaged, dtype_name
+from .common import DTYPES, MAX_HEADER_BYTES, State, Unusable, damaged, dtype_name, with_metadata
+
+_VERSIONS = "torch._metadata"  # in the header's metadata, as JSON
 
 
 def read(file: BinaryIO) -> State:
@@ -20,16 +24,20 @@ def read(file: BinaryIO) -> State:
         raise damaged("safetensors file", f"a header of {header} bytes in a file of {size}")
     try:
         with safetensors.safe_open(file.name, framework="pt") as opened:
-            return {name: _owned(name, opened.get_tensor(name)) for name in opened.offset_keys()}
+            state = {name: _owned(name, opened.get_tensor(name)) for name in opened.offset_keys()}
+            notes = opened.metadata() or {}
     except (safetensors.SafetensorError, RuntimeError, TypeError, ValueError) as error:
         raise damaged("safetensors file", str(error).splitlines()[0]) from None
+    with contextlib.suppress(KeyError, ValueError, RecursionError):
+        return with_metadata(state, json.loads(notes[_VERSIONS]))
+    return state
 
 
 def _owned(name: str, tensor: torch.Tensor) -> torch.Tensor:
     if tensor.dtype not in DTYPES.values():
         raise Unusable(
             f"{name!r} has the unsupported dtype {dtype_name(tensor.dtype)}. Read the file with "
-            "the safetensors package."
+            "Python's safetensors package."
         )
     # The package maps the file, so its tensors would change if the file were overwritten.
     return tensor.clone()
@@ -46,7 +54,10 @@ def write(state: State, path: Path) -> None:
         # The format has no way to say that two names are one tensor, so each gets the values.
         untied[name] = tensor.clone() if id(tensor) in seen else tensor
         seen.add(id(tensor))
+    notes = {"format": "pt"}
+    if metadata := getattr(state, "_metadata", None):
+        notes[_VERSIONS] = json.dumps(metadata)
     try:
-        safetensors.torch.save_file(untied, path, metadata={"format": "pt"} if untied else None)
+        safetensors.torch.save_file(untied, path, metadata=notes if untied else None)
     except safetensors.SafetensorError as error:
         raise OSError(str(error)) from None

@@ -1,28 +1,31 @@
 """`save_state`: check the state, then replace the file in one step."""
 
 import errno
+import json
 import os
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import torch
 
 from ..files import replacing
-from . import json_writer, pt, safetensors_file
-from .common import DTYPES, State, Unusable, check_unicode, dtype_name, path_text
+from ..memory.regions import has_address, regions
+from . import json_file, pt, safetensors_file
+from .common import DTYPES, State, Unusable, check_unicode, dtype_name, path_text, with_metadata
 
 _WRITERS = {
     ".safetensors": safetensors_file.write,
     ".pt": pt.write,
     ".pth": pt.write,
-    ".json": json_writer.write,
+    ".json": json_file.write,
 }
 
 
 def save_state(
     module_or_state: torch.nn.Module | Mapping[str, torch.Tensor], path: str | os.PathLike[str]
 ) -> None:
-    """Write a module's state, or a dict of tensors, to a file that Python and C++ can both load.
+    """Write a module's state dict, or a dict of tensors, to a file that Python and C++ can load.
 
         tb.save_state(model, "weights.safetensors")
 
@@ -37,7 +40,8 @@ def save_state(
             f"{subject}: expected the suffix .safetensors, .pt, .pth or .json, found {suffix!r}."
         )
     try:
-        state = _packed(_tensors_of(module_or_state, subject))
+        given = _tensors_of(module_or_state, subject)
+        state = with_metadata(_packed(given), _versions(given))
         target = Path(os.path.realpath(path))
         if target.exists() and not os.access(target, os.W_OK):
             raise PermissionError(errno.EACCES, "the file is read-only")
@@ -53,7 +57,7 @@ def save_state(
         raise failure from None
 
 
-def _tensors_of(source: object, subject: str) -> State:
+def _tensors_of(source: object, subject: str) -> Mapping[str, torch.Tensor]:
     state = source.state_dict() if isinstance(source, torch.nn.Module) else source
     if not isinstance(state, Mapping):
         raise TypeError(
@@ -70,7 +74,15 @@ def _tensors_of(source: object, subject: str) -> State:
         check_unicode(name)
         if problem := _problem_with(value):
             raise Unusable(f"{name!r} {problem}")
-    return dict(state)
+    return state
+
+
+def _versions(state: object) -> dict[str, Any] | None:
+    """The state's `_metadata` as plain data, unless it only says that every layer is version 1."""
+    metadata = getattr(state, "_metadata", {})
+    if all(entry == {"version": 1} for entry in metadata.values()):
+        return None
+    return json.loads(json.dumps(metadata, skipkeys=True, default=lambda other: None))
 
 
 def _problem_with(tensor: torch.Tensor) -> str | None:
@@ -89,16 +101,16 @@ def _problem_with(tensor: torch.Tensor) -> str | None:
     return None
 
 
-def _packed(state: State) -> State:
+def _packed(state: Mapping[str, torch.Tensor]) -> State:
     """Plain, contiguous CPU tensors that each fill a storage of their own, so that a slice does
     not carry the rest of its tensor into the file. Tied entries become one object."""
     views: dict[tuple[object, ...], torch.Tensor] = {}
     taken: set[int] = set()
     packed = {}
     for name, tensor in state.items():
-        view = (tensor.device, tensor.data_ptr(), tensor.dtype, tensor.shape, tensor.stride())
-        identity = (*view, tensor.is_conj(), tensor.is_neg())
-        if identity not in views:
+        identity = (*regions(tensor), tensor.dtype, tensor.is_conj(), tensor.is_neg())
+        # A view on the lazy device does not even know its offset, so there the values decide too.
+        if identity not in views or not (has_address(tensor) or views[identity].equal(tensor.cpu())):
             plain = tensor.detach().as_subclass(torch.Tensor).cpu()
             plain = plain.resolve_conj().resolve_neg().contiguous()
             if plain.data_ptr() in taken or plain.untyped_storage().nbytes() != plain.nbytes:

@@ -9,6 +9,8 @@ import pickletools
 from dataclasses import dataclass, field
 from typing import Any
 
+from .common import Budget
+
 
 @dataclass(frozen=True)
 class Name:
@@ -25,6 +27,13 @@ class Call:
     arguments: tuple[Any, ...]
     state: Any = None
     items: dict[Any, Any] = field(default_factory=dict)
+    appended: list[Any] = field(default_factory=list)
+
+
+class Ordered(dict[Any, Any]):
+    """An OrderedDict, with its attributes in `state`."""
+
+    state: Any = None
 
 
 @dataclass(eq=False, repr=False)
@@ -41,12 +50,41 @@ _LITERALS = {
 }
 _SHORT_TUPLES = {"EMPTY_TUPLE": 0, "TUPLE1": 1, "TUPLE2": 2, "TUPLE3": 3}
 _DICTS = {"collections.OrderedDict", "collections.defaultdict"}
+_TENSOR_MAKERS = (
+    *("torch._utils._rebuild_", "torch._tensor._rebuild_", "torch.nested."),
+    "torch.nn.parameter.Parameter",
+)
+_TENSOR_WRAPPERS = (
+    *("torch._utils._rebuild_parameter", "torch._utils._rebuild_device_tensor_from_cpu_tensor"),
+    "torch.nn.parameter.Parameter",
+)
 
 
-def unpickle(data: bytes) -> Any:
-    """The value that `data` describes. Raises ValueError if it is not a well-formed pickle."""
-    machine = _Machine()
+def is_tensor(value: Any) -> bool:
+    return isinstance(value, Call) and value.function.startswith(_TENSOR_MAKERS)
+
+
+def unwrapped(call: Call) -> Call:
+    """The call that makes the plain tensor in a Parameter, a subclass or a tensor from XLA."""
+    for _ in range(3):
+        match call.arguments:
+            case (Call() as inner, *_) if call.function.startswith(_TENSOR_WRAPPERS):
+                call = inner
+            case (Name(maker), _, tuple(passed), *_) if "_rebuild_from_type" in call.function:
+                call = Call(maker, passed)
+            case _:
+                break
+    return call
+
+
+def unpickle(data: Any, budget: Budget, references: list[Reference]) -> Any:
+    """The value that `data`, bytes or a stream, describes. Raises ValueError if it is damaged.
+
+    Each reference in the pickle is added to `references`.
+    """
+    machine = _Machine(budget, references)
     for opcode, argument, position in pickletools.genops(data):
+        budget.spend(1)
         try:
             machine.step(opcode.name, argument)
         except (LookupError, TypeError, ValueError):
@@ -55,7 +93,8 @@ def unpickle(data: bytes) -> Any:
 
 
 class _Machine:
-    def __init__(self) -> None:
+    def __init__(self, budget: Budget, references: list[Reference]) -> None:
+        self.budget, self.references = budget, references
         self.stack: list[Any] = []
         self.below_marks: list[list[Any]] = []
         self.memo: dict[int, Any] = {}
@@ -65,6 +104,10 @@ class _Machine:
         match opcode:
             case "PUT" | "BINPUT" | "LONG_BINPUT":
                 self.memo[argument] = self.stack[-1]
+            case "GET" | "BINGET" | "LONG_BINGET":
+                self.stack.append(self.memo[argument])
+            case _ if opcode in _LITERALS:
+                self.stack.append(argument)
             case "MEMOIZE":
                 self.memo[len(self.memo)] = self.stack[-1]
             case "MARK":
@@ -76,14 +119,14 @@ class _Machine:
                 self.pop_marked()
             case "APPEND" | "APPENDS" | "ADDITEMS":
                 values = self.pop(1) if opcode == "APPEND" else self.pop_marked()
-                if not isinstance(self.stack[-1], Call):
-                    list.extend(self.stack[-1], values)
+                target = self.stack[-1]
+                list.extend(target.appended if isinstance(target, Call) else target, values)
             case "SETITEM" | "SETITEMS":
                 values = self.pop(2) if opcode == "SETITEM" else self.pop_marked()
                 _set_items(self.stack[-1], values)
             case "BUILD":
-                state = self.stack.pop()  # for a state dict this is `_metadata`, which is dropped
-                if isinstance(self.stack[-1], Call):
+                state = self.stack.pop()
+                if isinstance(self.stack[-1], Call | Ordered):
                     self.stack[-1].state = state
             case "STOP":
                 self.result = self.stack.pop()
@@ -94,13 +137,9 @@ class _Machine:
                 self.stack.append(value)
 
     def make(self, opcode: str, argument: Any) -> Any:
-        if opcode in _LITERALS:
-            return argument
         if opcode in _SHORT_TUPLES:
             return tuple(self.pop(_SHORT_TUPLES[opcode]))
         match opcode:
-            case "GET" | "BINGET" | "LONG_BINGET":
-                return self.memo[argument]
             case "NEWTRUE" | "NEWFALSE":
                 return opcode == "NEWTRUE"
             case "TUPLE":
@@ -116,10 +155,14 @@ class _Machine:
             case "STACK_GLOBAL":
                 return Name(".".join(self.pop(2)))
             case "BINPERSID":
-                return Reference(self.stack.pop())
+                match identifier := self.stack.pop():
+                    case ("module", Name() as name, *_):  # before 1.6, a class came with its source
+                        return name
+                self.references.append(Reference(identifier))
+                return self.references[-1]
             case "REDUCE" | "NEWOBJ" | "NEWOBJ_EX":
                 function, arguments, *_ = self.pop(3 if opcode == "NEWOBJ_EX" else 2)
-                return _call(function, arguments)
+                return self.call(function, arguments)
         raise ValueError(opcode)
 
     def pop(self, count: int) -> list[Any]:
@@ -129,14 +172,18 @@ class _Machine:
         marked, self.stack = self.stack, self.below_marks.pop()
         return marked
 
-
-def _call(function: object, arguments: object) -> Any:
-    if not isinstance(arguments, tuple):
-        raise TypeError("arguments")
-    name = function.dotted if isinstance(function, Name) else "object"
-    if name == "torch.jit._pickle.restore_type_tag":  # libtorch wraps its containers in this
-        return arguments[0]
-    return {} if name in _DICTS else Call(name, arguments)
+    def call(self, function: object, arguments: object) -> Any:
+        if not isinstance(arguments, tuple):
+            raise TypeError("arguments")
+        name = function.dotted if isinstance(function, Name) else "object"
+        if name == "torch.jit._pickle.restore_type_tag":  # libtorch wraps its containers in this
+            return arguments[0]
+        if name not in _DICTS:
+            return Call(name, arguments)
+        if not arguments or not isinstance(arguments[0], list):
+            return Ordered()
+        self.budget.spend(len(arguments[0]))  # Python 2 passed the items, as pairs
+        return _set_items(Ordered(), [part for key, value in arguments[0] for part in (key, value)])
 
 
 def _set_items(target: Any, flat: list[Any]) -> Any:

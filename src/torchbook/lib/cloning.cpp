@@ -14,12 +14,15 @@
 #include <unordered_map>
 #include <utility>
 
+#include "mismatch.h"
+#include "place.h"
+
 namespace torchbook {
 namespace {
 namespace cloning {
 
 using at::Tensor;
-using Problems = std::vector<std::string>;
+using namespace mismatch;
 
 struct Entry {
   std::string key;
@@ -59,13 +62,6 @@ std::vector<Entry> entries(const torch::nn::Module& module) {
   return out;
 }
 
-void refuse(const char* headline, const Problems& problems) {
-  if (problems.empty()) return;
-  std::string message = headline;
-  for (const auto& problem : problems) message += "\n  " + problem;
-  throw std::invalid_argument(message);
-}
-
 // Keys
 
 /// Pairs the entries by key. Both lists are usually in one order, and then no index is built.
@@ -96,61 +92,11 @@ std::vector<Pair> pair_up(std::vector<Entry> ours, const std::vector<Entry>& the
   return pairs;
 }
 
-struct Wrapper {
-  std::string_view prefix, added_by;
-};
-constexpr Wrapper kWrappers[] = {{"module.", "DataParallel or DistributedDataParallel"},
-                                 {"_orig_mod.", "torch.compile"}};
-
-/// The key without one wrapper's prefix, at whatever depths that stands.
-std::string without(std::string key, std::string_view prefix) {
-  for (size_t at = 0; (at = key.find(prefix, at)) != std::string::npos;) {
-    if (at == 0 || key[at - 1] == '.') {
-      key.erase(at, prefix.size());
-    } else {
-      ++at;
-    }
-  }
-  return key;
-}
-
-/// A sentence for each wrapper whose prefix is all that parts a missing key from an unexpected one.
-Problems prefix_hints(const IncompatibleKeys& keys) {
-  const auto bare = [](std::string key) {
-    for (const auto& wrapper : kWrappers) key = without(std::move(key), wrapper.prefix);
-    return key;
-  };
-  std::unordered_map<std::string, std::string> missing;
-  for (const auto& key : keys.missing_keys) missing.emplace(bare(key), key);
-  Problems hints;
-  for (const auto& [prefix, added_by] : kWrappers) {
-    for (const auto& key : keys.unexpected_keys) {
-      const auto found = missing.find(bare(key));
-      if (found == missing.end()) continue;
-      const std::string& wanted = found->second;
-      const size_t removed = key.size() - without(key, prefix).size();
-      if (removed != wanted.size() - without(wanted, prefix).size()) {
-        hints.push_back(c10::str("`", key, "` and `", wanted, "` differ by the prefix `", prefix,
-                                 "`, which ", added_by,
-                                 " adds. Use the module inside the wrapper, or rename the keys."));
-        break;
-      }
-    }
-  }
-  return hints;
-}
-
-Problems key_problems(const IncompatibleKeys& keys, const char* ours, const char* theirs) {
-  Problems problems;
-  for (const auto& key : keys.missing_keys) {
-    problems.push_back(c10::str("missing key `", key, "`: in the ", ours, ", not in the ", theirs));
-  }
-  for (const auto& key : keys.unexpected_keys) {
-    problems.push_back(c10::str("unexpected key `", key, "`: in the ", theirs, ", not in the ",
-                                ours));
-  }
-  for (auto& hint : prefix_hints(keys)) problems.push_back(std::move(hint));
-  return problems;
+/// As in Python, a state from before BatchNorm counted its batches is complete without the count.
+bool is_optional(const std::string& key, const std::unordered_set<std::string>& own_keys) {
+  const size_t name = key.rfind('.') + 1;
+  return key.substr(name) == "num_batches_tracked" &&
+         own_keys.contains(key.substr(0, name) + "running_mean");
 }
 
 // Memory
@@ -159,7 +105,8 @@ bool is_strided(const Tensor& tensor) { return tensor.layout() == at::kStrided; 
 
 /// The lowest address that a tensor covers and one past the highest; empty if it has no elements.
 struct Span {
-  uintptr_t start = 0, stop = 0;
+  uintptr_t space = 0, start = 0, stop = 0;
+  auto operator<=>(const Span&) const = default;
 };
 
 Span span_of(const Tensor& tensor) {
@@ -167,8 +114,8 @@ Span span_of(const Tensor& tensor) {
   if (!is_strided(tensor) || tensor.is_meta() || tensor.numel() == 0) return {};
   int64_t last = 0;
   for (int64_t d = 0; d < tensor.dim(); ++d) last += (tensor.size(d) - 1) * tensor.stride(d);
-  const auto start = reinterpret_cast<uintptr_t>(tensor.const_data_ptr());
-  return {start, start + static_cast<uintptr_t>((last + 1) * tensor.element_size())};
+  const auto [space, start] = place_of(tensor);
+  return {space, start, start + static_cast<uintptr_t>((last + 1) * tensor.element_size())};
 }
 
 /// The indices of the tensors whose spans meet, in groups of two or more.
@@ -178,12 +125,12 @@ std::vector<std::vector<size_t>> neighbours(const std::vector<Tensor>& tensors) 
   for (size_t i = 0; i < tensors.size(); ++i) {
     if (const Span span = span_of(tensors[i]); span.stop) spans.emplace_back(span, i);
   }
-  std::sort(spans.begin(), spans.end(),
-            [](const auto& a, const auto& b) { return a.first.start < b.first.start; });
+  std::sort(spans.begin(), spans.end());
   std::vector<std::vector<size_t>> groups;
   for (size_t first = 0, end = 0; first < spans.size(); first = end) {
     uintptr_t reach = spans[first].first.stop;
     for (end = first + 1; end < spans.size() && spans[end].first.start < reach; ++end) {
+      if (spans[end].first.space != spans[first].first.space) break;
       reach = std::max(reach, spans[end].first.stop);
     }
     if (end - first == 1) continue;
@@ -196,7 +143,7 @@ std::vector<std::vector<size_t>> neighbours(const std::vector<Tensor>& tensors) 
 
 bool same_elements(const Tensor& a, const Tensor& b) {
   if (a.is_same(b)) return true;
-  return is_strided(a) && is_strided(b) && span_of(a).start == span_of(b).start &&
+  return is_strided(a) && is_strided(b) && span_of(a) == span_of(b) &&
          a.dtype() == b.dtype() && a.is_conj() == b.is_conj() && a.sizes() == b.sizes() &&
          a.strides() == b.strides();
 }
@@ -228,11 +175,11 @@ std::optional<c10::InferenceMode> mode_for_writing(const std::vector<Pair>& pair
 
 /// Zeroed stand-ins that overlap exactly as the tensors do, on which a write can be tried out.
 std::vector<Tensor> stand_ins(std::vector<Tensor> tensors) {
-  Span all{std::numeric_limits<uintptr_t>::max(), 0};
+  Span all{0, std::numeric_limits<uintptr_t>::max(), 0};
   for (auto& tensor : tensors) {
     if (tensor.is_sparse()) tensor = tensor._values();
     const Span span = span_of(tensor);
-    all = {std::min(all.start, span.start - span.start % 64), std::max(all.stop, span.stop)};
+    all = {0, std::min(all.start, span.start - span.start % 64), std::max(all.stop, span.stop)};
   }
   const auto bytes = static_cast<int64_t>(all.stop - all.start);
   const Tensor block = tensors[0].new_zeros({bytes}, at::kByte);
@@ -266,7 +213,9 @@ std::string copy_problem(const Pair& pair, const char* ours, const char* theirs)
   if (to.is_nested() || from.is_nested()) {
     return c10::str("`", pair.key, "` is a nested tensor, which has no one shape to check");
   }
-  if (to.sizes() != from.sizes()) return differs("shape", to.sizes(), from.sizes());
+  if (to.sizes() != from.sizes()) {
+    return differs("shape", to.sizes(), from.sizes()) + rearranged(to.sizes(), from.sizes());
+  }
   if (to.layout() != from.layout()) return differs("layout", to.layout(), from.layout());
   if (to.is_meta() != from.is_meta()) return differs("device", to.device(), from.device());
   if ((to.is_quantized() || from.is_quantized()) && to.dtype() != from.dtype()) {
@@ -401,6 +350,11 @@ IncompatibleKeys load_state_dict(torch::nn::Module& module, const State& state, 
   for (const auto& item : state) given.push_back({item.key(), item.value(), false});
   IncompatibleKeys keys;
   auto pairs = pair_up(entries(module), given, keys);
+  if (!keys.missing_keys.empty()) {
+    std::unordered_set<std::string> own_keys;
+    for (auto& entry : entries(module)) own_keys.insert(std::move(entry.key));
+    std::erase_if(keys.missing_keys, [&](const auto& key) { return is_optional(key, own_keys); });
+  }
 
   Problems problems = strict ? key_problems(keys, "module", "state") : Problems{};
   std::vector<at::Tensor> tensors;
@@ -427,7 +381,7 @@ IncompatibleKeys load_state_dict(torch::nn::Module& module, const State& state, 
       if (problems.empty()) {
         TORCH_WARN("load_state_dict skipped keys: ", hint);
       } else {
-        problems.push_back(std::move(hint));
+        problems.insert(problems.begin(), std::move(hint));
       }
     }
   }

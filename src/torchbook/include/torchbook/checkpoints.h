@@ -8,7 +8,8 @@
 
 namespace torchbook {
 
-/// Reads a state dict from a `.pt`, safetensors or JSON file, whatever its suffix.
+/// Reads a state dict from a file that Python's `torch.save`, `torch.jit.save` or C++'s
+/// `torch::save` wrote, a safetensors or JSON file, or the index or folder of a sharded checkpoint.
 ///
 ///     torchbook::load_state_dict(*model, torchbook::load_state("weights.pt"));
 ///

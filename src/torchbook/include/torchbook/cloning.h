@@ -27,8 +27,8 @@ State state_dict(const torch::nn::Module& module);
 ///
 ///     torchbook::load_state_dict(*target, torchbook::state_dict(*online));
 ///
-/// Everything is checked first. One std::invalid_argument lists every wrong shape and, if
-/// `strict`, every missing and unexpected key; the module is then untouched.
+/// Everything is checked first. One std::invalid_argument gives the likely cause, the wrong shapes
+/// and, if `strict`, the missing and unexpected keys; the module is then untouched.
 IncompatibleKeys load_state_dict(torch::nn::Module& module, const State& state, bool strict = true);
 
 /// Sets `target` to `(1 - tau) * target + tau * source`, in place, buffers included. Integer

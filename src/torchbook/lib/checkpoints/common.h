@@ -13,6 +13,8 @@
 #include <string_view>
 #include <vector>
 
+#include "../wording.h"
+
 namespace torchbook::checkpoint {
 
 static_assert(std::endian::native == std::endian::little, "checkpoints are read as little-endian");
@@ -36,6 +38,25 @@ inline Unusable too_deep(const std::string& subject) {
   return Unusable(subject + " is nested more than " + std::to_string(kMaxNesting) +
                   " levels deep, which is the limit.");
 }
+
+inline constexpr char kInPython[] =
+    "If you trust the file, Python reads it with torch.load(path, 'cpu', weights_only=False).";
+
+/// Bounds the work on a pickle, which a few bytes can make as large as they like.
+class Budget {
+ public:
+  explicit Budget(uint64_t file_bytes)
+      : limit_(std::min<uint64_t>(100'000 + 4 * file_bytes, 20'000'000)) {}
+
+  void spend(uint64_t steps) {
+    if ((spent_ += steps) <= limit_) return;
+    throw Unusable("its pickle takes more than " + std::to_string(limit_) +
+                   " steps to read, which is the limit for a file of its size. " + kInPython);
+  }
+
+ private:
+  uint64_t limit_, spent_ = 0;
+};
 
 struct Dtype {
   c10::ScalarType type;

@@ -1,84 +1,178 @@
-// Finds the state dict in a training checkpoint.
+// Chooses the weights among the things that a training checkpoint holds. entries.py is its twin.
 #pragma once
 
-#include <unordered_map>
+#include <memory>
 
-#include "unpickle.h"
+#include "tree.h"
 
 namespace torchbook::checkpoint::entries {
 
-/// An item of a dict or a list. `text` names it if its key is a string, and `index` otherwise.
-struct Child {
-  std::optional<std::string_view> text;
-  int64_t index;
-  const Pickled* value;
+using Path = std::vector<std::string>;
 
-  std::string name() const { return text ? std::string(*text) : std::to_string(index); }
+inline std::string dotted(const Path& path) {
+  std::string text;
+  for (const std::string& name : path) text += (&name == path.data() ? "" : ".") + name;
+  return text;
+}
+
+inline bool holds_tensor(const Child& child) { return is_tensor(*child.value); }
+
+inline bool has_child(const Children& children, std::string_view name) {
+  return std::ranges::find(children, name, &Child::name) != children.end();
+}
+
+inline bool is_optimizer(const Children& children) {
+  return has_child(children, "state") && has_child(children, "param_groups");
+}
+
+inline bool has_names(const Pickled& entry) {
+  for (size_t i = 0; is_mapping(entry) && i < entry.items.size(); i += 2) {
+    if (entry.items[i]->kind == Pickled::string) return true;
+  }
+  return false;
+}
+
+/// A module, or a container that has tensors among its own items.
+struct Holder {
+  const Pickled* entry;
+  Children tensors;
+  bool is_module;
+  bool is_pure = false;     // a dict of named tensors, and nothing else
+  bool is_nesting = false;  // it holds containers too
+  Path path{};
+  bool in_object = false;
+
+  std::string key() const { return dotted(path) + (is_nesting || path.empty() ? "." : ""); }
+  std::string name() const { return path.empty() ? "" : path.back(); }
+
+  bool is_main() const {
+    return name() == "model" || name() == "state_dict" || name() == "model_state_dict";
+  }
+
+  bool is_scalars() const {
+    return std::ranges::all_of(tensors, [](const Child& tensor) {
+      const auto arguments = unwrapped(*tensor.value).arguments;
+      return arguments.size() > 2 && arguments[2]->kind == Pickled::tuple &&
+             arguments[2]->items.empty();
+    });
+  }
+
+  bool is_like_weights() const {
+    const Pickled* metadata = find_item(entry->state, "_metadata");
+    if (is_module || is_main() || (metadata && !metadata->items.empty())) return true;
+    const auto usual = [](const std::string& text) {
+      return text.find('.') != text.npos || text == "weight" || text == "bias";
+    };
+    return (usual(name()) || std::ranges::any_of(tensors, usual, &Child::name)) && !is_scalars();
+  }
 };
 
-inline bool is_mapping(const Pickled& entry) {
-  return entry.kind == Pickled::dict || (entry.kind == Pickled::call && !entry.items.empty());
+/// Sets aside a loss, a random state and the like. A pure dict of tensors is never one.
+inline std::vector<Holder> without_bookkeeping(std::vector<Holder> found) {
+  if (std::ranges::any_of(found,
+                          [](auto& h) { return h.is_pure && h.is_main() && !h.in_object; })) {
+    std::erase_if(found, [](const Holder& holder) { return holder.in_object; });
+  }
+  const bool any_alike = std::ranges::any_of(found, &Holder::is_like_weights);
+  const auto aside = [&](const Holder& holder) {
+    return !holder.is_pure && !holder.is_like_weights() && (any_alike || holder.is_scalars());
+  };
+  if (!std::ranges::all_of(found, aside)) std::erase_if(found, aside);
+  return found;
 }
 
-inline std::vector<Child> children_of(const Pickled& entry) {
-  std::vector<Child> children;
-  const bool mapping = is_mapping(entry);
-  for (size_t i = 0; i < entry.items.size(); i += mapping ? 2 : 1) {
-    const Pickled* item = entry.items[i];
-    if (!mapping) {
-      children.push_back({std::nullopt, static_cast<int64_t>(i), item});
-    } else if (item->kind == Pickled::string) {
-      children.push_back({item->text, 0, entry.items[i + 1]});
-    } else if (item->kind == Pickled::integer) {
-      children.push_back({std::nullopt, item->number, entry.items[i + 1]});
+/// A pickle can hold one container in many places, or inside itself, so each is entered once.
+class Search {
+ public:
+  Search(Tree& tree, const Pickled& entry, const Path& path)
+      : tree_(tree), path_(path), start_(path.size()) {
+    visit(entry, false);
+  }
+
+  std::vector<Holder> found;
+
+ private:
+  void visit(const Pickled& entry, bool in_object) {
+    in_object |= entry.kind == Pickled::call && !is_mapping(entry);
+    Children inner;
+    if (!seen_.contains(&entry)) {
+      if (path_.size() - start_ >= kMaxNesting) {
+        if (in_object) return;
+        throw too_deep("the checkpoint");
+      }
+      seen_[&entry] = examine(entry, inner);
+    }
+    if (const auto& holder = seen_[&entry]) {
+      for (const Child& tensor : holder->tensors) tree_.budget.spend(1 + tensor.name.size() / 64);
+      tree_.budget.spend(path_.size() / 4 + dotted(path_).size() / 64);
+      found.push_back(*holder);
+      found.back().path = path_;
+      found.back().in_object = in_object;
+    }
+    for (const auto& [name, child] : inner) {
+      path_.push_back(name);
+      visit(*child, in_object);
+      path_.pop_back();
     }
   }
-  return children;
-}
 
-/// For keys that torch puts near the front. Many objects can share one dict, so the search is
-/// short.
-inline const Pickled* find(const Pickled& entry, std::string_view name) {
-  for (size_t i = 0; is_mapping(entry) && i < std::min<size_t>(entry.items.size(), 512); i += 2) {
-    if (entry.items[i]->text == name) return entry.items[i + 1];
-  }
-  return nullptr;
-}
-
-inline bool is_tensor(const Pickled& value) {
-  return value.kind == Pickled::call && (value.text.starts_with("torch._utils._rebuild_") ||
-                                         value.text.starts_with("torch._tensor._rebuild_") ||
-                                         value.text.starts_with("torch.nested."));
-}
-
-inline bool is_scalar(const Pickled& value) { return value.kind <= Pickled::string; }
-
-/// Whether `entry` is a dict of named tensors, with or without scalars beside them.
-inline bool holds_tensors(const Pickled& entry, bool scalars_allowed) {
-  bool any = false;
-  for (size_t i = 0; is_mapping(entry) && i < entry.items.size(); i += 2) {
-    const Pickled &name = *entry.items[i], &value = *entry.items[i + 1];
-    if (name.kind != Pickled::string) return false;
-    if (is_tensor(value)) {
-      any = true;
-    } else if (!name.text.ends_with("_extra_state") && !(scalars_allowed && is_scalar(value))) {
-      return false;
+  /// The entry as a holder, if it is one. `inner` gets the containers in it that may hold more.
+  std::unique_ptr<Holder> examine(const Pickled& entry, Children& inner) {
+    const Children children = tree_.children(&entry);
+    if (is_optimizer(children)) return nullptr;
+    Holder holder{&entry, {}, tree_.is_module(entry)};
+    if (holder.is_module) {
+      tree_.state_dict(entry, holder.tensors);
+    } else {
+      const bool lightning = has_child(children, "state_dict");
+      holder.is_pure = has_names(entry);
+      for (const auto& [name, value] : children) {
+        if (is_tensor(*value)) {
+          holder.tensors.push_back({name, value});
+        } else if (!name.ends_with("_extra_state")) {
+          holder.is_pure = false;
+          if (lightning && (name == "callbacks" || name == "loops" || name == "hyper_parameters"))
+            continue;
+          if (value->kind == Pickled::call || !value->items.empty()) inner.push_back({name, value});
+        }
+      }
+      holder.is_nesting = !inner.empty();
     }
+    return holder.tensors.empty() ? nullptr : std::make_unique<Holder>(std::move(holder));
   }
-  return any;
-}
 
-/// The entry that was asked for may also be empty, or have scalars beside its tensors.
-inline bool is_flat(const Pickled& entry) {
-  return (entry.kind == Pickled::dict && entry.items.empty()) || holds_tensors(entry, true);
-}
+  Tree& tree_;
+  Path path_;
+  size_t start_;
+  std::unordered_map<const Pickled*, std::unique_ptr<Holder>> seen_;
+};
 
-inline bool is_optimizer(const Pickled& entry) {
-  return find(entry, "state") && find(entry, "param_groups");
-}
-
-inline bool is_model(const Pickled& entry) {
-  return entry.kind == Pickled::call && entry.state && find(*entry.state, "_modules");
+/// Follows a dotted path. A name may itself hold dots, and the longest one that fits wins.
+inline const Pickled& descend(Tree& tree, const Pickled& root, const std::string& key, Path& path) {
+  const Pickled* entry = &root;
+  for (std::string rest = key; rest != "" && rest != ".";) {
+    const Children children = tree.children(entry);
+    const Child* best = nullptr;
+    rest += '.';
+    for (const Child& child : children) {
+      if (rest.starts_with(child.name + ".") && (!best || child.name.size() >= best->name.size())) {
+        best = &child;
+      }
+    }
+    if (!best) {
+      const bool flat = std::ranges::all_of(children, holds_tensor) && has_names(*entry);
+      if (path.empty() && (flat || tree.is_module(*entry))) throw needless_key(key);
+      const auto names = listing(children, 10, [](const Child& child) { return repr(child.name); });
+      throw Unusable("there is no entry " + repr(key) + ": " +
+                     (path.empty() ? "it" : repr(dotted(path))) + " has " +
+                     (names.empty() ? "no entries" : names) + ".");
+    }
+    path.push_back(best->name);
+    entry = best->value;
+    rest.pop_back();
+    rest.erase(0, best->name.size() + 1);
+  }
+  return *entry;
 }
 
 inline std::string kind_of(const Pickled& value) {
@@ -88,135 +182,56 @@ inline std::string kind_of(const Pickled& value) {
   return names[value.kind];
 }
 
-/// The first `most` of `total` things, each as `show(index)` words it.
-inline std::string listing(size_t total, size_t most, const auto& show) {
-  std::string text;
-  for (size_t i = 0; i < std::min(total, most); ++i) text += (i ? ", " : "") + show(i);
-  return total <= most ? text : text + " and " + std::to_string(total - most) + " more";
-}
-
-inline std::string subject_for(const std::string& path) {
-  return path.empty() ? "it" : "the entry " + repr(path);
-}
-
-inline Unusable whole_model(const std::string& subject, const Pickled& model) {
-  return Unusable(subject + " is a whole pickled model (" + printable(model.text) +
-                  "), as torch.save(model) writes, and rebuilding it would run its code. If you "
-                  "trust it, open it in Python with torch.load(path, weights_only=False), and "
-                  "save the model's state_dict().");
-}
-
-/// A pickle can hold one container in many places, or inside itself, so each is entered once.
-class Search {
- public:
-  static constexpr size_t kMostListed = 50;
-  struct Found {
-    std::string path;
-    const Pickled* entry;
-  };
-
-  Search(const Pickled& entry, const std::string& key) : key_(key) { visit(entry); }
-
-  std::vector<Found> states;  // the first few of `state_count`
-  size_t state_count = 0;
-  std::optional<Found> model;
-
- private:
-  void visit(const Pickled& entry) {
-    if (!is_state_.contains(&entry)) {
-      const bool is_state = is_state_[&entry] = holds_tensors(entry, false);
-      if (is_model(entry)) {
-        if (!model) model = Found{path(), &entry};
-      } else if (!is_optimizer(entry) && !entry.items.empty()) {
-        if (trail_.size() >= kMaxNesting) throw too_deep("the checkpoint");
-        for (const Child& child : children_of(entry)) {
-          if (is_state || is_scalar(*child.value)) continue;
-          trail_.push_back(child);
-          visit(*child.value);
-          trail_.pop_back();
-        }
-      }
-    }
-    if (is_state_[&entry] && ++state_count <= kMostListed) states.push_back({path(), &entry});
+inline Unusable nothing_in(Tree& tree, const Pickled& entry, const std::string& key,
+                           const std::vector<Holder>& unnamed) {
+  const std::string subject = key.empty() ? "it" : "the entry " + repr(key);
+  Children children = tree.children(&entry);
+  if (is_optimizer(children)) {
+    const std::string inside = key + (key.empty() || key.ends_with('.') ? "state" : ".state");
+    return Unusable(subject + " is an optimizer's state, not a state dict. Its tensors are under " +
+                    "the key " + repr(inside) + ".");
   }
-
-  std::string path() const {
-    std::string text = key_;
-    for (const Child& step : trail_) text += (text.empty() ? "" : ".") + printable(step.name());
-    return text;
-  }
-
-  std::string key_;
-  std::vector<Child> trail_;
-  std::unordered_map<const Pickled*, bool> is_state_;
-};
-
-/// Follows a dotted path. A name may itself hold dots, and the longest one that fits wins.
-inline const Pickled& descend(const Pickled& checkpoint, const std::string& key) {
-  const Pickled* entry = &checkpoint;
-  for (size_t at = 0; at < key.size();) {
-    const std::vector<Child> children = children_of(*entry);
-    const std::string rest = key.substr(at) + ".";
-    const Pickled* best = nullptr;
-    size_t best_length = 0;
-    for (const Child& child : children) {
-      if (child.text && child.text->size() >= rest.size()) continue;
-      const std::string step = child.name() + ".";
-      if (step.size() > best_length && rest.starts_with(step)) {
-        best = child.value;
-        best_length = step.size();
-      }
-    }
-    if (!best) {
-      const std::string where = at == 0 ? "it" : repr(key.substr(0, at - 1));
-      if (is_model(*entry)) throw whole_model(where, *entry);
-      if (at == 0 && is_flat(*entry)) throw needless_key(key);
-      const auto found =
-          listing(children.size(), 10, [&](size_t i) { return repr(children[i].name()); });
-      throw Unusable("there is no entry " + repr(key) + ": " + where + " has " +
-                     (found.empty() ? "no entries" : found) + ".");
-    }
-    entry = best;
-    at += best_length;
-  }
-  return *entry;
-}
-
-inline Unusable nothing_in(const Pickled& entry, const std::string& key) {
-  if (is_optimizer(entry)) {
-    return Unusable(subject_for(key) +
-                    " is an optimizer's state, not a state dict. Read it with torch.load.");
-  }
-  const std::vector<Child> children = children_of(entry);
-  std::string found = listing(std::min<size_t>(children.size(), 10), 10, [&](size_t i) {
-    return repr(children[i].name()) + " (" + kind_of(*children[i].value) + ")";
+  children.resize(std::min<size_t>(children.size(), 10));
+  std::string found = listing(children, 10, [](const Child& child) {
+    return repr(child.name) + " (" + kind_of(*child.value) + ")";
   });
+  std::string advice = std::string("Save model.state_dict() instead. ") + kInPython;
   if (children.empty()) found = "a value of type " + kind_of(entry);
-  if (is_tensor(entry)) found = "a single tensor";
-  return Unusable(subject_for(key) + " holds no state dict: expected a dict of names to tensors, " +
-                  "found " + found +
-                  ". Save model.state_dict(), or read this file with torch.load.");
+  if (is_tensor(entry)) {
+    found = "a single tensor";
+    advice = "Pass '.' as key to get it.";
+  } else if (!unnamed.empty()) {
+    advice = "Pass " + repr(unnamed[0].key()) + " as key to get the tensors that it has.";
+  } else if (tree.is_module(entry)) {
+    found = "a model with no parameters or buffers";
+    advice = "Save it before it is frozen.";
+  }
+  return Unusable(subject + " holds no state dict: expected a dict of names to tensors, found " +
+                  found + ". " + advice);
 }
 
-/// The tensors of the entry at `key`, or of the only state dict inside that entry.
-inline std::vector<Child> choose_state(const Pickled& checkpoint, const std::string& key) {
-  const Pickled* entry = &descend(checkpoint, key);
-  if (!is_flat(*entry)) {
-    const Search search(*entry, key);
-    if (search.state_count > 1) {
-      const auto paths = listing(search.state_count, Search::kMostListed,
-                                 [&](size_t i) { return repr(search.states[i].path); });
-      throw Unusable("it holds several state dicts: " + paths + ". Pass one of them as key.");
-    }
-    if (search.state_count == 0) {
-      throw search.model ? whole_model(subject_for(search.model->path), *search.model->entry)
-                         : nothing_in(*entry, key);
-    }
-    entry = search.states[0].entry;
+/// The tensors that `key` asks for.
+inline Children choose_state(Tree& tree, const Pickled& checkpoint, const std::string& key) {
+  Path path;
+  const Pickled& entry = descend(tree, checkpoint, key, path);
+  if (!key.empty() && is_tensor(entry)) return {{path.empty() ? "tensor" : path.back(), &entry}};
+  if (entry.kind == Pickled::dict && entry.items.empty()) return {};
+  if (key.ends_with('.')) {
+    Children tensors = tree.children(&entry);
+    std::erase_if(tensors, std::not_fn(holds_tensor));
+    if (!tensors.empty()) return tensors;
   }
-  std::vector<Child> tensors = children_of(*entry);
-  std::erase_if(tensors, [](const Child& child) { return !is_tensor(*child.value); });
-  return tensors;
+  const auto found = without_bookkeeping(Search(tree, entry, path).found);
+  if (found.size() > 1) {
+    const auto keys = listing(found, 50, [](const Holder& holder) { return repr(holder.key()); });
+    throw Unusable("it holds several state dicts: " + keys + ". Pass one of them as key.");
+  }
+  for (const Holder& only : found) {
+    if (only.is_module || has_names(*only.entry) || (only.path == path && !path.empty())) {
+      return only.tensors;
+    }
+  }
+  throw nothing_in(tree, entry, key, found);
 }
 
 }  // namespace torchbook::checkpoint::entries

@@ -1,7 +1,10 @@
 // The readers and writers. They deal in bytes and need no ATen, so they compile and fuzz quickly.
 #pragma once
 
-#include "io.h"
+#include <map>
+#include <variant>
+
+#include "draft.h"
 
 namespace torchbook::checkpoint {
 
@@ -25,12 +28,15 @@ struct Packed {
   std::string_view bytes;
 };
 
-/// Finds the format from the content.
-std::vector<Loaded> read_any(const InputFile& file, const std::string& key);
+/// From the index of a sharded checkpoint: the file that holds each tensor.
+using WeightMap = std::map<std::string, std::string>;
 
-std::vector<Loaded> read_pt(const InputFile& file, const std::string& key);
+/// Finds the format from the content.
+std::vector<Loaded> read_any(const std::filesystem::path& path, const std::string& key);
+
+std::vector<Loaded> read_pt(const InputFile& file, const std::string& key, bool zipped);
 std::vector<Loaded> read_safetensors(const InputFile& file);
-std::vector<Loaded> read_json(const InputFile& file);
+std::variant<std::vector<Loaded>, WeightMap> read_json(const InputFile& file);
 
 void write_pt(const std::vector<Packed>& tensors, Draft& out);
 void write_safetensors(const std::vector<Packed>& tensors, Draft& out);

@@ -1,4 +1,4 @@
-// Memory for tensors, a file to read, and a file that replaces another in one step.
+// Memory for tensors, and a file to read.
 #pragma once
 
 #include <fcntl.h>
@@ -6,11 +6,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cstdio>
 #include <cstdlib>
 #include <filesystem>
 #include <memory>
-#include <random>
 #include <system_error>
 #include <utility>
 
@@ -110,58 +108,6 @@ class InputFile {
 
   int descriptor_;
   uint64_t size_ = 0;
-};
-
-/// A file beside `target` that takes its place on `commit`, and is otherwise removed.
-class Draft {
- public:
-  explicit Draft(const std::filesystem::path& target) : target_(target) {
-    std::error_code error;
-    for (int hops = 0; std::filesystem::is_symlink(target_, error); ++hops) {
-      if (hops == 40) fail(ELOOP);
-      target_ = target_.parent_path() / std::filesystem::read_symlink(target_);
-    }
-    struct stat status{};
-    const bool replacing = ::stat(target_.c_str(), &status) == 0;
-    if (replacing && ::access(target_.c_str(), W_OK) != 0) {
-      throw Unusable("the file is read-only. Nothing was changed.");
-    }
-    std::random_device random;
-    path_ = target_.parent_path() /
-            (".torchbook-" + std::to_string(random()) + std::to_string(random()) + ".tmp");
-    file_ = std::fopen(path_.c_str(), "wbx");
-    if (!file_ && errno == ENOENT) throw Unusable("its folder does not exist. Create it.");
-    if (!file_) fail(errno);
-    if (replacing) ::fchmod(fileno(file_), status.st_mode & 07777);
-  }
-  Draft(const Draft&) = delete;
-  Draft& operator=(const Draft&) = delete;
-  ~Draft() {
-    if (file_) std::fclose(file_);
-    ::unlink(path_.c_str());
-  }
-
-  /// A failure waits for `commit`: libtorch's zip writer ends the process if a write fails.
-  void write(std::string_view bytes) noexcept {
-    if (error_ != 0 || bytes.empty()) return;
-    if (std::fwrite(bytes.data(), 1, bytes.size(), file_) != bytes.size()) error_ = errno;
-  }
-
-  void commit() {
-    if (error_ != 0) fail(error_);
-    if (std::fflush(file_) != 0 || ::fsync(fileno(file_)) != 0) fail(errno);
-    if (std::fclose(std::exchange(file_, nullptr)) != 0) fail(errno);
-    if (std::rename(path_.c_str(), target_.c_str()) != 0) fail(errno);
-  }
-
- private:
-  [[noreturn]] static void fail(int error) {
-    throw Unusable(std::generic_category().message(error) + ". Nothing was changed.");
-  }
-
-  std::filesystem::path target_, path_;
-  std::FILE* file_ = nullptr;
-  int error_ = 0;
 };
 
 }  // namespace torchbook::checkpoint

@@ -1,44 +1,23 @@
-// The file that torch.save writes: a zip archive of one pickle, and one record per storage.
-#include <span>
+// The file that torch.save writes: a pickle that describes tensors as views of storages.
 #include <unordered_set>
 
-#include "archive.h"
 #include "entries.h"
 #include "formats.h"
+#include "storages.h"
 
 namespace torchbook::checkpoint {
 namespace {
 
-struct TensorCall {
-  std::string_view function;
-  std::span<const Pickled* const> arguments;
-};
-
-/// The call that makes the plain tensor inside a Parameter, or one that has attributes.
-TensorCall unwrapped(const Pickled& value) {
-  TensorCall call{value.text, value.arguments->items};
-  for (int layer = 0; layer < 3 && !call.arguments.empty(); ++layer) {
-    const Pickled& first = *call.arguments[0];
-    if (call.function.starts_with("torch._utils._rebuild_parameter") &&
-        first.kind == Pickled::call) {
-      call = {first.text, first.arguments->items};
-    } else if (call.function.starts_with("torch._tensor._rebuild_from_type") &&
-               call.arguments.size() >= 3) {
-      call = {first.text, call.arguments[2]->items};
-    }
-  }
-  return call;
-}
-
-Unusable not_dense(const std::string& name, std::string_view function) {
-  std::string kind = "a special kind of tensor (" + printable(function) + ")";
+Unusable not_dense(const std::string& name, const Pickled& value) {
+  const std::string_view function = unwrapped(value).function;
+  std::string kind = is_tensor(value) ? "a special kind of tensor" : "a layer with packed weights";
+  kind += " (" + printable(function) + ")";
   if (function == "torch._utils._rebuild_sparse_tensor") kind = "a sparse tensor";
   if (function == "torch._utils._rebuild_qtensor") kind = "a quantized tensor";
   if (function == "torch._utils._rebuild_meta_tensor_no_storage") {
     kind = "a meta tensor, which has no values";
   }
-  return Unusable(repr(name) + " is " + kind +
-                  ". Only dense tensors are supported: read this file with torch.load.");
+  return Unusable(repr(name) + " is " + kind + ". Only dense tensors are supported. " + kInPython);
 }
 
 bool is_pickled_size(const Pickled* value) {
@@ -60,8 +39,7 @@ const Dtype* pickled_dtype(const std::string& name, std::string_view declared) {
   const std::string_view bare = without_prefix(declared, "torch.");
   if (const Dtype* dtype = find_dtype(&Dtype::storage_class, declared)) return dtype;
   if (const Dtype* dtype = find_dtype(&Dtype::name, bare)) return dtype;
-  throw Unusable(repr(name) + " has the unsupported dtype " + printable(bare) +
-                 ". Read the file with torch.load.");
+  throw Unusable(repr(name) + " has the unsupported dtype " + printable(bare) + ". " + kInPython);
 }
 
 /// How far into its storage a tensor reaches, in bytes; nothing if that overflows.
@@ -81,13 +59,16 @@ std::optional<uint64_t> bytes_reached(const Loaded& tensor) {
 
 // The arguments are (storage, offset, shape, strides, requires_grad, hooks[, dtype][, flags]), and
 // a storage is ("storage", class, record, device, length). Whatever the device, it goes to the CPU.
-Loaded rebuild_tensor(const std::string& name, const Pickled& value, Archive& archive) {
+Loaded rebuild_tensor(const std::string& name, const Pickled& value, Storages& storages) {
+  if (value.kind != Pickled::call) throw damaged_pt(repr(name) + " is no tensor");
   const auto [function, arguments] = unwrapped(value);
   const std::string_view version = without_prefix(function, "torch._utils._rebuild_tensor");
-  if (version != "" && version != "_v2" && version != "_v3") throw not_dense(name, function);
+  if (version == function || (version != "" && version != "_v2" && version != "_v3")) {
+    throw not_dense(name, value);
+  }
   const bool has_dtype = version == "_v3";
   if (arguments.size() < (has_dtype ? 7 : 4) || arguments[0]->kind != Pickled::reference ||
-      arguments[0]->arguments->items.size() != 5 || !is_pickled_size(arguments[1]) ||
+      arguments[0]->arguments->items.size() < 5 || !is_pickled_size(arguments[1]) ||
       !is_pickled_sizes(arguments[2]) || !is_pickled_sizes(arguments[3]) ||
       arguments[2]->items.size() != arguments[3]->items.size()) {
     throw damaged_pt(repr(name) + " has no valid storage, offset, shape and strides");
@@ -97,8 +78,14 @@ Loaded rebuild_tensor(const std::string& name, const Pickled& value, Archive& ar
                 pickled_dtype(name, (has_dtype ? arguments[6] : storage[1])->text),
                 pickled_sizes(name, arguments[2]),
                 pickled_sizes(name, arguments[3]),
-                archive.record("data/" + std::string(storage[2]->text)),
+                storages.storage(std::string(storage[2]->text)),
                 arguments[1]->number};
+  // Before PyTorch 0.4, a storage could be a view of another: (key, offset, length).
+  if (storage.size() == 6 && storage[5]->items.size() == 3 &&
+      is_pickled_size(storage[5]->items[1]) &&
+      __builtin_add_overflow(tensor.offset, storage[5]->items[1]->number, &tensor.offset)) {
+    throw damaged_pt(repr(name) + " has no valid offset");
+  }
   const auto needed = bytes_reached(tensor);
   if (!needed || *needed > tensor.block->size()) {
     throw damaged_pt(repr(name) + " needs " + (needed ? std::to_string(*needed) : "too many") +
@@ -108,7 +95,7 @@ Loaded rebuild_tensor(const std::string& name, const Pickled& value, Archive& ar
   // torch conjugates and negates some views lazily, and saves only a note to do so.
   if (arguments.size() == (has_dtype ? 8 : 7)) {
     const auto is_set = [flags = arguments.back()](std::string_view flag) {
-      const Pickled* found = entries::find(*flags, flag);
+      const Pickled* found = find_item(flags, flag);
       return found && found->number != 0;
     };
     tensor.conjugated = is_set("conj");
@@ -176,15 +163,17 @@ class StatePickler {
 }  // namespace
 
 // Only the storages of the chosen entry are read: an optimizer beside it costs nothing.
-std::vector<Loaded> read_pt(const InputFile& file, const std::string& key) try {
-  Archive archive(file);
-  const Pickle pickle(archive.text("data.pkl"));
+std::vector<Loaded> read_pt(const InputFile& file, const std::string& key, bool zipped) try {
+  Budget budget(file.size());
+  const auto source = zipped ? std::unique_ptr<Storages>(new Archive(file, budget))
+                             : std::unique_ptr<Storages>(new Stream(file, budget));
+  Tree tree(budget, [&](const std::string& name) { return source->text(name); });
   std::vector<Loaded> tensors;
-  std::unordered_set<std::string_view> names;
-  for (const entries::Child& child : entries::choose_state(pickle.value(), key)) {
-    require_unicode(*child.text);
-    if (!names.insert(*child.text).second) throw repeated_name(*child.text);
-    tensors.push_back(rebuild_tensor(child.name(), *child.value, archive));
+  std::unordered_set<std::string> names;
+  for (const auto& [name, value] : entries::choose_state(tree, *source->value, key)) {
+    require_unicode(name);
+    if (!names.insert(name).second) throw repeated_name(name);
+    tensors.push_back(rebuild_tensor(name, *value, *source));
   }
   return tensors;
 } catch (const c10::Error& error) {

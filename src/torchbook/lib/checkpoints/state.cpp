@@ -4,8 +4,9 @@
 #include <torchbook/checkpoints.h>
 
 #include <map>
-#include <unordered_set>
+#include <unordered_map>
 
+#include "../place.h"
 #include "formats.h"
 
 namespace torchbook {
@@ -74,22 +75,24 @@ class PackedState {
   std::vector<Packed> tensors;
 
  private:
-  using View = std::tuple<const void*, c10::ScalarType, Sizes, Sizes, int, bool, bool>;
+  using View = std::tuple<uintptr_t, uintptr_t, c10::ScalarType, Sizes, Sizes, int, bool, bool>;
 
   const at::Tensor& plain_form(const at::Tensor& tensor) {
+    const auto [space, address] = place_of(tensor);
     at::Tensor& plain =
-        plain_[{tensor.const_data_ptr(), tensor.scalar_type(), tensor.sizes().vec(),
-                tensor.strides().vec(), tensor.get_device(), tensor.is_conj(), tensor.is_neg()}];
-    if (!plain.defined()) {
+        plain_[{space, address, tensor.scalar_type(), tensor.sizes().vec(), tensor.strides().vec(),
+                tensor.get_device(), tensor.is_conj(), tensor.is_neg()}];
+    // A view on the lazy device does not even know its offset, so there the values decide too.
+    if (!plain.defined() || (space != 0 && !plain.equal(tensor.cpu()))) {
       plain = tensor.detach().cpu().resolve_conj().resolve_neg().contiguous();
       if (taken_.contains(plain.const_data_ptr())) plain = plain.clone();
-      taken_.insert(plain.const_data_ptr());
+      taken_.emplace(plain.const_data_ptr(), plain);
     }
     return plain;
   }
 
   std::map<View, at::Tensor> plain_;
-  std::unordered_set<const void*> taken_;
+  std::map<const void*, at::Tensor> taken_;
 };
 
 auto writer_for(const std::filesystem::path& path) {
@@ -109,7 +112,7 @@ auto writer_for(const std::filesystem::path& path) {
 State load_state(const std::filesystem::path& path, const std::string& key) {
   const std::string subject = "cannot load '" + path.string() + "': ";
   try {
-    return checkpoint::tensors_from(checkpoint::read_any(checkpoint::InputFile(path), key));
+    return checkpoint::tensors_from(checkpoint::read_any(path, key));
   } catch (const checkpoint::Unusable& error) {
     throw std::runtime_error(subject + error.what());
   } catch (const c10::Error& error) {

@@ -6,6 +6,7 @@
 
 #include <charconv>
 #include <deque>
+#include <span>
 
 #include "common.h"
 
@@ -35,19 +36,66 @@ struct Pickled {
   std::vector<const Pickled*> items{};
   const Pickled* arguments = nullptr;
   const Pickled* state = nullptr;
+  Pickled* appended = nullptr;  // a list of what was appended to a call's result
 };
 
-/// Owns every value in a pickle. They may be shared, and may form cycles.
+inline bool is_tensor(const Pickled& value) {
+  return value.kind == Pickled::call && (value.text.starts_with("torch._utils._rebuild_") ||
+                                         value.text.starts_with("torch._tensor._rebuild_") ||
+                                         value.text.starts_with("torch.nested.") ||
+                                         value.text.starts_with("torch.nn.parameter.Parameter"));
+}
+
+struct TensorCall {
+  std::string_view function;
+  std::span<const Pickled* const> arguments;
+};
+
+/// The call that makes the plain tensor in a Parameter, a subclass or a tensor from XLA.
+inline TensorCall unwrapped(const Pickled& value) {
+  if (value.kind != Pickled::call) return {};
+  TensorCall call{value.text, value.arguments->items};
+  for (int layer = 0; layer < 3 && !call.arguments.empty(); ++layer) {
+    const Pickled& first = *call.arguments[0];
+    const bool wraps = call.function.starts_with("torch._utils._rebuild_parameter") ||
+                       call.function == "torch._utils._rebuild_device_tensor_from_cpu_tensor" ||
+                       call.function == "torch.nn.parameter.Parameter";
+    if (wraps && first.kind == Pickled::call) {
+      call = {first.text, first.arguments->items};
+    } else if (call.function.starts_with("torch._tensor._rebuild_from_type") &&
+               call.arguments.size() >= 3) {
+      call = {first.text, call.arguments[2]->items};
+    }
+  }
+  return call;
+}
+
+/// A pickle that goes on beyond the bytes given.
+struct EndsEarly : Unusable {
+  EndsEarly() : Unusable(damaged_pt("its pickle ends early")) {}
+};
+
+/// Owns every value in a run of pickles. They may be shared, and may form cycles.
 class Pickle {
  public:
   /// `data` must outlive this object, whose strings point into it.
-  explicit Pickle(std::string_view data) : size_(data.size()), rest_(data) {
-    for (auto opcode = number(1); opcode != '.'; opcode = number(1)) step(opcode);
-  }
+  Pickle(std::string_view data, Budget& budget)
+      : size_(data.size()), rest_(data), budget_(budget) {}
   Pickle(const Pickle&) = delete;
   Pickle& operator=(const Pickle&) = delete;
 
-  const Pickled& value() const { return top(); }
+  const Pickled& read_next() {
+    memo_.clear();
+    for (auto opcode = number(1); opcode != '.'; opcode = number(1)) {
+      budget_.spend(1);
+      step(opcode);
+    }
+    return *pop(1)[0];
+  }
+
+  size_t position() const { return size_ - rest_.size(); }
+
+  std::vector<const Pickled*> references;
 
  private:
   using Items = std::vector<const Pickled*>;
@@ -104,14 +152,14 @@ class Pickle {
       case 'R': case 0x81: push_call(pop(2)); break;                 // REDUCE, NEWOBJ
       case 0x92: push_call(pop(3)); break;                           // NEWOBJ_EX
       case 'b':  { const auto* state = pop(1)[0]; top().state = state; break; }       // BUILD
-      case 'Q':  push({.kind = Pickled::reference, .arguments = pop(1)[0]}); break;   // BINPERSID
+      case 'Q':  push_reference(*pop(1)[0]); break;                  // BINPERSID
       default:   throw damaged_pt("its pickle has the unknown opcode " + std::to_string(opcode));
     }
   }
   // clang-format on
 
   std::string_view take(uint64_t size) {
-    if (size > rest_.size()) throw damaged_pt("its pickle ends early");
+    if (size > rest_.size()) throw EndsEarly();
     const std::string_view taken = rest_.substr(0, size);
     rest_.remove_prefix(size);
     return taken;
@@ -157,7 +205,15 @@ class Pickle {
     if (parts[1]->kind != Pickled::tuple) throw senseless();
     const std::string_view function = parts[0]->kind == Pickled::name ? parts[0]->text : "object";
     if (function == "collections.OrderedDict" || function == "collections.defaultdict") {
-      return push({Pickled::dict});
+      push({Pickled::dict});
+      const Items& arguments = parts[1]->items;
+      if (arguments.empty() || arguments[0]->kind != Pickled::list) return;
+      for (const Pickled* pair : arguments[0]->items) {  // Python 2 passed the items, as pairs
+        if (pair->items.size() != 2) throw senseless();
+        budget_.spend(1);
+        add(Pickled::dict, pair->items);
+      }
+      return;
     }
     // libtorch's pickle_save wraps each of its containers in this.
     if (function == "torch.jit._pickle.restore_type_tag" && !parts[1]->items.empty()) {
@@ -166,12 +222,23 @@ class Pickle {
     push({.kind = Pickled::call, .text = function, .arguments = parts[1]});
   }
 
+  void push_reference(const Pickled& identifier) {
+    // Before PyTorch 1.6, a module's class came with its source: ("module", class, file, text).
+    if (identifier.items.size() > 1 && identifier.items[0]->text == "module") {
+      return stack_.push_back(const_cast<Pickled*>(identifier.items[1]));  // one of `values_`
+    }
+    push({.kind = Pickled::reference, .arguments = &identifier});
+    references.push_back(&top());
+  }
+
   void add(Pickled::Kind kind, const Items& items) {
     Pickled& container = top();
     if (container.kind != kind && container.kind != Pickled::call) throw senseless();
     if (kind == Pickled::dict && items.size() % 2 != 0) throw senseless();
-    if (kind == Pickled::list && container.kind == Pickled::call) return;
-    container.items.insert(container.items.end(), items.begin(), items.end());
+    const bool appending = kind == Pickled::list && container.kind == Pickled::call;
+    if (appending && !container.appended) container.appended = &values_.emplace_back(Pickled{kind});
+    Items& target = appending ? container.appended->items : container.items;
+    target.insert(target.end(), items.begin(), items.end());
   }
 
   void need(size_t count) const {
@@ -197,9 +264,10 @@ class Pickle {
     return items;
   }
 
-  // Picklers count from 0 or 1, so an index beyond the pickle's own size is damage.
+  // Picklers count from 0 or 1, so an index beyond the bytes read so far is damage.
   void remember(uint64_t index) {
-    if (index > size_) throw senseless();
+    if (index > position()) throw senseless();
+    if (index > memo_.size()) budget_.spend(index - memo_.size());
     if (index >= memo_.size()) memo_.resize(index + 1);
     memo_[index] = &top();
   }
@@ -210,11 +278,12 @@ class Pickle {
   }
 
   Unusable senseless() const {
-    return damaged_pt("its pickle makes no sense at byte " + std::to_string(size_ - rest_.size()));
+    return damaged_pt("its pickle makes no sense at byte " + std::to_string(position()));
   }
 
   size_t size_;
   std::string_view rest_;
+  Budget& budget_;
   std::deque<Pickled> values_;
   std::deque<std::string> imports_;
   std::vector<Pickled*> stack_;

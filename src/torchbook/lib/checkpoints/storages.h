@@ -1,15 +1,98 @@
-// The zip archive that torch.save writes, through libtorch's own reader.
+// The two containers that torch.save has written. Each holds a pickle, and numbered storages.
 #pragma once
 
 #include <caffe2/serialize/inline_container.h>
 
+#include <sys/param.h>
+
 #include <unordered_map>
 
-#include "crc.h"
 #include "io.h"
 #include "unpickle.h"
 
 namespace torchbook::checkpoint {
+
+// libtorch ships its CRC-32 as a header that defines global functions, and does not export them.
+namespace {
+namespace crc {
+#include <caffe2/serialize/crc_alt.h>
+}
+}  // namespace
+
+class Storages {
+ public:
+  virtual ~Storages() = default;
+  /// The bytes of one storage, read once however often they are asked for.
+  virtual std::shared_ptr<Block> storage(const std::string& key) = 0;
+  /// The text of another record; empty if there is none.
+  virtual std::string_view text(const std::string&) { return {}; }
+
+  const Pickled* value = nullptr;
+
+ protected:
+  std::optional<Pickle> pickle_;
+  std::unordered_map<std::string, std::shared_ptr<Block>> blocks_;
+};
+
+/// Before PyTorch 1.6: five pickles, and then each storage as its length and its values.
+class Stream final : public Storages {
+ public:
+  Stream(const InputFile& file, Budget& budget) : file_(file) {
+    const Pickled& keys = read_pickles(budget);
+    std::unordered_map<std::string_view, uint64_t> widths;
+    for (const Pickled* reference : pickle_->references) {
+      const auto& parts = reference->arguments->items;
+      if (parts.size() < 3) continue;
+      const Dtype* dtype = find_dtype(&Dtype::storage_class, parts[1]->text);
+      widths[parts[2]->text] = dtype                                     ? dtype->bytes
+                               : parts[1]->text == "torch.QInt32Storage" ? 4
+                                                                         : 1;
+    }
+    uint64_t at = pickle_->position();
+    for (const Pickled* key : keys.items) {
+      const uint64_t count = little_endian(file.read(at, 8)), width = widths[key->text];
+      if (width == 0) throw damaged_pt("its list of storages does not match its tensors");
+      if (count > file.size() || at + 8 + count * width > file.size()) throw ends_early(key->text);
+      spans_[key->text] = {at + 8, count * width};
+      at += 8 + count * width;
+    }
+  }
+
+  std::shared_ptr<Block> storage(const std::string& key) override {
+    auto& block = blocks_[key];
+    if (block) return block;
+    if (!spans_.contains(key)) throw damaged_pt("the storage " + repr(key) + " is missing");
+    const auto [start, size] = spans_[key];
+    block = std::make_shared<Block>(size);
+    if (!file_.fill(*block, start, [](const char*, uint64_t) {})) throw ends_early(key);
+    return block;
+  }
+
+ private:
+  static Unusable ends_early(std::string_view key) {
+    return damaged_pt("the storage " + repr(key) + " ends early");
+  }
+
+  /// Returns the last, which lists the storages. Nothing says where it ends, so this tries ever
+  /// more.
+  const Pickled& read_pickles(Budget& budget) {
+    for (uint64_t size = 1 << 20;; size *= 4) {
+      head_ = file_.read(0, std::min(size, file_.size()));
+      pickle_.emplace(head_, budget = Budget(file_.size()));
+      try {
+        // A magic number, a version and the machine's description come first.
+        for (int index = 0; index < 4; ++index) value = &pickle_->read_next();
+        return pickle_->read_next();
+      } catch (const EndsEarly&) {
+        if (size >= file_.size()) throw;
+      }
+    }
+  }
+
+  const InputFile& file_;
+  std::string head_;
+  std::unordered_map<std::string_view, std::pair<uint64_t, uint64_t>> spans_;
+};
 
 /// The first sentence of an error from libtorch.
 inline std::string zip_problem(const c10::Error& error) {
@@ -17,41 +100,27 @@ inline std::string zip_problem(const c10::Error& error) {
   return printable(text.substr(0, std::min(text.find(". "), text.find('\n'))));
 }
 
-class Archive {
+/// Since PyTorch 1.6: a zip archive. A TorchScript archive adds its classes' code.
+class Archive final : public Storages {
  public:
-  explicit Archive(const InputFile& file) : file_(file), unclaimed_(file.size()) {
+  Archive(const InputFile& file, Budget& budget) : file_(file), unclaimed_(file.size()) {
     try {
       zip_.emplace(std::make_shared<Adapter>(file));
     } catch (const c10::Error& error) {
       throw why_unopened(error);
     }
-    if (has("constants.pkl")) {
-      throw Unusable(
-          "it is a TorchScript archive, as torch.jit.save or C++'s torch::save writes: a program, "
-          "not a state dict. Read it with torch.jit.load in Python, and save its state_dict(); or "
-          "with torch::load or torch::jit::load in C++.");
-    }
-    if (has("archive_format")) {
-      throw Unusable(
-          "it is a torch.export archive: a program, not a state dict. Read it with "
-          "torch.export.load in Python, and save its state_dict.");
-    }
+    if (has("archive_format")) throw exported();
     if (!has("data.pkl")) throw foreign();
-    if (has("byteorder") && text("byteorder") == "big") {
-      throw Unusable(
-          "it was written on a big-endian machine. Convert it in Python with "
-          "torch.save(torch.load(path, map_location='cpu'), new_path).");
+    if (text("byteorder") == "big") {
+      throw Unusable(std::string("it was written on a big-endian machine. ") + kInPython);
     }
+    value = &pickle_.emplace(text("data.pkl"), budget).read_next();
   }
 
-  /// The bytes of one record, read once however often they are asked for.
-  const std::shared_ptr<Block>& record(const std::string& name) {
-    auto& block = records_[name];
-    if (!block) block = read(name);
-    return block;
-  }
+  std::shared_ptr<Block> storage(const std::string& key) override { return record("data/" + key); }
 
-  std::string_view text(const std::string& name) {
+  std::string_view text(const std::string& name) override {
+    if (!has(name)) return {};
     const Block& block = *record(name);
     return {block.data(), block.size()};
   }
@@ -86,6 +155,12 @@ class Archive {
 
   bool has(const std::string& name) { return zip_->hasRecord(name); }
 
+  const std::shared_ptr<Block>& record(const std::string& name) {
+    auto& block = blocks_[name];
+    if (!block) block = read(name);
+    return block;
+  }
+
   // With many small tensors, looking records up is a large share of the time, so this does little.
   std::shared_ptr<Block> read(const std::string& name) {
     const auto damaged_record = [&](const std::string& problem) {
@@ -109,7 +184,7 @@ class Archive {
     auto block = std::make_shared<Block>(size);
     uint32_t crc = 0;
     const auto check = [&](const char* data, uint64_t count) {
-      crc = extend_crc(crc, data, count);
+      crc = crc::crc32_fast(data, count, crc);
     };
     if (header.compressed() && size > 0) {
       zip_->getRecord(name, block->data(), size);
@@ -141,11 +216,26 @@ class Archive {
     return damaged_pt(zip_problem(error));
   }
 
+  Unusable exported() {
+    const auto compiled = [](const std::string& name) {
+      return name.starts_with("data/aotinductor/");
+    };
+    if (std::ranges::any_of(zip_->getAllRecords(), compiled)) {
+      return Unusable(
+          "it is an AOTInductor package: a compiled program, not a state dict. Save the "
+          "state_dict() of the model that it was compiled from.");
+    }
+    return Unusable(
+        "it is a torch.export archive: a program, not a state dict. In Python, save "
+        "torch.export.load(open(path, 'rb')).state_dict with save_state.");
+  }
+
   Unusable foreign() const {
     const std::string first = file_.read(30, LocalHeader(file_, 0).name_length());
     if (first.ends_with(".npy")) {
       return Unusable(
-          "it is a NumPy .npz archive. Open it with numpy.load, and save its arrays as tensors.");
+          "it is a NumPy .npz archive. In Python, open it with numpy.load, and save its arrays as "
+          "tensors.");
     }
     return Unusable(
         "it is a zip archive with no data.pkl or no version record, so torch.save did not write "
@@ -157,7 +247,6 @@ class Archive {
   const InputFile& file_;
   uint64_t unclaimed_;  // records must fit in the file together, not only one by one
   std::optional<caffe2::serialize::PyTorchStreamReader> zip_;
-  std::unordered_map<std::string, std::shared_ptr<Block>> records_;
 };
 
 }  // namespace torchbook::checkpoint
