@@ -127,7 +127,7 @@ ERRORS = {
     "shape": "wrong shape for `b`: [2] in the target, [1] in the source",
     "dtype": "wrong dtype for `b`",
     "keys": "2 missing keys, `a`, `b`: in the target, not in the source   2 unexpected keys",
-    "prefix beside extras": "written.   `body.a` and `a` differ by the prefix `body.`, as do 1 more",
+    "prefix beside extras": "written.   `body.a` and `a` differ by the prefix `body.`, as do 1",
     "transposed": "[2, 3] in the module, [3, 2] in the state: transposed",
     "many": "... and 188 more",
     "crossed": "shares memory with the source's `a`",

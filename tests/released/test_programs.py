@@ -33,6 +33,13 @@ ARGUMENTS = {
     "TanhParameter": "data requires_grad",
     "cpp.run": "source inputs outputs timeout",
 }
+# The one corrected result: a cell of lesson 3 expected load_state to refuse a TorchScript archive.
+# The notebook is still marked with that cell as it was.
+CORRECTED = {
+    'with tb.fails(ValueError, "TorchScript archive"):\n    tb.load_state("scratch/script.pt")': (
+        'assert list(tb.load_state("scratch/script.pt")) == list(state)'
+    )
+}
 
 
 @pytest.mark.parametrize("name", ARGUMENTS)
@@ -48,7 +55,10 @@ def test_a_call_takes_the_arguments_that_it_took(name):
 @pytest.mark.parametrize("name", NOTEBOOKS)
 def test_a_solved_notebook_runs_to_its_end_and_gets_every_mark(name, tmp_path, warm_cache):
     path = copy_workbook(tmp_path, solved=EXERCISES) / name
-    notebook = NotebookClient(nbformat.read(path, as_version=4), timeout=300).execute(cwd=tmp_path)
+    notebook = nbformat.read(path, as_version=4)
+    for cell in notebook.cells:
+        cell.source = CORRECTED.get(cell.source, cell.source)
+    NotebookClient(notebook, timeout=300).execute(cwd=tmp_path)
     answers = [cell for cell in notebook.cells if cell.id.startswith("exercise-")]
     assert all(cell.outputs[-1].data["text/plain"].startswith("Passed") for cell in answers)
 

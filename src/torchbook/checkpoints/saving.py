@@ -10,7 +10,7 @@ from typing import Any
 import torch
 
 from ..files import replacing
-from ..memory.regions import has_address, regions
+from ..memory import regions
 from . import json_file, pt, safetensors_file
 from .common import DTYPES, State, Unusable, check_unicode, dtype_name, path_text, with_metadata
 
@@ -110,7 +110,8 @@ def _packed(state: Mapping[str, torch.Tensor]) -> State:
     for name, tensor in state.items():
         identity = (*regions(tensor), tensor.dtype, tensor.is_conj(), tensor.is_neg())
         # A view on the lazy device does not even know its offset, so there the values decide too.
-        if identity not in views or not (has_address(tensor) or views[identity].equal(tensor.cpu())):
+        exact = tensor.is_cpu or tensor.is_cuda
+        if identity not in views or not (exact or views[identity].equal(tensor.cpu())):
             plain = tensor.detach().as_subclass(torch.Tensor).cpu()
             plain = plain.resolve_conj().resolve_neg().contiguous()
             if plain.data_ptr() in taken or plain.untyped_storage().nbytes() != plain.nbytes:
