@@ -7,6 +7,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from .files import write_text
 from .workbook import book, doctor
 
 _EDITIONS = ("solutions", "nbgrader", "slides", "site")
@@ -57,6 +58,7 @@ def _parser() -> argparse.ArgumentParser:
     form = check.add_mutually_exclusive_group()
     form.add_argument("--json", action="store_true", help="print JSON instead of a table")
     form.add_argument("--csv", action="store_true", help="print CSV instead of a table")
+    check.add_argument("--html", type=Path, metavar="FILE", help="also write the class's page")
     check.add_argument(
         "--timeout", type=_positive, default=60, metavar="SECONDS", help="for one cell (60)"
     )
@@ -100,13 +102,25 @@ def _lab(options: argparse.Namespace) -> int:
 
 
 def _check(options: argparse.Namespace) -> int:
-    from .marking import command, marksheet
+    from .marking import class_page, command, marksheet
 
+    if options.html and (options.html.is_dir() or not os.access(options.html.parent, os.W_OK)):
+        raise book.WorkbookError(f"--html {options.html}: expected a file that can be written")
     settings = command.Settings(options.timeout, options.jobs, options.all_cells)
-    marks = command.check(options.paths, settings)
+    try:
+        marks, stopped = command.check(options.paths, settings), False
+    except command.Stopped as stop:
+        marks, stopped = stop.marks, True
+    statuses = {mark.status for mark in marks}
+    if stopped and statuses <= {"unmarked"}:
+        return 130
     form = marksheet.as_csv if options.csv else marksheet.as_table
     sys.stdout.write((marksheet.as_json if options.json else form)(marks))
-    return 0 if all(mark.status == "passed" for mark in marks) else 1
+    if options.html:
+        write_text(class_page.page(marks), options.html)
+    if "unmarked" in statuses:
+        return 130 if stopped else 2
+    return 0 if statuses == {"passed"} else 1
 
 
 def _export(options: argparse.Namespace) -> int:

@@ -20,15 +20,17 @@ def test_names_and_messages_stay_text(name, message):
     for delimiter in ",;":
         _, row = csv.reader(io.StringIO(sheet), delimiter=delimiter)
         assert not any(field.lstrip().startswith(tuple("=+-@")) for field in row)
-    assert json.loads(marksheet.as_json(marks).encode()) == [marks[0]._asdict()]
+    assert json.loads(marksheet.as_json(marks).encode()) == [
+        {"notebook": name, "exercise": "halved", "status": "wrong", "message": message}
+    ]
     assert marksheet.as_table(marks).replace("\n", "").isprintable()
 
 
 def test_the_table_gives_each_notebook_its_score():
     marks = [
-        Mark("ann/a.ipynb", "one", "passed", ""),
-        Mark("ann/a.ipynb", "second", "wrong", "It raised.\nValueError"),
-        Mark("bob/a.ipynb", "one", "passed", ""),
+        Mark("ann/a.ipynb", "one", "passed", "", "ann"),
+        Mark("ann/a.ipynb", "second", "wrong", "It raised.\nValueError", "ann"),
+        Mark("bob/a.ipynb", "one", "passed", "", "bob"),
     ]
     assert marksheet.as_table(marks).splitlines() == [
         "ann/a.ipynb: 1 of 2 passed",
@@ -38,6 +40,9 @@ def test_the_table_gives_each_notebook_its_score():
         "",
         "bob/a.ipynb: 1 of 1 passed",
         "  one     passed",
+        "",
+        "ann: 1 of 2 passed",
+        "bob: 1 of 1 passed",
         "",
         "2 of 3 passed",
     ]

@@ -70,7 +70,7 @@ def card(colour: str, heading: str, *body: Picture) -> Picture:
     return Picture(f'<div style="{style}">{content.html}</div>', content.text)
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> Picture:
+def table(header: Sequence[Any], rows: Iterable[Sequence[Any]]) -> Picture:
     grid = [header, *rows]  # a cell is a picture, or anything to be shown as text
     lines = [[str(cell) for cell in row] for row in grid]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]

@@ -6,11 +6,11 @@ import re
 import shutil
 import tempfile
 import uuid
-from collections import defaultdict
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from ..cpp.cache import Cache
 from ..practice.checking import Verdict
 from ..practice.exercise import Exercise
 from ..practice.progress import FOLDER
@@ -23,13 +23,17 @@ _CPP_SECONDS = 120  # to build a C++ answer, and run it under the check's own li
 _MOST_FILES, _MOST_BYTES = 2000, 100 * 2**20  # copied from beside a notebook
 
 
-async def sit(steps: list[Step], folder: Path, seconds: int) -> dict[str, list[Verdict]]:
-    """For each exercise, a verdict on each cell that answers it."""
+async def sit(steps: list[Step], folder: Path, seconds: int) -> list[tuple[Verdict, str]]:
+    """The verdict on each answer, and its code."""
     with tempfile.TemporaryDirectory(prefix="torchbook-", ignore_cleanup_errors=True) as name:
         sitting = _Sitting(Path(name), seconds)
         _copy_files(folder, sitting.cwd)
         try:
-            return await sitting.mark(steps)
+            tries = await sitting.mark(steps)
+            for place in (Path(name), Cache.configured().folder):  # a full disk fails answers
+                if place.is_dir() and shutil.disk_usage(place).free < 2**20:
+                    raise OSError(f"the disk that holds {place} is full")
+            return tries
         finally:
             await sitting.stop()
 
@@ -41,7 +45,7 @@ class _Sitting:
         self.survived: list[str] = []  # the code that a new kernel has to catch up on
         self.mishap = ""  # the first thing to go wrong outside an answer
 
-    async def mark(self, steps: list[Step]) -> dict[str, list[Verdict]]:
+    async def mark(self, steps: list[Step]) -> list[tuple[Verdict, str]]:
         judged: dict[int, list[Verdict]] = {}
         too_early: list[int] = []  # answers that may use something from further down
         for index, step in enumerate(steps):
@@ -52,11 +56,11 @@ class _Sitting:
                 too_early.append(index)
         for index in too_early:
             judged[index] = await self.take(steps[index])
-        verdicts = defaultdict(list)
-        for verdict in (verdict for found in judged.values() for verdict in found):
-            note = self.mishap if verdict.missing else ""
-            verdicts[verdict.exercise].append(replace(verdict, message=verdict.message + note))
-        return verdicts
+        return [
+            (replace(v, message=v.message + self.mishap) if v.missing else v, steps[index].source)
+            for index, verdicts in judged.items()
+            for v in verdicts
+        ]
 
     async def take(self, step: Step) -> list[Verdict]:
         if not step.source.strip():

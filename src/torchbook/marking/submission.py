@@ -12,6 +12,7 @@ import nbformat
 from .. import lessons
 from ..lessons import Lesson
 from ..practice.exercise import Exercise
+from ..practice.progress import FOLDER
 from ..workbook import book
 from ..workbook.missing import defined_by
 
@@ -37,16 +38,47 @@ class Cell:
         return defined_by(self.source)
 
 
-def find(paths: Iterable[Path]) -> list[Path]:
-    """The files named, and the notebooks at any depth in the folders named, each once."""
-    found: dict[str, Path] = {}
+def find(paths: Iterable[Path]) -> dict[Path, list[Path]]:
+    """Each learner, with their notebooks. One who handed in none is listed too."""
+    found: dict[Path, list[Path]] = {}
+    seen: set[Path] = set()
     for path in paths:
         if not path.exists():
             raise book.WorkbookError(f"{path}: expected a notebook or a folder, found nothing")
-        for file in _within(path) if path.is_dir() else [path]:
+        for learner, files in _learners(path).items():
             # Two learners' links to one file are two submissions.
-            found.setdefault(os.path.join(file.parent.resolve(), file.name), file)
-    return list(found.values())
+            new = {file.parent.resolve() / file.name: file for file in files}
+            if not files or new.keys() - seen:
+                found.setdefault(learner, []).extend(new[key] for key in new if key not in seen)
+            seen |= new.keys()
+    return found
+
+
+def _learners(path: Path) -> dict[Path, list[Path]]:
+    """A folder is one learner's if the lessons are directly in it. Otherwise it is a class."""
+    names = {notebook.name for notebook in book.notebooks()}
+    if not path.is_dir():
+        return {path.parent if path.name in names else path: [path]}
+    files = list(_within(path))
+    # nbgrader puts each lesson in a folder of its own name.
+    direct = [file for file in files if file.parent in (path, path / file.stem)]
+    is_workbook = direct == files or (path / FOLDER).is_dir()
+    if files == [path] or (is_workbook and any(file.name in names for file in direct)):
+        return {path: files}
+    return {
+        entry: [file for file in files if file.is_relative_to(entry)]
+        for entry in sorted(filter(_is_visible, path.iterdir()))
+        if entry in files or _has_archive(entry) or (entry.is_dir() and direct != files)
+    }
+
+
+def _is_visible(entry: Path) -> bool:
+    return not entry.name.startswith((".", "__MACOSX", "__pycache__"))
+
+
+def _has_archive(entry: Path) -> bool:
+    kinds = (".zip", ".tar", ".gz", ".tgz", ".7z", ".rar")
+    return any(file.suffix.lower() in kinds for file in [entry, *entry.glob("*")])
 
 
 def _within(folder: Path) -> Iterator[Path]:
@@ -57,9 +89,7 @@ def _within(folder: Path) -> Iterator[Path]:
     except OSError:
         yield folder
         return
-    for entry in entries:
-        if entry.name.startswith(".") or entry.name == "__MACOSX":
-            continue
+    for entry in filter(_is_visible, entries):
         if entry not in folders:
             if entry.suffix.lower() == ".ipynb":
                 yield entry

@@ -35,7 +35,7 @@ def read() -> Record:
     """A sound file needs no lock, as it is replaced whole. So its folder may be read-only."""
     file = home() / "progress.json"
     with suppress(OSError):
-        if record := _parsed(file) if file.exists() else _empty():
+        if record := parsed(file) if file.exists() else _empty():
             return record
     with _opened() as record:
         return record
@@ -78,7 +78,7 @@ def _opened() -> Iterator[Record]:
         lock.release()
 
 
-def _parsed(file: Path) -> Record | None:
+def parsed(file: Path) -> Record | None:
     """The record, unless it is damaged. One of a newer version is given as if it were empty."""
     with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
         record = json.loads(file.read_bytes())
@@ -93,7 +93,7 @@ def _parsed(file: Path) -> Record | None:
 
 def _load(file: Path) -> Record | None:
     """The record, or None if it must not be written to."""
-    if record := _parsed(file) if file.exists() else _empty():
+    if record := parsed(file) if file.exists() else _empty():
         return None if record["version"] > VERSION else record
     places = (file.with_name(f"progress.damaged-{number}.json") for number in itertools.count(1))
     aside = file.rename(next(place for place in places if not place.exists()))

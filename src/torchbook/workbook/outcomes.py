@@ -15,9 +15,9 @@ FILE = Path(__file__).with_suffix(".json")
 
 
 def outcome(prediction: Prediction) -> str:
-    recorded = json.loads(FILE.read_bytes()).get(prediction.id)
-    if recorded and recorded["snippet"] == _digest(prediction):
-        return recorded["prints"]
+    recorded = json.loads(FILE.read_bytes())
+    if _key(prediction) in recorded:
+        return recorded[_key(prediction)]
     try:
         return prediction.outcome()
     except cpp.NoCompiler as error:
@@ -27,16 +27,16 @@ def outcome(prediction: Prediction) -> str:
         ) from None
 
 
-def run_all() -> dict[str, dict[str, str]]:
+def run_all() -> dict[str, str]:
     return {
-        prediction.id: {"snippet": _digest(prediction), "prints": prediction.outcome()}
+        _key(prediction): prediction.outcome()
         for lesson in lessons.all_lessons()
         for prediction in lesson.predictions.values()
     }
 
 
-def _digest(prediction: Prediction) -> str:
-    return hashlib.sha256(prediction.source.encode()).hexdigest()[:16]
+def _key(prediction: Prediction) -> str:
+    return f"{prediction.id} {hashlib.sha256(prediction.source.encode()).hexdigest()[:16]}"
 
 
 if __name__ == "__main__":
