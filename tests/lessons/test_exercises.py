@@ -1,8 +1,10 @@
 """Every exercise and prediction of the book, held to the same rules."""
 
 import ast
+import re
 
 import pytest
+import torch
 from known_answers import right_answers, wrong_answers
 
 from torchbook import lessons
@@ -23,7 +25,7 @@ def answer(exercise, code):
     """What a notebook would hand to the check, after running `code` in a cell."""
     if exercise.language == "cpp":
         return code
-    names = {"__name__": "__main__"}
+    names = {"__name__": "__main__", "torch": torch}
     for statement in ast.parse(f"{exercise.given}\n{code}").body:
         exec(compile(ast.Module([statement], []), "<cell>", "exec"), names)
     return names[exercise.name]
@@ -46,14 +48,16 @@ def test_the_solution_and_another_right_answer_pass(item):
 
 
 @each(EXERCISES)
-def test_each_known_wrong_answer_gets_its_own_diagnosis(item):
-    messages = []
+def test_each_known_wrong_answer_gets_its_diagnosis_and_its_case(item):
+    assert wrong_answers(item)
     for phrase, code in wrong_answers(item):
         verdict = checking.check(item, answer(item, code))
-        assert verdict.status == "wrong", (code, verdict.message)
-        assert phrase and phrase in verdict.message, code
-        messages.append(verdict.message)
-    assert len(set(messages)) == len(messages) >= 2
+        assert verdict.status == "wrong" and phrase in verdict.message, (code, verdict.message)
+        _, first_step, *rest = verdict.message.split("\n")
+        assert rest and not first_step.startswith("expected"), verdict.message
+        if values := re.findall(r"^(?:expected|got) +(.*)", verdict.message, re.MULTILINE):
+            assert len(set(values)) == 2, verdict.message
+        assert bool(verdict.memory) == ("memory in common" in verdict.message)
 
 
 @pytest.mark.parametrize("result", [None, 3, "text", [], object()], ids=lambda r: type(r).__name__)
@@ -62,7 +66,7 @@ def test_no_nonsense_passes_or_breaks_a_check(result):
         if exercise.language == "py":
             verdict = checking.check(exercise, lambda *arguments, **named: result)
             assert verdict.status in ("wrong", "unattempted"), exercise.id
-            assert "Traceback" not in verdict.message and "exercises.py" not in verdict.message
+            assert "Traceback" not in verdict.message and ".py" not in verdict.message
 
 
 @each(EXERCISES)

@@ -55,7 +55,7 @@ def as_table(marks: Sequence[Mark]) -> str:
         lines.append(f"{printable(notebook)}: {score(rows)}")
         for mark in rows:
             start = f"  {mark.exercise:<{width}}  {mark.status:<11}  "
-            for line in mark.message.split("\n")[:8]:
+            for line in mark.message.split("\n")[:16]:
                 lines.append((start + printable(line)).rstrip())
                 start = " " * len(start)
         lines.append("")

@@ -1,15 +1,83 @@
-// What the check of a C++ exercise uses to name a learner's mistake.
+// What the check of a C++ exercise uses to show its case and name a learner's mistake. Each step
+// is reported at once, so that it is known even if the answer crashes. trial.py reads the reports.
 namespace check {
 
-template <typename... Parts>
-[[noreturn]] void wrong(const Parts&... mistake) {
-  std::cerr << "\x1e" "wrong:" << c10::str(mistake...);
-  std::_Exit(1);
+template <typename Value>
+std::string text(const Value& value) {
+  return c10::str(value);
+}
+
+inline std::string text(const std::vector<int64_t>& list) {
+  return c10::str(c10::IntArrayRef(list));
+}
+
+inline std::string text(const torch::Tensor& t) {
+  if (!t.defined()) return "an undefined tensor";
+  if (t.dim() == 0) return t.is_floating_point() ? text(t.item<double>()) : text(t.item<int64_t>());
+  std::string items;
+  for (int64_t i = 0; i < t.size(0) && i < 20; ++i) items += (i ? ", " : "") + text(t[i]);
+  return "[" + items + (t.size(0) > 20 ? ", ...]" : "]");
 }
 
 template <typename... Parts>
-void require(bool condition, const Parts&... mistake) {
-  if (!condition) wrong(mistake...);
+std::string say(const Parts&... parts) {
+  return (text(parts) + ...);
+}
+
+template <typename... Parts>
+void report(const Parts&... parts) {
+  std::cerr << say("\x1e", parts..., "\x1d");
+}
+
+// Begins a new case with this step.
+template <typename... Parts>
+void trying(const Parts&... step) {
+  report("trying\x1f", step...);
+}
+
+// Adds a step to the case.
+template <typename... Parts>
+void then(const Parts&... step) {
+  report("then\x1f", step...);
+}
+
+// From now on, an exception or a crash whose message has this phrase gets this diagnosis.
+inline void explain(const char* phrase, const char* diagnosis) {
+  report("explain\x1f", phrase, "\x1f", diagnosis);
+}
+
+inline void forget_explanations() { explain("", ""); }
+
+inline void explain_no_grad() {
+  explain("leaf Variable", "Autograd refused a write into a parameter. Declare a "
+                           "`torch::NoGradGuard no_grad;` before the write.");
+}
+
+template <typename Expected, typename Got, typename... Parts>
+void require(bool condition, const Expected& expected, const Got& got, const Parts&... mistake) {
+  if (condition) return;
+  report("wrong\x1f", mistake..., "\x1f", expected, "\x1f", got);
+  std::_Exit(1);
+}
+
+inline bool near(const torch::Tensor& a, const torch::Tensor& b, double within = 1e-4) {
+  return a.defined() && a.sizes() == b.sizes() &&
+         (a.to(torch::kDouble) - b.to(torch::kDouble)).abs().le(within).all().item<bool>();
+}
+
+// Requires the shape and the values of `expected`, to within 0.0001.
+template <typename... Parts>
+void expect(const torch::Tensor& got, const torch::Tensor& expected, const Parts&... mistake) {
+  require(got.defined() && got.sizes() == expected.sizes(), expected, got,
+          "The result does not have the shape ", expected.sizes(), ".");
+  require(near(got, expected), expected, got, mistake...);
+}
+
+// Requires that the two tensors lie in one block of memory, or that they do not.
+template <typename... Parts>
+void memory(bool shared, const torch::Tensor& a, const torch::Tensor& b, const Parts&... mistake) {
+  const char* said[] = {"two blocks of memory", "one block of memory"};
+  require(a.is_alias_of(b) == shared, said[shared], said[!shared], mistake...);
 }
 
 // Whether calling `action` throws.
@@ -26,7 +94,7 @@ bool throws(Action&& action) {
 // Says that the check ran to its end, which an answer that calls exit() prevents.
 struct Finish {
   Finish() { torch::manual_seed(0); }
-  ~Finish() { std::cerr << "\x1e" "finished"; }
+  ~Finish() { report("finished"); }
 };
 
 }  // namespace check

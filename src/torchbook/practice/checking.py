@@ -1,5 +1,6 @@
 """Try a learner's answer, and say what came of it."""
 
+import importlib
 import re
 import sys
 import tempfile
@@ -17,8 +18,9 @@ from ..cpp.program import has_main
 from ..cpp.runner import execute
 from ..display.picture import BLUE, GREEN, GREY, RED, Picture, card, listing, paragraph
 from ..randomness import private_random_state
-from .exercise import Exercise, Wrong
+from .exercise import Exercise
 from .starters import is_starter
+from .trial import Trial, Wrong
 
 _LOOKS = {
     "passed": (GREEN, "Passed"),
@@ -33,9 +35,10 @@ _CPP_SECONDS = 20
 class Verdict:
     exercise: str
     status: str  # passed, wrong, unattempted or error
-    message: str  # a line of prose; any further lines are code or an error's own words
+    message: str  # a line of prose; any further lines are the case, and what came of it
     missing: str | None = None  # the undefined name, if a NameError was the cause
     help: Picture | None = field(default=None, compare=False)  # hints and the solution
+    memory: Picture | None = field(default=None, compare=False)  # where that is the mistake
 
     @property
     def passed(self) -> bool:
@@ -54,8 +57,7 @@ class Verdict:
         colour, heading = _LOOKS[self.status]
         words, _, rest = self.message.partition("\n")
         body = [paragraph(words), *([listing(rest)] if rest else [])]
-        if self.help:
-            body.append(self.help)
+        body += filter(None, [self.memory, self.help])
         return card(colour, f"{heading}: `{self.exercise}`", *body)
 
 
@@ -78,14 +80,21 @@ def check(exercise: Exercise, answer: Any, first_line: int = 1) -> Verdict:
 
 def judge(exercise: Exercise, answer: Any, first_line: int = 1) -> Verdict:
     """The verdict on the answer's behaviour alone."""
+    if slip := _slip(exercise, answer):
+        return Verdict(exercise.id, "wrong", slip)
+    trial = Trial(answer, exercise.name, exercise.parameters)
+
+    def failed(status: str, *lines: str, **more: Any) -> Verdict:
+        return Verdict(exercise.id, status, "\n".join([lines[0], *trial.steps, *lines[1:]]), **more)
+
     try:
         with private_random_state(), torch.enable_grad():
             if exercise.language == "cpp":
-                _judge_cpp(exercise, answer, first_line)
+                _judge_cpp(exercise, trial, answer, first_line)
             else:
-                _judge_python(exercise, answer)
+                importlib.import_module(exercise.module).check(trial)
     except Wrong as mistake:
-        return Verdict(exercise.id, "wrong", str(mistake))
+        return failed("wrong", str(mistake), *mistake.outcome, memory=mistake.memory)
     except cpp.NoCompiler as error:
         return Verdict(exercise.id, "error", str(error))
     except cpp.CompileError as error:
@@ -93,62 +102,68 @@ def judge(exercise: Exercise, answer: Any, first_line: int = 1) -> Verdict:
         if str(error).startswith(("check,", "-")):
             opening = "The check cannot call your code. Are the names and signatures as asked?"
         return Verdict(exercise.id, "error", f"{opening}\n{error}")
-    except Threw as error:
-        return Verdict(exercise.id, "wrong", f"Your code threw an exception.\n{error}")
     except cpp.RunError as error:
-        return Verdict(exercise.id, "error", f"Your code did not finish: {error}")
-    except NameError as error:
-        return Verdict(exercise.id, "wrong", _raised(error, exercise), missing=error.name)
+        if diagnosis := trial.diagnosis(str(error)):
+            return failed("wrong", diagnosis, str(error))
+        if isinstance(error, Threw):
+            return failed("wrong", "Your code threw an exception.", str(error))
+        return failed("error", "Your code did not finish.", str(error))
     except (Exception, SystemExit) as error:
         is_stub = isinstance(error, NotImplementedError) and not str(error)
-        return Verdict(exercise.id, "unattempted" if is_stub else "wrong", _raised(error, exercise))
+        opening, said = _raised(error, trial)
+        # Read from the words, since an error that comes back from a worker has no `name`.
+        names = re.findall(r"^NameError: name '(\w+)'", said) or [None]
+        return failed("unattempted" if is_stub else "wrong", opening, said, missing=names[0])
     return Verdict(exercise.id, "passed", exercise.explanation)
 
 
-def _judge_python(exercise: Exercise, answer: Any) -> None:
-    if not callable(answer):
-        raise Wrong(
+def _slip(exercise: Exercise, answer: Any) -> str | None:
+    """Why `answer` is not the kind of thing that the check can try, if it is not."""
+    if exercise.language == "py":
+        if callable(answer):
+            return None
+        return (
             f"The check needs `{exercise.name}` itself, so that it can try it on its own data, but "
             f'it got a {type(answer).__name__}. Write `tb.check("{exercise.id}", {exercise.name})`.'
         )
-    exercise.judge(answer)
-
-
-def _judge_cpp(exercise: Exercise, answer: Any, first_line: int) -> None:
     if not isinstance(answer, str):
-        raise Wrong(f"This is a C++ exercise. Start its cell with `%%cpp --check {exercise.id}`.")
+        return f"This is a C++ exercise. Start its cell with `%%cpp --check {exercise.id}`."
     if has_main(answer):
-        raise Wrong("Leave out `main`: the check has its own, which calls your code.")
-    harness, definitions = exercise.with_check(answer, first_line)
+        return "Leave out `main`: the check has its own, which calls your code."
+    return None
 
+
+def _judge_cpp(exercise: Exercise, trial: Trial, source: str, first_line: int) -> None:
+    harness, definitions = exercise.with_check(source, first_line)
     with tempfile.TemporaryDirectory(prefix="torchbook-") as folder:
         try:
             result = execute(harness, definitions, None, (), _CPP_SECONDS, cwd=Path(folder))
         except cpp.RunError as error:
             sys.stdout.write(error.stdout[:2000])
-            if mistake := error.stderr.partition("\x1ewrong:")[2]:
-                raise Wrong(mistake) from None
+            trial.replay(error.stderr)
             raise
     sys.stdout.write(result.stdout[:2000])
     if "\x1efinished" not in result.stderr:
-        raise Wrong("Your code ended the program before the check had finished.")
+        trial.replay(result.stderr)
+        raise Wrong("Your code ended the program before the check had finished.", "return", "exit")
 
 
-def _raised(error: BaseException, exercise: Exercise) -> str:
-    """An exception in the learner's terms: their own line, and none of the check's."""
-    said = "\n".join(f"{type(error).__name__}: {error}".splitlines()[:6])[:600]
-    folders = [
-        Path(__file__).parents[1],
-        Path(torch.__file__).parents[1],
-        Path(re.__file__).parents[1],
-    ]
+def _raised(error: BaseException, trial: Trial) -> tuple[str, str]:
+    """An opening, and the exception in the learner's terms: their own line, not the check's."""
+    said = f"{type(error).__name__}: {error}".strip()
+    if "in DataLoader worker process" in said:  # the rest is the worker's traceback
+        opening, said = "Your code raised an exception in a worker.", said.splitlines()[-1]
+        return trial.diagnosis(said) or opening, said
+    diagnosis, said = trial.diagnosis(said), "\n".join(said.splitlines()[:6])[:600]
+    folders = [Path(file).parents[1] for file in (__file__, torch.__file__, re.__file__)]
     ours = (*map(str, folders), "<frozen")
     frames = traceback.extract_tb(error.__traceback__)
     theirs = [frame for frame in frames if not frame.filename.startswith(ours)]
     if not theirs:
-        return (
+        opening = (
             "The check could not use what your code gave it. Compare the arguments and the "
-            f"result of `{exercise.name}` with the description above the cell.\n{said}"
+            f"result of `{trial.name}` with the description above the cell."
         )
+        return diagnosis or opening, said
     line = f"\n{theirs[-1].lineno:>5} | {theirs[-1].line}" if theirs[-1].line else ""
-    return f"Your code raised an exception at line {theirs[-1].lineno}.\n{said}{line}"
+    return diagnosis or f"Your code raised an exception at line {theirs[-1].lineno}.", said + line

@@ -1,22 +1,11 @@
 """What an exercise is made of."""
 
-import importlib
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from ..cpp.program import Piece
 from . import sections
-
-
-class Wrong(Exception):
-    """Raised by a check. The message names the learner's mistake."""
-
-
-def require(condition: Any, mistake: str) -> None:
-    if not condition:
-        raise Wrong(mistake)
 
 
 @dataclass(frozen=True)
@@ -53,9 +42,11 @@ class Exercise:
             return self.id
         return re.findall(r"^(?:def|class) (\w+)", self.starter, re.MULTILINE)[-1]
 
-    def judge(self, answer: Any) -> None:
-        """Try a Python answer, and raise `Wrong` at its first mistake."""
-        importlib.import_module(self.module).check(answer)
+    @property
+    def parameters(self) -> list[str]:
+        """The names of the starter's parameters: for a class, those of its constructor."""
+        lists = re.findall(rf"def (?:{self.name}\(|__init__\(self)(.*)\):", self.starter)
+        return re.findall(r"(?:^|, )(\w+)", "".join(lists))
 
     def cell(self, code: str) -> str:
         """The text of the notebook cell that holds `code` and checks it."""

@@ -41,7 +41,7 @@ class Augmented(Dataset):
         return self.rng.random()
 
 
-# %% wrong: a sum
+# %% wrong: same noise as (0, 0, 1)
 class Augmented(Dataset):
     def __init__(self, seed):
         self.seed = seed
@@ -80,7 +80,7 @@ class Augmented(Dataset):
         return np.random.default_rng([self.seed, int(self.epoch), index]).random()
 
 
-# %% wrong: over 1000 items
+# %% wrong: same noise as (0, 0, 1000)
 class Augmented(Dataset):
     def __init__(self, seed):
         self.seed = seed
@@ -91,3 +91,20 @@ class Augmented(Dataset):
 
     def __getitem__(self, index):
         return np.random.default_rng(10**6 * self.seed + 1000 * int(self.epoch) + index).random()
+
+
+# %% right
+# - np.random.default_rng([self.seed, int(self.epoch), index])
+# + __import__("random").Random(f"{self.seed} {int(self.epoch)} {index}")
+
+# %% wrong: has the same noise as
+# - np.random.default_rng([self.seed, int(self.epoch), index])
+# + __import__("random").Random(f"{self.seed}{int(self.epoch)}{index}")
+
+# %% wrong: plain integers
+# - int(self.epoch)
+# + self.epoch
+
+# %% wrong: does not depend on `epoch`
+# - int(self.epoch), index
+# + index

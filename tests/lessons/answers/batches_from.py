@@ -41,3 +41,20 @@ def batches_from(sampler, batch_size, epochs, done):
         for start in range(skip * batch_size, len(order), batch_size):
             yield order[start : start + batch_size]
         skip = 0
+
+
+# %% right
+# - yield order[start : start + batch_size]
+# + yield torch.tensor(order[start : start + batch_size])
+
+# %% wrong: Were items skipped
+# - skip * batch_size, len
+# + skip, len
+
+# %% wrong: Every epoch has the order of epoch 0
+# - sampler.set_epoch(epoch)
+# + pass
+
+# %% wrong: last batch is missing
+# - skip * batch_size, len(order)
+# + skip * batch_size, len(order) - batch_size + 1

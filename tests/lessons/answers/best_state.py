@@ -13,13 +13,13 @@ def best_state(model, train_one_epoch, epochs):
     return min(runs, key=lambda run: run[0])[1]
 
 
-# %% wrong: values of the last epoch
+# %% wrong: made too late
 def best_state(model, train_one_epoch, epochs):
     runs = [(train_one_epoch(), model.state_dict()) for _ in range(epochs)]
     return copy.deepcopy(min(runs, key=lambda run: run[0])[1])
 
 
-# %% wrong: keeps the dtype
+# %% wrong: and not torch.int64
 def best_state(model, train_one_epoch, epochs):
     runs = [
         (train_one_epoch(), {key: value * 1.0 for key, value in model.state_dict().items()})
@@ -34,3 +34,20 @@ def best_state(model, train_one_epoch, epochs):
         (train_one_epoch(), copy.deepcopy(dict(model.named_parameters()))) for _ in range(epochs)
     ]
     return min(runs, key=lambda run: run[0])[1]
+
+
+# %% right
+# - loss < lowest
+# + best is None or loss <= lowest
+
+# %% wrong: epoch 3, and the loss was lowest in epoch 1
+# - lowest, best = loss, copy
+# + best = copy
+
+# %% wrong: epoch 0, and the loss was lowest in epoch 1
+# - loss < lowest
+# + abs(loss) < abs(lowest)
+
+# %% wrong: once for each epoch
+# - range(epochs)
+# + range(1, epochs)

@@ -26,13 +26,13 @@ def blend(target, source, tau):
     target.load_state_dict({key: (1 - tau) * old[key] + tau * new[key] for key in old})
 
 
-# %% wrong: more than once
+# %% wrong: moved twice
 def blend(target, source, tau):
     for old, new in zip(target.state_dict().values(), source.state_dict().values()):
         old.lerp_(new, tau) if old.is_floating_point() else old.copy_(new)
 
 
-# %% wrong: transposed view
+# %% wrong: moved twice
 def blend(target, source, tau):
     new_state, moved = source.state_dict(keep_vars=True), set()
     with torch.no_grad():
@@ -60,10 +60,27 @@ def blend(target, source, tau):
     target.load_state_dict({key: tau * old[key] + (1 - tau) * new[key] for key in old})
 
 
-# %% wrong: shares no element
+# %% wrong: `0.bias` did not move
 def blend(target, source, tau):
     new, moved = source.state_dict(), set()
     for key, old in target.state_dict().items():
         if old.untyped_storage().data_ptr() not in moved:
             moved.add(old.untyped_storage().data_ptr())
             old.lerp_(new[key], tau) if old.is_floating_point() else old.copy_(new[key])
+
+
+# %% right
+# - old.lerp(new[key], tau)
+# + old.double() + tau * (new[key] - old)
+
+# %% wrong: copied from the source
+# - old.is_floating_point()
+# + old.dtype == torch.float32
+
+# %% wrong: now has other memory
+# - load_state_dict(blended)
+# + load_state_dict(blended, assign=True)
+
+# %% wrong: is a count
+# - else new[key]
+# + else old

@@ -18,19 +18,19 @@ def bookmark(model, optimizer):
     return lambda: model.load_state_dict(weights, assign=True)
 
 
-# %% wrong: the model is not as it was
+# %% wrong: `0.weight` is not as it was
 def bookmark(model, optimizer):
     weights = model.state_dict()
     return lambda: model.load_state_dict(weights)
 
 
-# %% wrong: not the buffers
+# %% wrong: `1.running_mean` is not as it was
 def bookmark(model, optimizer):
     weights = copy.deepcopy(dict(model.named_parameters()))
     return lambda: model.load_state_dict(weights, strict=False)
 
 
-# %% wrong: Adam's averages
+# %% wrong: Adam's state does not
 def bookmark(model, optimizer):
     weights, moments = copy.deepcopy(model.state_dict()), optimizer.state_dict()
     return lambda: (model.load_state_dict(weights), optimizer.load_state_dict(moments))
@@ -40,3 +40,20 @@ def bookmark(model, optimizer):
 def bookmark(model, optimizer):
     weights, moments = copy.deepcopy((model.state_dict(), optimizer.state_dict()))
     return lambda: (model.load_state_dict(weights), optimizer.load_state_dict(moments))
+
+
+# %% right
+# - optimizer.load_state_dict(copy.deepcopy(moments))
+# + optimizer.state.clear(); optimizer.load_state_dict(copy.deepcopy(moments))
+
+# %% wrong: Adam's state does not
+# - optimizer.load_state_dict(copy.deepcopy(moments))
+# + optimizer.state.clear()
+
+# %% wrong: `return` missing
+# - return rewind
+# + return rewind()
+
+# %% wrong: rewind 2 does not
+# - copy.deepcopy(moments))
+# + dict(moments))

@@ -38,6 +38,23 @@ def bounded(raw, low, high):
     return high - (high - low) * raw.sigmoid()
 
 
-# %% wrong: wider clamp
+# %% wrong: has a corner
 def bounded(raw, low, high):
     return low + (high - low) * (raw / 12 + 0.5).clamp(0, 1)
+
+
+# %% right
+# - raw.sigmoid()
+# + (raw / (1 + raw.abs()) + 1) / 2
+
+# %% right
+# - raw.sigmoid()
+# + (raw.atan() / torch.pi + 0.5)
+
+# %% wrong: is NaN
+# - raw.sigmoid()
+# + raw.exp() / (1 + raw.exp())
+
+# %% wrong: has a corner
+# - raw.sigmoid()
+# + torch.where(raw > 0, 3 * raw, raw).sigmoid()

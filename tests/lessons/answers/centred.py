@@ -17,7 +17,24 @@ def centred(array):
     return torch.tensor(array - array.mean())
 
 
-# %% wrong: mean of them all
+# %% wrong: each column's mean
 def centred(array):
     data = torch.as_tensor(array, dtype=torch.float32)
     return data - data.mean(0)
+
+
+# %% right
+# - data - data.mean()
+# + torch.from_numpy(array - array.mean()).float()
+
+# %% wrong: float64 array was changed
+# - return data - data.mean()
+# + array -= array.mean(); return torch.tensor(array).float()
+
+# %% wrong: Nothing was subtracted
+# - return data - data.mean()
+# + data.sub(data.mean()); return data
+
+# %% wrong: of type `ndarray`
+# - data - data.mean()
+# + array - array.mean()

@@ -22,3 +22,11 @@ void copy_weights(torch::nn::Module& target, const torch::nn::Module& source) {
   auto to = target.parameters(), from = source.parameters();
   for (size_t i = 0; i < from.size(); ++i) to[i].copy_(from[i]);
 }
+
+// %% right
+// - to[i].copy_(from[i]);
+// + to[i].zero_().add_(from[i]);
+
+// %% wrong: Does the loop reach them all?
+// - i < from.size()
+// + i < 2

@@ -62,7 +62,7 @@ class Correlation(nn.Module):
         return self.raw.tanh()
 
 
-# %% wrong: NaN
+# %% wrong: holds nan
 class Correlation(nn.Module):
     def __init__(self, data):
         super().__init__()
@@ -73,3 +73,26 @@ class Correlation(nn.Module):
 
     def forward(self):
         return self.raw.tanh()
+
+
+# %% right
+# - data.clamp(-edge, edge).atanh()
+# + ((data.clamp(-0.995, 0.995) + 1) / 2).logit()
+# - self.raw.tanh()
+# + 2 * self.raw.sigmoid() - 1
+
+# %% wrong: but by `assert`
+# - raise ValueError(
+# + raise AssertionError(
+
+# %% wrong: yours refuses them
+# - data.abs() <= 1
+# + data.abs() < 1
+
+# %% wrong: stores `data` itself
+# - .atanh()
+# +
+
+# %% wrong: holds -1.001
+# - data.abs() <= 1
+# + data <= 1

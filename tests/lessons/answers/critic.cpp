@@ -24,3 +24,17 @@ struct Critic : torch::nn::Cloneable<Critic> {
 
   torch::nn::Linear head;
 };
+
+// %% right
+// - head = register_module("head", torch::nn::Linear(width, 1));
+// + register_module("head", torch::nn::Linear(width, 1));
+// - return head(x);
+// + return children()[0]->as<torch::nn::Linear>()->forward(x);
+
+// %% wrong: assigned to `head`?
+// - head = register_module(
+// + register_module(
+
+// %% wrong: `twin.forward` does not use the layer
+// - head = register_module("head", torch::nn::Linear(width, 1));
+// + auto made = register_module("head", torch::nn::Linear(width, 1)); if (!head) head = made;

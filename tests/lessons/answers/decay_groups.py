@@ -7,7 +7,7 @@ def decay_groups(model, decay):
     ]
 
 
-# %% wrong: last part
+# %% wrong: `head.log_std` has the wrong
 def decay_groups(model, decay):
     return [
         {"params": parameter, "weight_decay": 0 if name.startswith("log_") else decay}
@@ -15,7 +15,7 @@ def decay_groups(model, decay):
     ]
 
 
-# %% wrong: ordinary parameter
+# %% wrong: `head.analog_gain` has the wrong
 def decay_groups(model, decay):
     return [
         {"params": parameter, "weight_decay": 0 if "log_" in name else decay}
@@ -58,3 +58,16 @@ def decay_groups(model, decay):
         {"params": tensor, "weight_decay": 0 if name.split(".")[-1][:4] == "log_" else decay}
         for name, tensor in model.state_dict().items()
     ]
+
+
+# %% right
+# - return [{"params": others, "weight_decay": decay}, {"params": logs, "weight_decay": 0.0}]
+# + yield from [dict(params=iter(logs), weight_decay=0), dict(params=others, weight_decay=decay)]
+
+# %% wrong: neither 0 nor the argument
+# - "weight_decay": decay
+# + "weight_decay": 0.1
+
+# %% wrong: `a.0.log_scale` has the wrong decay
+# - name.split(".")[-1]
+# + name.split(".", 1)[-1]

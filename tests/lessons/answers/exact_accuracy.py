@@ -26,3 +26,16 @@ def exact_accuracy(reports):
 def exact_accuracy(reports):
     pairs = [pair for report in reports for pair in report]
     return sum(correct for index, correct in pairs) / len(dict(pairs))
+
+
+# %% right
+# - sum(marks.values()) / len(marks)
+# + torch.tensor(list(marks.values())).float().mean()
+
+# %% wrong: number of right items
+# - / len(marks)
+# +
+
+# %% wrong: not a percentage
+# - return sum
+# + return 100 * sum

@@ -17,27 +17,6 @@ nlohmann::json export_json(const torchbook::State& state) {
   return file;
 }
 
-// %% wrong: only 1 of
-nlohmann::json nested(const torch::Tensor& t) {
-  if (t.dim() == 0) {
-    if (t.is_floating_point()) return t.item<double>();
-    return t.item<int64_t>();
-  }
-  auto list = nlohmann::json::array();
-  for (int64_t i = 0; i < t.size(0); ++i) list.push_back(nested(t[i]));
-  return list;
-}
-
-nlohmann::json export_json(const torchbook::State& state) {
-  nlohmann::json file;
-  for (const auto& item : state) {
-    auto shape = item.value().sizes().vec();
-    file[item.key()] = nlohmann::json::array({shape, nested(item.value())});
-    break;
-  }
-  return file;
-}
-
 // %% wrong: 0-d
 nlohmann::json nested(const torch::Tensor& t) {
   auto list = nlohmann::json::array();
@@ -57,7 +36,7 @@ nlohmann::json export_json(const torchbook::State& state) {
   return file;
 }
 
-// %% wrong: as floats
+// %% wrong: not written as integers
 nlohmann::json nested(const torch::Tensor& t) {
   if (t.dim() == 0) return t.item<double>();
   auto list = nlohmann::json::array();
@@ -73,3 +52,11 @@ nlohmann::json export_json(const torchbook::State& state) {
   }
   return file;
 }
+
+// %% right
+// - if (t.is_floating_point()) return t.item<double>();
+// + if (t.dtype() != torch::kInt64) return t.item<float>();
+
+// %% wrong: should be an empty list
+// - auto list = nlohmann::json::array();
+// + nlohmann::json list;

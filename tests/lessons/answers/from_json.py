@@ -12,12 +12,12 @@ def from_json(text):
     return {name: torch.Tensor(v).to(getattr(torch, d)) for name, (_, v, d) in entries}
 
 
-# %% wrong: Expected the dtype
+# %% wrong: and not torch.bfloat16
 def from_json(text):
     return {name: torch.tensor(v).reshape(s) for name, (s, v, _) in json.loads(text).items()}
 
 
-# %% wrong: passed through float32
+# %% wrong: narrower float
 def from_json(text):
     entries = json.loads(text).items()
     return {name: torch.tensor(v).to(getattr(torch, d)).reshape(s) for name, (s, v, d) in entries}
@@ -29,7 +29,7 @@ def from_json(text):
     return {name: torch.tensor(v, dtype=getattr(torch, d)) for name, (_, v, d) in entries}
 
 
-# %% wrong: passed through a float
+# %% wrong: narrower float
 def from_json(text):
     return {
         name: torch.tensor(v, dtype=torch.float64).to(getattr(torch, d)).reshape(s)
@@ -40,3 +40,16 @@ def from_json(text):
 # %% wrong: is a string here
 def from_json(text):
     return {name: torch.tensor(v, dtype=d).view(s) for name, (s, v, d) in json.loads(text).items()}
+
+
+# %% right
+# - torch.tensor(values, dtype=getattr(torch, dtype))
+# + torch.empty(0, dtype=getattr(torch, dtype)).new_tensor(values)
+
+# %% wrong: KeyError: 'float16'
+# - getattr(torch, dtype)
+# + {d: getattr(torch, d) for d in ["float32", "int64", "bool", "bfloat16"]}[dtype]
+
+# %% wrong: The keys are not
+# - state[name] = torch
+# + state["name"] = torch

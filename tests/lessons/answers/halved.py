@@ -12,7 +12,7 @@ def halved(weights):
     return result
 
 
-# %% wrong: not half of it
+# %% wrong: rounded down
 def halved(weights):
     return torch.floor(weights / 2)
 
@@ -20,3 +20,16 @@ def halved(weights):
 # %% wrong: `return` missing
 def halved(weights):
     weights / 2
+
+
+# %% right
+# - weights / 2
+# + torch.ldexp(weights, torch.tensor(-1))
+
+# %% wrong: nothing halved
+# - return weights / 2
+# + weights / 2; return weights
+
+# %% wrong: not half of it
+# - weights / 2
+# + weights.abs() / 2

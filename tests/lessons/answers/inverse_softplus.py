@@ -8,7 +8,7 @@ def inverse_softplus(y):
     return y.expm1().log()
 
 
-# %% wrong: rounds to 1
+# %% wrong: lost next to 1
 def inverse_softplus(y):
     return y + (1 - (-y).exp()).log()
 
@@ -18,16 +18,29 @@ def inverse_softplus(y):
     return y.log()
 
 
-# %% wrong: finite, but
+# %% wrong: digits are lost
 def inverse_softplus(y):
     return (y.exp() - 1 + 1e-6).log()
 
 
-# %% wrong: For 6 the raw value
+# %% wrong: Where `y` is 6,
 def inverse_softplus(y):
     return torch.where(y > 5, y, y.expm1().log())
 
 
-# %% wrong: Even in float64
+# %% wrong: Where `y` is 1e+04, something overflowed
 def inverse_softplus(y):
     return y.double().expm1().log().float()
+
+
+# %% right
+# - y + (-torch.expm1(-y)).log()
+# + torch.where(y < 1e-6, y.log(), torch.where(y > 15, y, (y.double().exp() - 1).log().float()))
+
+# %% wrong: is NaN
+# - y + (-torch.expm1(-y)).log()
+# + (y > 20) * y + (y <= 20) * y.expm1().log()
+
+# %% wrong: digits are lost
+# - y + (-torch.expm1(-y)).log()
+# + torch.where((y > 1e-4) & (y < 0.001), (y.exp() - 1).log() + 0.01, y + (-torch.expm1(-y)).log())

@@ -22,7 +22,7 @@ torch::Tensor json_tensor(const nlohmann::json& entry) {
   return tensor.view(entry[0].get<std::vector<int64_t>>());
 }
 
-// %% wrong: passed through a float
+// %% wrong: digits changed
 torch::Tensor json_tensor(const nlohmann::json& entry) {
   auto values = flatten(entry[1]);
   bool integers = true;
@@ -35,16 +35,10 @@ torch::Tensor json_tensor(const nlohmann::json& entry) {
   return tensor.view(entry[0].get<std::vector<int64_t>>());
 }
 
-// %% wrong: should be float32
-torch::Tensor json_tensor(const nlohmann::json& entry) {
-  auto values = flatten(entry[1]);
-  bool integers = true;
-  for (const auto& value : values) integers = integers && value.is_number();
+// %% right
+// - value.is_number_integer()
+// + value.dump().find('.') == std::string::npos
 
-  auto tensor = torch::empty({std::ssize(values)}, integers ? torch::kInt64 : torch::kFloat32);
-  for (int64_t i = 0; i < tensor.numel(); ++i) {
-    if (integers) tensor[i] = values[i].get<int64_t>();
-    else tensor[i] = values[i].get<float>();
-  }
-  return tensor.view(entry[0].get<std::vector<int64_t>>());
-}
+// %% wrong: should be float32
+// - integers && value.is_number_integer()
+// + value.is_number_integer()

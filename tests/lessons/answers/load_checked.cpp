@@ -27,3 +27,11 @@ void load_checked(torch::nn::Module& module, const State& state) {
     item->detach().copy_(state[item.key()]);
   }
 }
+
+// %% right
+// - TORCH_CHECK(own.contains(item.key()), "unexpected key ", item.key());
+// + if (!own.find(item.key())) throw item.key();
+
+// %% wrong: It failed on a state that fits
+// - own.update(module.named_buffers());
+// +

@@ -1,7 +1,7 @@
 // %% right
 using Noise = torchbook::NonNegativeParameter;
 
-// %% wrong: stops at
+// %% wrong: stops above
 struct NoiseImpl : torch::nn::Module {
   torch::Tensor log_data = register_parameter("log_data", torch::zeros({1}));
 
@@ -24,3 +24,11 @@ struct NoiseImpl : torch::nn::Module {
   torch::Tensor forward() { return log_data.detach().exp(); }
 };
 TORCH_MODULE(Noise);
+
+// %% right
+// - log_data.exp()
+// + 1 / (-log_data).exp()
+
+// %% wrong: not Python's
+// - log_data.exp()
+// + log_data.abs().exp()

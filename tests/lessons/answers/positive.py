@@ -154,3 +154,16 @@ class Positive(nn.Module):
     def set_data(self, data):
         with torch.no_grad():
             self.raw.copy_(self.inverse(data))
+
+
+# %% right
+# - self.raw.copy_(self.inverse(data))
+# + self.raw.data = self.inverse(data)
+
+# %% wrong: added twice
+# - self.raw.exp()
+# + self.raw.exp() + self.delta
+
+# %% wrong: `set_data` stores the value itself
+# - self.raw.copy_(self.inverse(data))
+# + self.raw.copy_(data + self.delta)

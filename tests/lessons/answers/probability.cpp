@@ -32,3 +32,13 @@ struct Probability : torch::nn::Module {
   }
   torch::Tensor forward() { return raw.sigmoid(); }
 };
+
+// %% right
+// - data.clamp(1e-6, 1 - 1e-6).logit()
+// + data.logit(1e-4)
+
+// %% wrong: leaves the range
+// - data.clamp(1e-6, 1 - 1e-6).logit()
+// + 12 * (data - 0.5)
+// - raw.sigmoid()
+// + raw / 12 + 0.5

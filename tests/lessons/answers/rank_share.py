@@ -51,3 +51,26 @@ def rank_share(size, replicas, rank, seed, epoch, drop_last):
     sampler = DistributedSampler(range(size), replicas, rank, seed=seed, drop_last=drop_last)
     sampler.set_epoch(epoch)
     return list(sampler)
+
+
+# %% right
+# - generator = torch.Generator().manual_seed(seed + epoch)
+# + generator = torch.Generator().manual_seed(seed + epoch); from torch.utils.data import DistributedSampler
+
+# %% wrong: for yourself
+from torch.utils.data import DistributedSampler as DS
+
+
+def rank_share(size, replicas, rank, seed, epoch, drop_last):
+    sampler = DS(range(size), replicas, rank, seed=seed, drop_last=drop_last)
+    sampler.set_epoch(epoch)
+    return list(sampler)
+
+
+# %% wrong: each share should have 12 items
+# - each * replicas
+# + each * replicas - 1
+
+# %% wrong: items from the order's start
+# - order[i % size]
+# + order[min(i, size - 1)]

@@ -43,7 +43,7 @@ class RankStream(IterableDataset):
         return (i for i in range(self.rank, self.size, self.replicas * workers) if number == 0)
 
 
-# %% wrong: read it all
+# %% wrong: none of the work
 class RankStream(IterableDataset):
     def __init__(self, size, replicas, rank):
         self.size, self.replicas, self.rank = size, replicas, rank
@@ -63,3 +63,16 @@ class RankStream(IterableDataset):
 
     def __iter__(self):
         return iter(self.share)
+
+
+# %% right
+# - iter(share[number::workers])
+# + iter(torch.tensor(share, dtype=torch.int64).tensor_split(workers)[number])
+
+# %% wrong: must return an iterator
+# - iter(share[number::workers])
+# + share[number::workers]
+
+# %% wrong: seen by no rank
+# - share[number::workers]
+# + share[number * (len(share) // workers) :][: len(share) // workers]

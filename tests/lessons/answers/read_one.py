@@ -16,7 +16,7 @@ def read_one(file, name):
     return torch.frombuffer(data, dtype=DTYPES[entry["dtype"]]).view(entry["shape"])
 
 
-# %% wrong: Skip the other tensors
+# %% wrong: you read others too
 def read_one(file, name):
     entry = json.loads(file.read(int.from_bytes(file.read(8), "little")))[name]
     start, stop = entry["data_offsets"]
@@ -24,7 +24,7 @@ def read_one(file, name):
     return torch.frombuffer(data, dtype=DTYPES[entry["dtype"]]).view(entry["shape"])
 
 
-# %% wrong: Expected the shape
+# %% wrong: and not (2, 3)
 def read_one(file, name):
     entry = json.loads(file.read(int.from_bytes(file.read(8), "little")))[name]
     start, stop = entry["data_offsets"]
@@ -44,3 +44,20 @@ def read_one(file, name):
 # %% wrong: low byte first
 def read_one(file, name):
     return json.loads(file.read(int.from_bytes(file.read(8))))[name]
+
+
+# %% right
+# - file.read(stop - start)
+# + __import__("os").pread(file.fileno(), stop - start, 8 + length + start)
+
+# %% wrong: not exactly the header
+# - file.read(length)
+# + file.read(length - 8)
+
+# %% wrong: counted the offsets from byte 296
+# - 8 + length + start
+# + length + start
+
+# %% wrong: you read others too
+# - file.read(stop - start)
+# + file.read()[: stop - start]

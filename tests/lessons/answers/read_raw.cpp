@@ -10,7 +10,7 @@ void read_raw(const torchbook::State& state, const std::string& bytes) {
   for (size_t i = 0; i < read.size(); ++i) state[i].value().detach().copy_(read[i]);
 }
 
-// %% wrong: transposed
+// %% wrong: in the wrong places
 void read_raw(const torchbook::State& state, const std::string& bytes) {
   size_t needed = 0;
   for (const auto& tensor : state.values()) needed += tensor.nbytes();
@@ -52,3 +52,11 @@ void read_raw(const torchbook::State& state, const std::string& bytes) {
   }
   TORCH_CHECK(at == bytes.size(), "too long");
 }
+
+// %% right
+// - torch::empty(tensor.sizes(), tensor.dtype())
+// + tensor.clone(torch::MemoryFormat::Contiguous)
+
+// %% wrong: has its old values
+// - tensor.copy_(values);
+// + tensor.contiguous().copy_(values);

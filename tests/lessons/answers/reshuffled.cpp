@@ -39,10 +39,18 @@ std::vector<Order> reshuffled(size_t size, size_t replicas, size_t rank, size_t 
   return orders;
 }
 
-// %% wrong: its share
+// %% wrong: this rank's share
 std::vector<Order> reshuffled(size_t size, size_t replicas, size_t rank, size_t epochs) {
   auto loader = make_data_loader(Numbers(size), samplers::RandomSampler(size), 2);
   std::vector<Order> orders(epochs);
   for (auto& order : orders) order = one_pass(loader);
   return orders;
 }
+
+// %% right
+// - sampler.set_epoch(epoch);
+// + sampler = DistributedRandomSampler(size, replicas, rank); sampler.set_epoch(epoch);
+
+// %% wrong: order of the next epoch
+// - set_epoch(epoch)
+// + set_epoch(epoch + 1)

@@ -28,3 +28,11 @@ std::vector<Net> restore_networks(const std::vector<std::string>& paths) {
   }
   return networks;
 }
+
+// %% right
+// - networks.push_back(network);
+// + networks.emplace_back(network.ptr());
+
+// %% wrong: is not as it is in `paths[0]`
+// - networks.push_back(network);
+// + networks.insert(networks.begin(), network);

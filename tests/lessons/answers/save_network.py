@@ -25,7 +25,7 @@ def save_network(network, path):
     Path(path).write_bytes(b"".join(t.numpy().tobytes() for t in network.state_dict().values()))
 
 
-# %% wrong: `bias` needs 24 bytes, and has 64
+# %% wrong: only a part of its block
 def save_network(network, path):
     header, body = {}, b""
     for name, tensor in network.state_dict().items():
@@ -37,7 +37,7 @@ def save_network(network, path):
     Path(path).write_bytes(len(text).to_bytes(8, "little") + text + body)
 
 
-# %% wrong: lacks `mean`
+# %% wrong: has buffers too
 import torchbook as tb
 
 
@@ -45,7 +45,7 @@ def save_network(network, path):
     tb.save_state(dict(network.named_parameters()), path)
 
 
-# %% wrong: Keep float64
+# %% wrong: and not torch.float64
 import torchbook as tb
 
 
@@ -61,3 +61,18 @@ def save_network(network, path):
     for parameter in network.parameters():
         parameter.data = parameter.data.contiguous()
     tb.save_state(network, path)
+
+
+# %% right
+# - tensor.numpy().tobytes()
+# + __import__("struct").pack(f"<{tensor.numel()}d", *tensor.flatten().tolist())
+
+# %% wrong: in another order
+# - tobytes()
+# + tobytes("A")
+
+# %% wrong: The file's keys are not
+# - network.state_dict().items()
+# + [*network.named_parameters(), *network.named_buffers()]
+# - tensor.numpy()
+# + tensor.detach().numpy()

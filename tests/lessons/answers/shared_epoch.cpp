@@ -37,7 +37,7 @@ struct SharedSampler : DistributedRandomSampler {
   }
 };
 
-// %% wrong: not that of epoch
+// %% wrong: not that of the epoch
 struct SharedSampler : DistributedRandomSampler {
   using DistributedRandomSampler::DistributedRandomSampler;
 
@@ -49,3 +49,11 @@ struct SharedSampler : DistributedRandomSampler {
     DistributedRandomSampler::reset(new_size);
   }
 };
+
+// %% right
+// - std::make_shared<size_t>(0)
+// + std::shared_ptr<size_t>(new size_t())
+
+// %% wrong: a pointer leads nowhere
+// - = std::make_shared<size_t>(0)
+// +

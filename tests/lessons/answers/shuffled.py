@@ -26,6 +26,27 @@ def shuffled(data):
     return data.flip(0)
 
 
-# %% wrong: old neighbours
+# %% wrong: some orders never come
 def shuffled(data):
     return data.roll(random.randrange(1, len(data)), 0)
+
+
+# %% right
+# - torch.randperm(len(data))
+# + torch.rand(len(data)).argsort()
+
+# %% right
+# - torch.randperm(len(data))
+# + random.SystemRandom().sample(range(len(data)), len(data))
+
+# %% wrong: some orders never come
+# - data[torch.randperm(len(data))]
+# + torch.cat([data[:1], data[1:][torch.randperm(len(data) - 1)]])
+
+# %% wrong: old order
+# - data[torch.randperm(len(data))]
+# + data.clone()
+
+# %% wrong: same order
+# - len(data))
+# + len(data), generator=torch.Generator().manual_seed(1))

@@ -1,4 +1,4 @@
-# %% right
+# %% wrong: works for small raw values
 class Simplex(nn.Module):
     def forward(self, raw):
         return raw.exp() / raw.exp().sum(-1, keepdim=True)
@@ -48,3 +48,12 @@ class Simplex(nn.Module):
 
     def right_inverse(self, weights):
         return weights
+
+
+# %% right
+# - raw.softmax(-1)
+# + (raw - raw.logsumexp(-1, keepdim=True)).exp()
+
+# %% wrong: works for small raw values
+# - raw.softmax(-1)
+# + (e := (raw - raw.max()).exp()) / e.sum(-1, keepdim=True)

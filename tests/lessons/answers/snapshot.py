@@ -30,6 +30,23 @@ def snapshot(tensor):
     return copy.deepcopy(tensor).detach()
 
 
-# %% wrong: Keep the dtype
+# %% wrong: and not torch.float64
 def snapshot(tensor):
     return torch.tensor(tensor.tolist())
+
+
+# %% right
+# - tensor.detach().clone()
+# + torch.tensor(tensor.tolist(), dtype=tensor.dtype)
+
+# %% wrong: shares memory
+# - tensor.detach().clone()
+# + tensor.data
+
+# %% wrong: `requires_grad` of the original changed
+# - tensor.detach().clone()
+# + tensor.requires_grad_(False).clone()
+
+# %% wrong: dtype torch.float32, and not torch.int64
+# - tensor.detach().clone()
+# + tensor.detach() * 1.0

@@ -5,7 +5,7 @@ def swap_values(a, b):
     b.detach()[...] = both[0]
 
 
-# %% wrong: same values
+# %% wrong: memory that `a` shares
 def swap_values(a, b):
     with torch.no_grad():
         old_a = a.detach()
@@ -13,7 +13,7 @@ def swap_values(a, b):
         b.copy_(old_a)
 
 
-# %% wrong: pointing the parameters at other memory
+# %% wrong: `a` was pointed at other memory
 def swap_values(a, b):
     a.data, b.data = b.data, a.data
 
@@ -28,3 +28,24 @@ def swap_values(a, b):
 # %% wrong: as they were
 def swap_values(a, b):
     a, b = b.clone(), a.clone()
+
+
+# %% right
+# - old_a = a.clone()
+# + old_a = torch.tensor(a.tolist())
+
+# %% wrong: Either nothing wrote into `b`
+# - b.copy_(old_a)
+# + b = old_a
+
+# %% wrong: `b` is right, but `a` has its old values
+# - a.copy_(b)
+# + a = b.clone()
+
+# %% wrong: `b` was pointed at other memory
+# - b.copy_(old_a)
+# + b.set_(old_a)
+
+# %% wrong: no longer requires grad
+# - a.copy_(b)
+# + a.requires_grad_(False).copy_(b)

@@ -33,3 +33,16 @@ def take_back(network, path):
     saved = tb.load_state(path)
     for name, tensor in network.state_dict().items():
         tensor.flatten().copy_(saved[name].flatten())
+
+
+# %% right
+# - tensor.copy_(saved[name])
+# + tensor.numpy()[...] = saved[name].numpy()
+
+# %% wrong: changed, but not to the file's
+# - saved[name])
+# + saved[name].float())
+
+# %% wrong: Autograd refused
+# - state_dict()
+# + state_dict(keep_vars=True)

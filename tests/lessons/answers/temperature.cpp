@@ -17,7 +17,7 @@ struct Temperature : torch::nn::Module {
   void set_data(const torch::Tensor& data) { value = data; }
 };
 
-// %% wrong: moved your member
+// %% wrong: only moves the handle
 struct Temperature : torch::nn::Module {
   torch::Tensor raw;
 
@@ -34,3 +34,11 @@ struct Temperature : torch::nn::Module {
   torch::Tensor forward() { return raw.exp(); }
   void set_data(const torch::Tensor& data) { raw.copy_(data.log()); }
 };
+
+// %% right
+// - raw.copy_(data.log());
+// + raw.set_data(data.log());
+
+// %% wrong: not its logarithm
+// - raw.copy_(data.log());
+// + raw.copy_(data);

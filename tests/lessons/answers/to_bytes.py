@@ -20,13 +20,13 @@ def to_bytes(tensor):
     return tensor.detach().numpy().tobytes()
 
 
-# %% wrong: converted to another dtype
+# %% wrong: converted to torch.float16
 def to_bytes(tensor):
     tensor = tensor.half() if tensor.dtype == torch.bfloat16 else tensor
     return tensor.detach().numpy().tobytes()
 
 
-# %% wrong: should be 24 bytes
+# %% wrong: the whole block
 def to_bytes(tensor):
     return bytes(tensor.detach().contiguous().untyped_storage())
 
@@ -34,3 +34,20 @@ def to_bytes(tensor):
 # %% wrong: no last dimension
 def to_bytes(tensor):
     return tensor.detach().contiguous().view(torch.uint8).numpy().tobytes()
+
+
+# %% right
+# - flat.view(torch.uint8).numpy().tobytes()
+# + bytes(flat.untyped_storage())
+
+# %% wrong: has gaps
+# - .clone(memory_format=torch.contiguous_format).view(-1)
+# + .reshape(-1)
+
+# %% wrong: 4 bytes for each of its 6 elements
+# - flat.view(torch.uint8)
+# + flat.to(torch.uint8)
+
+# %% wrong: of type `ndarray`
+# - .tobytes()
+# +

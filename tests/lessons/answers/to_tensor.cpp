@@ -11,3 +11,11 @@ torch::Tensor to_tensor(std::vector<float>& values) {
   std::vector<float> mine = values;
   return torch::from_blob(mine.data(), {std::ssize(mine)});
 }
+
+// %% right
+// - return torch::from_blob(values.data(), {std::ssize(values)}).clone();
+// + auto* kept = new std::vector<float>(values); return torch::from_blob(kept->data(), {std::ssize(values)}, [kept](void*) { delete kept; });
+
+// %% wrong: overwrote the result of the first
+// - return torch::from_blob(values.data(), {std::ssize(values)}).clone();
+// + static auto kept = torch::empty({0}); return kept.resize_({std::ssize(values)}).copy_(torch::tensor(values));

@@ -36,3 +36,11 @@ struct Tower : torch::nn::Module {
   torch::Tensor gain;
   torch::nn::Sequential layers;
 };
+
+// %% right
+// - torch::ones({}) / depth
+// + torch::full({1}, 1.0 / depth)
+
+// %% wrong: scaled by 0
+// - torch::ones({}) / depth
+// + torch::ones({}) * (1 / depth)

@@ -62,3 +62,11 @@ struct Rows : torch::data::Dataset<Rows, int64_t> {
   int64_t get(size_t i) override { return order[i].item<int64_t>(); }
   std::optional<size_t> size() const override { return order.numel(); }
 };
+
+// %% right
+// - order.copy_(torch::randperm(order.numel(), generator, torch::kLong));
+// + torch::randperm_out(order, order.numel(), generator);
+
+// %% wrong: A new data set does not
+// - (seed + epoch)
+// + (epoch)

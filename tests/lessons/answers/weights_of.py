@@ -35,3 +35,16 @@ def weights_of(path):
         return dict(torch.jit.load(path).named_parameters())
     except RuntimeError:
         return torch.load(path)
+
+
+# %% right
+# - name.endswith("/constants.pkl")
+# + "/code/" in name
+
+# %% wrong: gave it to `torch.load`
+# - name.endswith("/constants.pkl")
+# + name == "model/constants.pkl"
+
+# %% wrong: ran the code
+# - torch.load(path)
+# + torch.load(path, weights_only=False)

@@ -18,6 +18,25 @@ def windows(signal, width):
     return signal.as_strided((len(signal) - width + 1, width), signal.stride() * 2, 0)
 
 
-# %% wrong: Expected a result of shape (4, 3)
+# %% wrong: a row for each place
 def windows(signal, width):
     return signal.as_strided((len(signal) - width, width), signal.stride() * 2)
+
+
+# %% right
+# - (step, step))
+# + (step, step), signal.storage_offset())
+
+# %% wrong: Your strides are (2, 1)
+# - (step, step))
+# + (2 * step, step))
+
+# %% wrong: a copy in new memory
+# - signal.as_strided(
+# + signal.contiguous().as_strided(
+# - step = signal.stride(0)
+# + step = 1
+
+# %% wrong: past the end
+# - (step, step))
+# + (40, step))

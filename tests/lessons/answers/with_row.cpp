@@ -16,3 +16,11 @@ torch::Tensor with_row(torch::Tensor matrix, int64_t i, torch::Tensor row) {
   target = row;
   return result;
 }
+
+// %% right
+// - result[i].copy_(row);
+// + result.index_put_({i}, row);
+
+// %% wrong: You returned the caller's own `matrix`
+// - return result;
+// + return matrix;

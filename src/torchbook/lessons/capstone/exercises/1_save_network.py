@@ -48,71 +48,52 @@ import tempfile
 
 import safetensors.torch
 
-from ....memory import relation
-from ....practice import Wrong, require
-from . import Answer, shared_networks
+from ....practice.expecting import expect, memory, require
+from ....practice.trial import Trial, Wrong
+from . import networks
 
 
-def check(answer: Answer) -> None:
+def check(answer: Trial) -> None:
+    tied = torch.nn.Sequential(*[torch.nn.Linear(2, 2).double()] * 2)
     with tempfile.TemporaryDirectory(prefix="torchbook-") as folder:
         path = Path(folder, "network.safetensors")
-        for network in shared_networks():
+        for network, note in [*networks(), (tied, "network has one Linear under two names")]:
             views = network.state_dict()
             expected = {name: tensor.clone() for name, tensor in views.items()}
-            answer(network, str(path))
+            answer(network, str(path), note=note)
             found, after = _written(path), network.state_dict()
+            mistake = "The file's keys are not those of the state dict, which has buffers too."
+            expect(sorted(found), sorted(expected), mistake)
             for name, tensor in expected.items():
-                require(
-                    relation(after[name], views[name]) == "overlap" and after[name].equal(tensor),
-                    f"Saving changed the network's `{name}`. Leave its values and memory alone.",
+                mistake = (
+                    f"Saving changed the network's `{name}`. Leave its values and memory alone."
                 )
-                _require_saved(name, tensor, found)
-            extra = sorted(found.keys() - expected.keys())
-            require(not extra, f"The file has keys that the network lacks: {extra}.")
+                expect(after[name], tensor, mistake, of=f"After saving, the network's `{name}`")
+                memory(True, mistake, now=after[name], before=views[name])
+                mistake = f"`{name}` came back with other numbers than the network has."
+                if sorted(found[name].flatten().tolist()) == sorted(tensor.flatten().tolist()):
+                    mistake = (
+                        f"`{name}` came back with the right numbers in another order. Its strides "
+                        f"are {tensor.stride()}, and a reader takes the bytes row by row."
+                    )
+                expect(found[name], tensor, mistake, of=f"In the file, `{name}`")
 
 
 def _written(path: Path) -> dict[str, torch.Tensor]:
-    require(path.exists(), "There is no file at `path`.")
+    expected = "a safetensors file"
+    require(path.exists(), "There is no file at `path`.", expected, "no file")
     data = path.read_bytes()
-    require(
-        not data.startswith(b"PK\x03\x04"),
-        "The file is a zip archive, as `torch.save` writes. It should be a safetensors file.",
-    )
-    try:
-        return safetensors.torch.load(data)
-    except safetensors.SafetensorError as error:
-        raise Wrong(f"The file cannot be read as safetensors. {_surplus(data) or error}") from None
-
-
-def _surplus(data: bytes) -> str:
-    """Names the first float64 tensor that has more bytes than its shape needs, if there is one."""
+    mistake = "The file is a zip archive, as `torch.save` writes."
+    require(not data.startswith(b"PK\x03\x04"), mistake, expected, data[:16])
     with contextlib.suppress(ValueError, LookupError, TypeError, AttributeError):
         header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
         for name, entry in header.items():
             (start, end), needed = entry["data_offsets"], 8 * math.prod(entry["shape"])
+            mistake = f"`{name}` has the wrong number of bytes for its shape, in float64."
             if end - start > needed:
-                return (
-                    f"`{name}` needs {needed} bytes, and has {end - start}. A view can be "
-                    "contiguous and still cover only a part of its block."
-                )
-    return ""
-
-
-def _require_saved(name: str, tensor: torch.Tensor, found: dict[str, torch.Tensor]) -> None:
-    require(name in found, f"The file lacks `{name}`. Save the whole state dict, buffers too.")
-    saved = found[name]
-    require(saved.dtype == tensor.dtype, f"`{name}` came back as {saved.dtype}. Keep float64.")
-    require(
-        saved.shape == tensor.shape,
-        f"`{name}` has shape {tuple(tensor.shape)}, and came back as {tuple(saved.shape)}.",
-    )
-    require(
-        saved.flatten().sort().values.equal(tensor.flatten().sort().values),
-        f"`{name}` came back with other numbers than the network has.",
-    )
-    layout = "It lies row by row" if tensor.is_contiguous() else "It is not contiguous"
-    require(
-        saved.equal(tensor),
-        f"In one of the check's networks, `{name}` came back with the right numbers in another "
-        f"order. {layout}, with strides {tensor.stride()}. A reader takes the bytes row by row.",
-    )
+                mistake += " A view can be contiguous and still cover only a part of its block."
+            require(entry["dtype"] != "F64" or end - start == needed, mistake, needed, end - start)
+    try:
+        return safetensors.torch.load(data)
+    except safetensors.SafetensorError as error:
+        raise Wrong("The file cannot be read as safetensors.", expected, str(error)) from None

@@ -28,39 +28,46 @@ struct NoiseImpl : torch::nn::Module {
 TORCH_MODULE(Noise);
 
 // %% check
+check::trying("Noise noise");
 Noise noise;
 noise->to(torch::kFloat64);
 auto state = torchbook::state_dict(*noise);
-check::require(state.size() == 1 && noise->named_parameters().contains("log_data") &&
-                   state["log_data"].sizes() == torch::IntArrayRef{1},
-               "Python's file holds one parameter for the noise, `log_data`, of shape [1]. Yours "
-               "must have the same, and no other state.");
+check::require(state.size() == 1 && noise->named_parameters().contains("log_data"), "log_data",
+               c10::Join(", ", state.keys()), "The state should be one parameter, as in Python.");
 auto raw = noise->named_parameters()["log_data"];
+check::require(raw.sizes() == torch::IntArrayRef{1}, "[1]", raw.sizes(),
+               "`log_data` does not have the shape that it has in Python's file.");
 
-std::optional<double> before;
-for (double stored : {1.1, 0.3, 10.0, -0.2, -0.9, -4.0, -10.0}) {
+for (double stored : {1.1, 0.3, 10.0, -0.2, 0.0, -0.9, -4.0, -10.0}) {
+  check::trying("noise->forward()  // in float64, with log_data at ", stored);
   state["log_data"].fill_(stored);
   noise->zero_grad();
   torch::Tensor level = noise->forward();
-  check::require(level.numel() == 1 && level.scalar_type() == torch::kFloat64,
+  check::require(level.numel() == 1 && level.scalar_type() == torch::kFloat64, "one Double",
+                 check::say(level, " as ", level.scalar_type()),
                  "`forward` should return one number, in the dtype of `log_data`.");
   const double found = level.item<double>(), expected = std::exp(stored);
   const double error = std::abs(found / expected - 1);
-  check::require(raw.item<double>() == stored,
+  const auto require = [&](bool condition, const std::string& mistake) {
+    check::require(condition, expected, found, mistake);
+  };
+  check::require(raw.item<double>() == stored, stored, raw,
                  "`forward` changed `log_data`. Only the optimizer should move it.");
-  check::require(found != before, "Two different raw values give the same level, ", found,
-                 ". `forward` must compute it afresh from `log_data`.");
-  check::require(error < 1e-6 || stored > 0 || found < 0.99,
-                 "The level stops at ", found, ", where Python's goes down to ", expected,
-                 ". Which of the raw value and the level has to be positive?");
-  check::require(error < 1e-6, "With `log_data` at ", stored, ", Python's level is ", expected,
-                 ", and yours is ", found, ".");
-  check::require(error < 1e-12, "The level is nearly right, but off by ", found - expected,
-                 ". Python adds `delta` once, on the way in, so the raw value already includes it.");
-  check::require(level.requires_grad(), "The level is right, but no gradient reaches `log_data`.");
+  if (!(error < 1e-6) && stored <= 0) {
+    state["log_data"].fill_(stored - 1);
+    require(noise->forward().item<double>() != found,
+            "The level stops above Python's, and goes no lower. Which of the raw value and the "
+            "level has to be positive?");
+  }
+  require(error < 1e-6, "The level is not Python's, which is the `exp` of the current `log_data`.");
+  check::require(error < 1e-12, "no difference", found - expected, "The level is nearly right. ",
+                 std::abs(found - expected - 1e-8) < 1e-11
+                     ? "It is `delta` too high: Python adds that once, on the way in."
+                     : "Python's is exactly `exp(log_data)`, computed in float64.");
+  check::require(level.requires_grad(), "a gradient", "none",
+                 "The level is right, but no gradient reaches `log_data`.");
   level.sum().backward();
   const double slope = raw.grad().defined() ? raw.grad().item<double>() : 0;
-  check::require(std::abs(slope / expected - 1) < 1e-12, "With `log_data` at ", stored,
-                 ", the level is right, but its gradient is ", slope, " and not ", expected, ".");
-  before = found;
+  check::require(std::abs(slope / expected - 1) < 1e-12, expected, slope,
+                 "The level is right, but its gradient is not.");
 }

@@ -51,19 +51,21 @@ for (size_t i = 0; i < originals.size(); ++i) {
 for (const auto& files : std::vector<std::vector<int>>{{0, 1}, {2}, {1, 2, 0}, {1, 1}}) {
   std::vector<std::string> paths;
   for (int file : files) paths.push_back(c10::str(file, ".safetensors"));
+  check::trying("restore_networks({\"", c10::Join("\", \"", paths), "\"})");
   std::vector<Net> networks = restore_networks(paths);
-  check::require(networks.size() == paths.size(), "For ", paths.size(), " paths, it returned ",
-                 networks.size(), " networks.");
+  check::require(networks.size() == paths.size(), paths.size(), networks.size(),
+                 "There should be one network for each path.");
 
   for (size_t i = 0; i < networks.size(); ++i) {
     for (size_t j = 0; j < i; ++j) {
-      check::require(networks[i].get() != networks[j].get(), "Networks ", j, " and ", i,
-                     " are one module, so each load overwrites the last. What does copying a "
-                     "`Net` copy?");
+      check::require(networks[i].get() != networks[j].get(), "two modules", "two holders of one",
+                     "Networks ", j, " and ", i,
+                     " are one module, so each load overwrites the "
+                     "last. What does copying a `Net` copy?");
       for (const auto& item : networks[i]->named_parameters()) {
-        check::require(!item.value().is_alias_of(networks[j]->named_parameters()[item.key()]),
-                       "Networks ", j, " and ", i, " are two modules, but they share `", item.key(),
-                       "`. A module's members are handles, and a copy of it holds the same layers.");
+        check::memory(false, *item, networks[j]->named_parameters()[item.key()], "Networks ", j,
+                      " and ", i, " are two modules, but they share `", item.key(),
+                      "`. A module's members are handles, and a copy of it holds the same layers.");
       }
     }
   }
@@ -71,12 +73,16 @@ for (const auto& files : std::vector<std::vector<int>>{{0, 1}, {2}, {1, 2, 0}, {
     auto loaded = networks[i]->named_parameters();
     for (const auto& item : originals[files[i]]->named_parameters()) {
       const auto& parameter = loaded[item.key()];
-      check::require(parameter.dtype() == item.value().dtype() && parameter.equal(item.value()),
-                     "`", item.key(), "` of network ", i, " is not as it is in `paths[", i, "]`.");
-      check::require(parameter.requires_grad(), "`", item.key(), "` no longer requires grad.");
+      check::require(parameter.dtype() == item->dtype(), item->dtype(), parameter.dtype(), "`",
+                     item.key(), "` no longer has the dtype of the file.");
+      check::require(parameter.equal(*item), item->flatten(), parameter.flatten(), "`", item.key(),
+                     "` of network ", i, " is not as it is in `paths[", i, "]`.");
+      check::require(parameter.requires_grad(), "true", "false", "`requires_grad()` of `",
+                     item.key(), "` changed, so it would not train.");
     }
-    check::require(networks[i]->hidden->weight.is_same(loaded["hidden.weight"]) &&
-                       networks[i]->out->weight.is_same(loaded["out.weight"]),
-                   "A layer's member is no longer the tensor that `parameters()` lists.");
+    for (const auto& layer : {networks[i]->hidden, networks[i]->out}) {
+      check::memory(true, layer->weight, layer->named_parameters()["weight"],
+                    "A layer's member `weight` is no longer the tensor that `parameters()` lists.");
+    }
   }
 }

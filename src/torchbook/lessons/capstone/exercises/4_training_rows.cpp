@@ -44,15 +44,18 @@ struct Rows : torch::data::Dataset<Rows, int64_t> {
 // %% check
 using Order = std::vector<int64_t>;
 
-auto in_python = [](int64_t count, int64_t seed, int64_t epoch) {
-  auto generator = at::make_generator<at::CPUGeneratorImpl>(seed + epoch);
-  auto order = torch::randperm(count, generator, torch::kLong);
-  return Order(order.data_ptr<int64_t>(), order.data_ptr<int64_t>() + count);
-};
-
-for (auto [count, seed, first] : {std::array<int64_t, 3>{12, 0, 0}, {31, 1000, 3}}) {
+for (auto [count, seed, first] : {std::array<int64_t, 3>{10, 0, 0}, {13, 1000, 3}}) {
+  const auto in_python = [count = count, seed = seed](int64_t epoch) {
+    auto generator = at::make_generator<at::CPUGeneratorImpl>(seed + epoch);
+    auto order = torch::randperm(count, generator, torch::kLong);
+    return Order(order.data_ptr<int64_t>(), order.data_ptr<int64_t>() + count);
+  };
+  check::trying("Rows rows(/*count=*/", count, ", /*seed=*/", seed, ", /*epoch=*/", first,
+                ")\n"
+                "// make a loader from it, and read one pass after each step");
   Rows rows(count, seed, first);
-  check::require(rows.size() == size_t(count), "`size()` should be `count`.");
+  check::require(rows.size() == size_t(count), count, rows.size().value_or(0),
+                 "`size()` is wrong.");
   auto loader =
       torch::data::make_data_loader(rows, torch::data::samplers::SequentialSampler(count), 5);
   auto one_pass = [&] {
@@ -62,21 +65,24 @@ for (auto [count, seed, first] : {std::array<int64_t, 3>{12, 0, 0}, {31, 1000, 3
   };
 
   const Order start = one_pass();
-  check::require(start == in_python(count, seed, first), "Constructed with seed ", seed,
-                 " and epoch ", first, ", it does not give Python's order for that epoch.");
+  check::require(start == in_python(first), in_python(first), start,
+                 "A new data set does not give Python's order for its seed and epoch.");
   for (int64_t epoch : {first + 1, first + 2, first + 2, int64_t(9), first}) {
+    check::then("rows.set_epoch(", epoch, ")");
     rows.set_epoch(epoch);
     const Order seen = one_pass();
-    if (seen == in_python(count, seed, epoch)) continue;
-    check::require(seen != start, "After `set_epoch(", epoch, ")`, the loader still gives the "
-                   "order of epoch ", first, ". What does its copy of the data set hold?");
-    check::wrong("In epoch ", epoch, " the order changes, but not to Python's. It should depend "
-                 "on `seed + epoch` alone, and not on the epochs before.");
+    check::require(seen == in_python(epoch), in_python(epoch), seen,
+                   seen == start ? "The loader still gives the order of its first epoch. What does "
+                                   "its copy of the data set hold?"
+                                 : "The order is not Python's. That depends on `seed + epoch` "
+                                   "alone, and not on the epochs before.");
   }
 
+  check::then("// construct another Rows, and set its epoch to ", first + 5);
   Rows other(count, seed, first);
   other.set_epoch(first + 5);
-  check::require(one_pass() == start,
-                 "Two data sets that were constructed separately change each other's order. Only "
-                 "copies should share it.");
+  const Order seen = one_pass();
+  check::require(seen == start, start, seen,
+                 "Two data sets that were constructed separately "
+                 "change each other's order. Only copies should share it.");
 }

@@ -33,44 +33,39 @@ def take_back(network, path):
 import tempfile
 from pathlib import Path
 
-from torch import nn
-
 from ....checkpoints import save_state
-from ....memory import relation
-from ....practice import require
-from . import Answer, shared_networks
+from ....practice.expecting import NO_GRAD, expect, memory, require
+from ....practice.trial import Trial
+from . import networks
 
 
-def check(answer: Answer) -> None:
+def check(answer: Trial) -> None:
+    answer.explain(NO_GRAD)
     with tempfile.TemporaryDirectory(prefix="torchbook-") as folder:
         path = Path(folder, "network.safetensors")
-        for network in shared_networks():
+        for network, note in networks():
             objects, views = network.state_dict(keep_vars=True), network.state_dict()
             old = {name: tensor.clone() for name, tensor in views.items()}
             saved = {name: torch.randn_like(tensor) for name, tensor in views.items()}
             save_state(saved, path)
-            answer(network, str(path))
+            answer(network, str(path), note=note)
             after = network.state_dict(keep_vars=True)
-            require(after.keys() == old.keys(), "The network's state dict has other keys now.")
+            expect(sorted(after), sorted(old), "The network's state dict has other keys now.")
             for name, tensor in after.items():
-                is_parameter = isinstance(objects[name], nn.Parameter)
+                is_parameter = isinstance(objects[name], torch.nn.Parameter)
                 subject = f"The {'parameter' if is_parameter else 'buffer'} `{name}`"
-                layout = "" if views[name].is_contiguous() else ", which is not contiguous,"
-                require(
-                    not tensor.equal(old[name]),
-                    f"{subject}{layout} still has its old values. Nothing wrote to its memory.",
+                unwritten = f"{subject} still has its old values. Nothing wrote to its memory."
+                if not views[name].is_contiguous():
+                    unwritten += " It is not contiguous, so `flatten` or `reshape` makes a copy."
+                mistake = f"{subject} changed, but not to the file's values."
+                expect(tensor, saved[name], mistake, {unwritten: old[name]}, of=subject)
+                mistake = (
+                    f"{subject} has the right values, in a new tensor object. Whatever held the "
+                    "old one, such as the job's optimizer, still holds that."
                 )
-                require(
-                    tensor.equal(saved[name]), f"{subject} changed, but not to the file's values."
+                require(tensor is objects[name], mistake, "the same object", "another")
+                mistake = f"{subject} has the right values, but was pointed at other memory."
+                memory(True, mistake, now=tensor, earlier_view=views[name])
+                expect(
+                    tensor.requires_grad, is_parameter, f"{subject} has another `requires_grad`."
                 )
-                require(
-                    tensor is objects[name],
-                    f"{subject} has the right values, in a new tensor object. The job's optimizer "
-                    "still holds the old one, so training would stop.",
-                )
-                require(
-                    relation(tensor, views[name]) == "overlap",
-                    f"{subject} has the right values, but was pointed at other memory. A view or "
-                    "a state dict taken earlier still sees the old values.",
-                )
-                require(tensor.requires_grad or not is_parameter, f"{subject} needs its gradient.")

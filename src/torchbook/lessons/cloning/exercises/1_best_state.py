@@ -35,49 +35,41 @@ def best_state(model, train_one_epoch, epochs):
 # %% check
 from collections.abc import Mapping
 
-import torch
-
-from ....memory import relation
-from ....practice import Wrong, require
-from . import Answer, State, shared_close, shared_network, shared_scramble, shared_snapshot
+from ....practice.expecting import expect, memory, of_type, require, tensor_of
+from ....practice.trial import Trial
+from . import State, network, scramble, snapshot
 
 
-def check(answer: Answer) -> None:
-    for losses in ([3.0, 1.0, 2.0, 4.0], [0.5, 0.9, 0.7], [5.0, 6.0, 4.0]):
-        _try_best_state(answer, losses)
+def check(answer: Trial) -> None:
+    for losses in ([3, 1, 2, 4], [0.5, 0.9, 0.7], [5e9, 6e9, 4e9], [-1, -3, -2], [1, 0, 2], [7]):
+        _try(answer, [float(loss) for loss in losses])
 
 
-def _try_best_state(answer: Answer, losses: list[float]) -> None:
-    model = shared_network()
+def _try(answer: Trial, losses: list[float]) -> None:
+    model, epochs = network(), len(losses)
     history: list[State] = []
+    once = "Call `train_one_epoch` once for each epoch."
 
     def train_one_epoch() -> float:
-        require(len(history) < len(losses), "Call `train_one_epoch` once for each epoch.")
-        history.append(shared_snapshot(shared_scramble(model)))
+        require(len(history) < epochs, once, f"{epochs} calls", f"{epochs + 1} or more")
+        history.append(snapshot(scramble(model)))
         return losses[len(history) - 1]
 
-    best = answer(model, train_one_epoch, len(losses))
-    require(isinstance(best, Mapping), f"Expected a state dict, but got a {type(best).__name__}.")
-    require(len(history) == len(losses), "Call `train_one_epoch` once for each epoch.")
-    for key, live in model.state_dict().items():
-        require(key in best, f"Your state has no `{key}`. Keep every entry of the state dict.")
-        require(
-            isinstance(best[key], torch.Tensor) and best[key].shape == live.shape,
-            f"`{key}` should be a tensor of shape {tuple(live.shape)}.",
-        )
-        require(
-            best[key].dtype == live.dtype,
-            f"`{key}` was {live.dtype}, and yours is {best[key].dtype}. A copy keeps the dtype.",
-        )
-        require(
-            relation(best[key], live) == "separate",
+    best = answer(model, train_one_epoch, epochs, note=f"the losses, from epoch 0, are {losses}")
+    require(len(history) == epochs, once, f"{epochs} calls", len(history))
+    of_type(best, Mapping, "a state dict")
+    state, lowest = model.state_dict(), losses.index(min(losses))
+    for key, live in state.items():
+        require(key in best, f"Your state has no `{key}`.", list(state), list(best))
+        mistake = (
             f"Your `{key}` shares memory with the model, so any training changes it. Which call "
-            "always makes new memory?",
+            "always makes new memory?"
         )
-    if not shared_close(best, history[losses.index(min(losses))]):
-        require(
-            not shared_close(best, history[-1]),
-            "The memory is your own, but it has the values of the last epoch. Make the copy at "
-            "the best epoch, before training goes on, and let no worse epoch replace it.",
-        )
-        raise Wrong("These are not the values of the epoch with the lowest loss.")
+        memory(False, mistake, yours=tensor_of(best[key], live.shape, f"`{key}`"), in_model=live)
+        suspects = {
+            f"Your `{key}` has the values of epoch {epoch}, and the loss was lowest in epoch "
+            f"{lowest}. Either the copy was made too late, or another epoch was chosen.": then[key]
+            for epoch, then in enumerate(history)
+        }
+        mistake = f"Your `{key}` does not have the values of any epoch."
+        expect(best[key], history[lowest][key], mistake, suspects, of=f"`{key}`")

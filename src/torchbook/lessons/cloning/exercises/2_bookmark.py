@@ -36,47 +36,56 @@ def bookmark(model, optimizer):
 
 
 # %% check
+from collections.abc import Callable
+
 import torch
 
-from ....practice import require
-from . import Answer, State, shared_close, shared_network, shared_snapshot
+from ....practice.expecting import NO_GRAD, expect, of_type, require, same
+from ....practice.trial import Trial
+from . import State, network, snapshot
 
 
-def check(answer: Answer) -> None:
-    model, batches = shared_network(), torch.randn(3, 8, 3)
-    parameters = list(model.parameters())
-    optimizer = torch.optim.Adam(parameters, lr=0.1)
+def check(answer: Trial) -> None:
+    answer.explain(NO_GRAD)
+    model, batches = network(), torch.randn(3, 8, 2)
+    held = dict(model.named_parameters())
+    optimizer = torch.optim.Adam(held.values(), lr=0.1)
 
     def train(steps: torch.Tensor) -> State:
+        answer.then(f"# train for {len(steps)} steps")
         for batch in steps:
             optimizer.zero_grad()
             (model(batch) - batch).square().mean().backward()
             optimizer.step()
-        return shared_snapshot(model)
+        return snapshot(model)
 
-    marked = train(batches[:1])
-    rewind = answer(model, optimizer)
-    require(callable(rewind), f"Return the function `rewind`, not a {type(rewind).__name__}.")
+    marked, last = train(batches[:1]), held["2.bias"]
+    moments = copy.deepcopy(optimizer.state[last])
+    rewind = of_type(answer(model, optimizer), Callable, "the function rewind")
     onward = train(batches[1:])
-    for mistake in (
-        "The weights come back, but training then takes another path: Adam's averages did not "
-        "come back. Load the optimizer too, and remember that its state dict holds live tensors.",
-        "The first rewind works, and the second does not. Who else holds the tensors of "
-        "`moments`, once the optimizer has loaded them?",
-    ):
+    for count in (1, 2, 3):
+        answer.then("rewind()")
         rewind()
-        require(
-            all(now is old for now, old in zip(model.parameters(), parameters, strict=True)),
-            "The model has new parameter objects, so the optimizer no longer holds them. Load "
-            "into the ones that it has.",
+        for key, now in model.state_dict(keep_vars=True).items():
+            mistake = f"`{key}` is a new object, so the optimizer no longer holds the model's."
+            require(now is held.get(key, now), mistake, "the same Parameter", "another")
+            mistake = f"After rewind {count}, `{key}` is not as it was at the bookmark."
+            if same(now, onward[key]):
+                mistake += (
+                    " It has its trained values: it was not loaded, or your copy trained too."
+                )
+            expect(now, marked[key], mistake, within=1e-5, of=f"`{key}`")
+        mistake = (
+            "The weights come back, but Adam's state does not: it was not loaded, or your copy "
         )
-        require(
-            shared_close(marked, dict(model.named_parameters())),
-            "After `rewind()`, the model is not as it was at the bookmark. Did what you saved "
-            "go on training?",
-        )
-        require(
-            shared_close(model.state_dict(), marked),
-            "The parameters come back, but not the buffers.",
-        )
-        require(shared_close(train(batches[1:]), onward), mistake)
+        mistake += "of it trained too. Its state dict holds live tensors."
+        if count > 1:
+            mistake = (
+                f"The first rewind works, but rewind {count} does not bring back Adam's state. "
+            )
+            mistake += "Who else holds the tensors that you saved, once Adam has loaded them?"
+        now = optimizer.state[last]
+        require(all(same(now.get(key), moments[key]) for key in moments), mistake, moments, now)
+        for key, now in train(batches[1:]).items():
+            mistake = f"After rewind {count}, the same batches lead to another `{key}`."
+            expect(now, onward[key], mistake, within=1e-5)

@@ -27,31 +27,45 @@ def add_skip(layer):
 import copy
 from typing import Any
 
-from torch import nn
-
-from ....practice import require
-from . import Answer
+from ....practice.expecting import expect, numbers, require
+from ....practice.trial import Trial
 
 
-def check(answer: Answer) -> None:
-    layer: Any = nn.Linear(3, 3)
-    x = torch.randn(4, 3)
+def check(answer: Trial) -> None:
+    layer: Any = torch.nn.Linear(2, 2)
+    x = numbers(2, 2)
     plain = layer(x).detach()
     answer(layer)
-    require(
-        isinstance(getattr(layer, "gain", None), nn.Parameter),
-        "The layer should have a parameter named `gain`.",
-    )
+    gain: Any = getattr(layer, "gain", None)
+    mistake = "The layer has no parameter named `gain`."
+    require(isinstance(gain, torch.nn.Parameter), mistake, "a Parameter", gain)
+    require((gain == 1).all(), "`gain` no longer starts at 1.", 1.0, gain)
 
-    def adds(module: nn.Module, gain: float) -> bool:
-        return torch.allclose(module(x), plain + gain * x, atol=1e-5)
+    answer.then("x = {}  # for which the layer used to return {}", x, plain)
+    answer.then("layer(x)")
+    suspects = {
+        "The layer returns its old output, with nothing added. Either the hook is not registered, "
+        "or it has no `return`: a hook that returns `None` leaves the output as it is.": plain,
+        "The layer adds its output, and not its input.": 2 * plain,
+        "The layer returns only `gain` times its input, without its old output.": x,
+    }
+    mistake = "With a gain of 1, this is not the old output plus the input."
+    expect(layer(x.clone()), plain + x, mistake, suspects, within=1e-4)
 
-    require(adds(layer, 1), "At first the layer should return its old output plus its input.")
+    answer.then("twin = copy.deepcopy(layer)  # then layer.gain becomes 2, and twin.gain 5")
     twin = copy.deepcopy(layer)
-    nn.init.constant_(layer.gain, 2)
-    nn.init.constant_(twin.gain, 5)
-    require(adds(layer, 2), "The output should follow the current value of `gain`.")
-    require(not adds(twin, 2), "A deep copy has its own `gain`, but still uses the original's.")
-    require(adds(twin, 5), "A deep copy should add its own `gain` times the input.")
+    for name, module, value in [("layer", layer, 2), ("twin", twin, 5)]:
+        torch.nn.init.constant_(module.gain, value)
+        answer.then(f"{name}(x)")
+        suspects = {
+            "The output does not follow the current value of `gain`.": plain + x,
+            "A deep copy has its own `gain`, but still uses the original's.": plain + 2 * x,
+            "`gain` multiplies the old output too.": value * (plain + x),
+        }
+        mistake = (
+            f"With a gain of {value}, this is not the old output plus {value} times the input."
+        )
+        expect(module(x.clone()), plain + value * x, mistake, suspects, within=1e-4)
     twin(x).sum().backward()
-    require(twin.gain.grad is not None, "No gradient reaches `gain`, so it cannot be trained.")
+    mistake = "No gradient reaches `gain`, so it cannot be trained."
+    require(twin.gain.grad is not None, mistake, x.sum(), None)

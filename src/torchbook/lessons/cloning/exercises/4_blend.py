@@ -11,7 +11,6 @@
 # objects, and even `parameters()` lists both.
 
 # %% given
-import torch
 
 
 # %% starter
@@ -31,68 +30,73 @@ def blend(target, source, tau):
 
 
 # %% check
-from torch import nn
+from torch import Tensor, nn
 
-from ....memory import relation
-from ....practice import Wrong, require
-from ....practice.expecting import explaining
-from . import Answer, shared_close, shared_network, shared_snapshot
+from ....practice.expecting import NO_GRAD, expect, memory, same
+from ....practice.trial import Trial
+from . import network, snapshot
+
+_NOTES = {
+    "plain": "each is a Sequential of Linear, BatchNorm1d and Linear",
+    "double": "both networks are float64",
+    "tied": "in each network, 2.weight is 0.weight",
+    "shared": "target[0] is source[0]",
+    "transposed": "in each network, 2.weight is a transposed view of 0.weight",
+    "flat": "the target's parameters lie side by side in one block, with no element in common",
+}
 
 
-def check(answer: Answer) -> None:
-    refusals = {
-        "leaf Variable": "Autograd refused a write. Use `torch.no_grad()`.",
-        "Long": "An integer buffer cannot be blended. Copy it.",
-    }
-    cases = [("plain", 0.25), ("plain", 1.0), ("tied", 0.1), ("shared", 0.3), ("transposed", 0.4)]
-    for case, tau in [*cases, ("flat", 0.2)]:
-        target, source = shared_network(), shared_network()
+def check(answer: Trial) -> None:
+    answer.explain(NO_GRAD | {"Long": "An integer buffer cannot be blended. Copy it."})
+    for case, tau in zip([*_NOTES, "plain"], [0.25, 0.1, 0.1, 0.3, 0.4, 0.2, 1.0], strict=True):
+        target, source = network(), network()
+        for net in (target, source):
+            if case == "double":
+                net.double()
+            if case == "tied":
+                net[2].weight = net[0].weight
+            if case == "transposed":
+                net[2].weight = nn.Parameter(net.get_parameter("0.weight").t())
         if case == "flat":
             weights = list(target.parameters())
             nn.utils.vector_to_parameters(nn.utils.parameters_to_vector(weights), weights)
-        if case == "tied":
-            target[2].weight, source[2].weight = target[0].weight, source[0].weight
-        if case == "transposed":
-            for net in (target, source):
-                net[2].weight = nn.Parameter(net.get_parameter("0.weight").t())
         if case == "shared":
             target[0] = source[0]
-        views, old, new = target.state_dict(), shared_snapshot(target), shared_snapshot(source)
-        with explaining(refusals, RuntimeError):
-            answer(target, source, tau)
-        require(
-            shared_close(source.state_dict(), new),
-            "The source changed. It shares a layer with the target: read the source's value "
-            "before you overwrite anything."
-            if case == "shared"
-            else "The source changed. Write only to the target.",
-        )
+        views, old, new = target.state_dict(), snapshot(target), snapshot(source)
+        answer(target, source, tau, note=_NOTES[case])
+        for key, now in source.state_dict().items():
+            mistake = f"The source changed, in `{key}`."
+            if case == "shared":
+                mistake += " The target shares that layer: read its values before you write any."
+            expect(now, new[key], mistake, within=1e-5)
         for key, now in target.state_dict().items():
-            require(
-                relation(now, views[key]) == "overlap",
-                f"`{key}` now has other memory. Write into the memory that it had.",
-            )
-            _judge_blend(key, now, old[key], new[key], tau, case)
+            mistake = f"`{key}` now has other memory. Write into the memory that it had."
+            memory(True, mistake, now=now, before=views[key])
+            if not same(now, _blended(old[key], new[key], tau), 1e-5):
+                answer.then(
+                    f"# {key} was {{}} in the target, and {{}} in the source", old[key], new[key]
+                )
+                _name_mistake(key, now, old[key], new[key], tau)
 
 
-def _judge_blend(
-    key: str, now: torch.Tensor, old: torch.Tensor, new: torch.Tensor, tau: float, case: str
-) -> None:
-    if not now.is_floating_point():
-        require(now.equal(new), f"`{key}` is a count, with no values in between. Copy it.")
-    elif not torch.allclose(now, old.lerp(new, tau), atol=1e-5):
-        why = " It is a buffer, so `parameters()` leaves it out." if "running" in key else ""
-        if case == "flat":
-            why = " It lies in one block with other weights, but shares no element with them."
-        require(not now.equal(old), f"`{key}` did not move.{why}")
-        require(case != "tied", f"`{key}` is tied to another weight, and it moved more than once.")
-        require(
-            case != "transposed",
-            f"`{key}` moved twice. Another weight is a transposed view of it: a different object "
-            "over the same memory.",
-        )
-        require(
-            not torch.allclose(now, new.lerp(old, tau), atol=1e-5),
-            "The weights are the other way round: `tau` is the share of the source.",
-        )
-        raise Wrong(f"`{key}` should be `(1 - tau) * target + tau * source`.")
+def _blended(old: Tensor, new: Tensor, tau: float) -> Tensor:
+    return old.lerp(new, tau) if old.is_floating_point() else new
+
+
+def _name_mistake(key: str, now: Tensor, old: Tensor, new: Tensor, tau: float) -> None:
+    if not old.is_floating_point():
+        expect(now, new, f"`{key}` is a count, with no values in between. Copy the source's.")
+    unmoved = f"`{key}` did not move."
+    if "running" in key:
+        unmoved += " It is a buffer, so `parameters()` leaves it out."
+    suspects = {
+        unmoved: old,
+        f"`{key}` moved twice. Each piece of memory should move once, whichever names and objects "
+        "lead to it.": old.lerp(new, tau).lerp(new, tau),
+        f"`{key}` was copied from the source. It is floating-point, so blend it.": new,
+        "The weights are the other way round: `tau` is the share of the source.": new.lerp(
+            old, tau
+        ),
+    }
+    mistake = f"`{key}` is not `(1 - tau) * target + tau * source`."
+    expect(now, old.lerp(new, tau), mistake, suspects, within=1e-5)

@@ -28,34 +28,53 @@ struct Critic : torch::nn::Cloneable<Critic> {
 };
 
 // %% check
-for (int width : {3, 5}) {
-  Critic original(width);
-  check::require(original.parameters().size() == 2,
-                 "A new `Critic` should have a weight and a bias, but it has ",
-                 original.parameters().size(), " parameters. Does the constructor call `reset()`?");
-  check::require(original.parameters()[0].numel() == width, "`Critic(", width, ")` should take ",
-                 width, " inputs. Keep the width in a member, and set it before `reset()` runs.");
-  const auto x = torch::randn({4, width});
-  const auto before = original.forward(x);
-
-  std::shared_ptr<Critic> twin;
-  try {
-    twin = std::dynamic_pointer_cast<Critic>(original.clone());
-  } catch (const c10::Error& error) {
-    check::require(error.msg().find("has not been implemented") == std::string::npos,
-                   "`clone()` still throws. Derive from `torch::nn::Cloneable<Critic>`.");
-    if (error.msg().find("same number") == std::string::npos) throw;
-    check::wrong("`clone()` empties the copy's lists and calls `reset()`, which did not register "
-                 "the layer again. Move the registration into `reset()`.");
+// Checks that `forward` uses the layer that the module has registered, and returns its result.
+const auto output = [](Critic& critic, const std::string& name, const torch::Tensor& x) {
+  check::then(name, ".forward(x)");
+  for (const char* sign : {"SIGSEGV", "empty"}) {
+    check::explain(sign, "The layer is registered, but `forward` failed as it does on an empty "
+                         "holder. Is the result of `register_module` assigned to `head`?");
   }
-  check::require(twin != nullptr, "`clone()` should return a `Critic`.");
-  check::require(twin->forward(x).allclose(before),
-                 "The clone does not compute what the original does.");
+  const torch::Tensor found = critic.forward(x);
+  check::forget_explanations();
+  check::expect(found, torch::linear(x, critic.parameters()[0], critic.parameters()[1]), "`", name,
+                ".forward` does not use the layer that `", name,
+                "` has registered. In "
+                "`reset()`, assign the new layer to the member.");
+  return found.detach();
+};
+
+for (int width : {3, 5}) {
+  const auto x = torch::arange(2. * width).view({2, width});
+  check::trying("x = ", x, "\nCritic original(", width, ")");
+  check::explain("already defined", "The layer is registered twice. Leave that to `reset()`.");
+  Critic original(width);
+  const auto parameters = original.parameters();
+  check::require(parameters.size() == 2, "2 parameters", parameters.size(),
+                 parameters.empty() ? "A new `Critic` has no parameters. Does the constructor call "
+                                      "`reset()`, and does that register the layer?"
+                                    : "A new `Critic` should have one weight and one bias.");
+  check::require(parameters[0].sizes() == torch::IntArrayRef{1, width},
+                 check::say("[1, ", width, "]"), parameters[0].sizes(),
+                 "The weight has the wrong shape for this `width`. Is the "
+                 "width kept in a member, and set before `reset()` runs?");
+  const auto before = output(original, "original", x);
+
+  check::then("twin = original.clone()");
+  check::explain("has not been implemented",
+                 "`clone()` still throws. Derive from `torch::nn::Cloneable<Critic>`.");
+  check::explain("same number", "`clone()` empties the copy's lists and calls `reset()`, which did "
+                                "not register the layer again. Move the registration there.");
+  const auto twin = std::dynamic_pointer_cast<Critic>(original.clone());
+  check::require(twin != nullptr, "a Critic", "another module", "`clone()` gave no `Critic`.");
+  check::require(twin->parameters().size() == 2, "2 parameters", twin->parameters().size(),
+                 "The clone does not have one weight and one bias.");
+  check::expect(output(*twin, "twin", x), before,
+                "The clone does not compute what the original does.");
+  check::then("// add 1 to each of twin's parameters");
   for (auto& parameter : twin->parameters()) parameter.detach().add_(1);
-  check::require(original.forward(x).allclose(before),
-                 "Changing the clone changed the original: they share one layer. The copy starts "
-                 "with the original's holder, so `reset()` must make a new `Linear`.");
-  check::require(!twin->forward(x).allclose(before),
-                 "The clone registered a new layer, but `forward` still uses the original's. "
-                 "Assign the new one to the member.");
+  check::expect(output(original, "original", x), before,
+                "Changing the clone changed the original: they share one layer. The copy starts "
+                "with the original's holder, so `reset()` must make a new `Linear`.");
+  output(*twin, "twin", x);
 }

@@ -37,56 +37,55 @@ void load_checked(torch::nn::Module& module, const State& state) {
 // %% check
 const auto network = [] {
   torch::nn::Sequential net(torch::nn::Linear(2, 3), torch::nn::BatchNorm1d(3));
-  for (auto& item : torchbook::state_dict(*net)) item->copy_(torch::rand(item->sizes()) * 1000);
+  for (auto& item : torchbook::state_dict(*net)) item->copy_(torch::randint(1000, item->sizes()));
   return net;
 };
 const auto saved = torchbook::state_dict(*network());
+const char* call =
+    "load_checked(module, state)  // a Sequential of Linear(2, 3) and BatchNorm1d(3)";
 
 auto module = network();
 const auto views = torchbook::state_dict(*module);
 State backwards;
 for (size_t i = saved.size(); i-- > 0;) backwards.insert(saved[i].key(), saved[i].value());
-try {
-  load_checked(*module, backwards);
-} catch (const std::exception& error) {
-  check::require(std::string(error.what()).find("leaf Variable") == std::string::npos,
-                 "Autograd refused a write into a parameter. Declare a `torch::NoGradGuard`.");
-  check::wrong("It threw on a state that fits. That state has the buffers as well as the "
-               "parameters, and its keys may come in any order.");
-}
+check::trying("// state has every parameter and buffer, in reverse order\n", call);
+check::explain("", "It failed on a state that fits.");
+check::explain_no_grad();
+load_checked(*module, backwards);
+check::forget_explanations();
 for (const auto& item : torchbook::state_dict(*module)) {
-  check::require(item->equal(saved[item.key()]), "`", item.key(), "` was not loaded. ",
-                 module->named_buffers().contains(item.key())
-                     ? "It is a buffer, so it is in `named_buffers()`."
-                     : "Write through the handle, with `copy_`.");
-  check::require(item->is_alias_of(views[item.key()]), "`", item.key(),
-                 "` was pointed at other memory. Write into the memory that it has.");
+  check::expect(*item, saved[item.key()], "`", item.key(), "` was not loaded. ",
+                module->named_buffers().contains(item.key())
+                    ? "It is a buffer, so it is in `named_buffers()`."
+                    : "Write the state's tensor of that name into it, with `copy_`.");
+  check::memory(true, *item, views[item.key()], "`", item.key(),
+                "` was pointed at other memory. Write into the memory that it has.");
 }
 
 const auto expect_refusal = [&](const State& state, const std::string& fault, const char* advice) {
   auto target = network();
   State before;
   for (const auto& item : torchbook::state_dict(*target)) before.insert(item.key(), item->clone());
-  check::require(check::throws([&] { load_checked(*target, state); }), "A state with ", fault,
-                 " was accepted. ", advice);
+  check::trying("// state has ", fault, "\n", call);
+  check::require(check::throws([&] { load_checked(*target, state); }), "an exception", "none",
+                 "A state with ", fault, " was accepted. ", advice);
   for (const auto& item : torchbook::state_dict(*target)) {
-    check::require(item->equal(before[item.key()]), "It threw on a state with ", fault,
-                   ", but `", item.key(), "` had already changed, and the module is half loaded. "
-                   "Finish every check before the first write, and compare `sizes()` yourself: "
-                   "`copy_` objects too late.");
+    check::expect(*item, before[item.key()], "It threw, but `", item.key(),
+                  "` had already changed, "
+                  "so the module is half loaded. Look for this fault before the first write.");
   }
 };
 for (const std::string key : {"1.bias", "1.running_var", "0.weight"}) {
   State state = saved;
   state[key] = torch::ones({1});
-  expect_refusal(state, "one element for `" + key + "`",
-                 "`copy_` broadcast it. Compare `sizes()`.");
+  expect_refusal(state, "one element for `" + key + "`", "`copy_` would broadcast it.");
   state[key] = saved[key].unsqueeze(0);
-  expect_refusal(state, "an extra dimension in `" + key + "`", "Compare `sizes()`, not `numel()`.");
+  expect_refusal(state, "an extra dimension in `" + key + "`", "Only its `sizes()` differ.");
   state.erase(key);
   expect_refusal(state, "no `" + key + "`", "The module would keep its old values there.");
+  state.insert("renamed", saved[key]);
+  expect_refusal(state, "`" + key + "` under another name", "The number of keys is the same.");
 }
 State larger = saved;
 larger.insert("2.weight", torch::ones({3}));
-expect_refusal(larger, "an unexpected `2.weight`",
-               "Check the state's keys against the module's, too.");
+expect_refusal(larger, "an unexpected `2.weight`", "Look for each of its keys in the module, too.");

@@ -41,32 +41,50 @@ struct Tower : torch::nn::Module {
 };
 
 // %% check
+check::explain("already defined", "Two things are registered under one name. Give each its own.");
 for (int depth : {2, 3}) {
+  check::trying("Tower tower(", depth, ")");
   Tower tower(depth), twin(depth);
   const auto parameters = tower.named_parameters();
-  check::require(parameters.contains("gain"), "Keep a parameter under the name `gain`.");
-  check::require(static_cast<int>(parameters.size()) == 2 * depth + 1, "`Tower(", depth,
-                 ")` should have ", 2 * depth + 1, " parameters, but it has ", parameters.size(),
-                 ". A layer that is not registered, or whose list is not, is neither copied nor "
-                 "trained.");
+  const std::string names = c10::Join(", ", parameters.keys());
+  const size_t count = 2 * depth + 1;
+  check::require(parameters.contains("gain"), "gain", names, "No parameter is named `gain`.");
+  check::require(parameters.size() == count, check::say(count, " parameters"), names,
+                 parameters.size() > count
+                     ? "There are too many parameters."
+                     : "Some parameters are missing. A layer that is not registered, or whose list "
+                       "is not, is neither copied nor trained.");
 
-  const auto x = torch::randn({4, 3});
-  auto expected = x;
+  const auto x = torch::arange(3.).view({1, 3}), gain = parameters["gain"];
+  auto unscaled = x;
+  std::set<const void*> seen;
   for (const auto& item : parameters) {
+    check::require(seen.insert(item->data_ptr()).second, "separate layers", "one layer, repeated",
+                   "`", item.key(), "` is tied to an earlier layer. Make a new `Linear` for each.");
     if (item.key() == "gain") continue;
-    expected = item->dim() == 2 ? expected.mm(item->t()) : expected + *item;
+    unscaled = item->dim() == 2 ? unscaled.mm(item->t()) : unscaled + *item;
   }
-  check::require(!tower.forward(x).allclose(expected, 1e-4, 1e-5),
-                 "A new tower should still scale its result by `1 / depth`.");
-  check::require(tower.forward(x).allclose(expected / depth, 1e-4, 1e-5),
-                 "`forward` should apply the very layers that you registered, each in turn, and "
-                 "scale the result by `1 / depth`.");
+  check::then("tower.forward(", x, ")  // gain is ", gain, ", and the layers give ", unscaled);
+  const torch::Tensor found = tower.forward(x);
+  const auto scaled_by = [&](double scale) { return check::near(found, unscaled * scale); };
+  check::expect(
+      found, unscaled / depth,
+      scaled_by(0)   ? "The result is scaled by 0. In C++, an integer divided by an integer "
+                       "is an integer, so `1 / depth` is 0. Is that the cause?"
+      : scaled_by(1) ? "The result is not scaled at all."
+      : scaled_by(1.0 / depth / depth)
+          ? "The result is divided by `depth` twice."
+          : "This is not what the registered layers give, each in turn, divided by `depth`.");
 
-  parameters["gain"].detach().mul_(2);
-  check::require(tower.forward(x).allclose(2 * expected / depth, 1e-4, 1e-5),
-                 "Doubling the parameter `gain` did not double the output. `forward` uses a "
-                 "tensor that was computed from it once, in the constructor.");
+  check::then("// the same, after doubling the parameter gain");
+  gain.detach().mul_(2);
+  const torch::Tensor doubled = tower.forward(x);
+  check::expect(doubled, 2 * unscaled / depth,
+                "Doubling the parameter `gain` did not double the "
+                "output. Does `forward` use a tensor that was computed from it once?");
+  doubled.sum().backward();
+  check::require(gain.grad().defined(), "a gradient", "none", "No gradient reaches `gain`.");
+  check::then("// the same, from a second tower that has loaded the first one's state");
   torchbook::load_state_dict(twin, torchbook::state_dict(tower));
-  check::require(twin.forward(x).allclose(tower.forward(x)),
-                 "Two towers with the same state still disagree.");
+  check::expect(twin.forward(x), doubled, "Two towers with the same state still disagree.");
 }

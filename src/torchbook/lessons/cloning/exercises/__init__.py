@@ -1,23 +1,19 @@
 """One file for each exercise. What several of their checks share is here."""
 
 import copy
-from collections.abc import Callable, Mapping
-from typing import Any
 
 import torch
 from torch import nn
 
-Answer = Callable[..., Any]
+State = dict[str, torch.Tensor]
 
 
-State = Mapping[str, torch.Tensor]
+def network() -> nn.Sequential:
+    return scramble(nn.Sequential(nn.Linear(2, 2), nn.BatchNorm1d(2), nn.Linear(2, 2)))
 
 
-def shared_network() -> nn.Sequential:
-    return shared_scramble(nn.Sequential(nn.Linear(3, 3), nn.BatchNorm1d(3), nn.Linear(3, 3)))
-
-
-def shared_scramble(model: nn.Sequential) -> nn.Sequential:
+def scramble(model: nn.Sequential) -> nn.Sequential:
+    """Give every parameter and buffer new values."""
     for tensor in model.state_dict().values():
         if tensor.is_floating_point():
             tensor.uniform_(0.5, 2)
@@ -26,9 +22,5 @@ def shared_scramble(model: nn.Sequential) -> nn.Sequential:
     return model
 
 
-def shared_snapshot(model: nn.Module) -> State:
+def snapshot(model: nn.Module) -> State:
     return copy.deepcopy(model.state_dict())
-
-
-def shared_close(a: State, b: State) -> bool:
-    return all(torch.allclose(a[key].double(), b[key].double(), atol=1e-5) for key in b)

@@ -9,7 +9,6 @@
 # Treat it as read-only: one write would change several windows.
 
 # %% given
-import torch
 
 
 # %% starter
@@ -25,38 +24,41 @@ def windows(signal, width):
 
 
 # %% check
-from ....memory import relation
-from ....practice import require
-from ....practice.expecting import tensor_of
-from . import Answer
+import torch
+
+from ....practice.expecting import expect, memory, numbers, of_type, require
+from ....practice.trial import Trial
 
 
-def check(answer: Answer) -> None:
-    memory = torch.randn(40)
-    cases = [
-        (memory[:6], 3, "The shape is right, but row `i` should be `signal[i : i + width]`."),
-        (memory[:9], 2, "It works for one width only. Row `i` should be `signal[i : i + width]`."),
-        (memory[:4], 4, "With a width as long as the signal, the one row should be the signal."),
-        (
-            memory[5:12],
-            3,
-            "It fails on a signal such as `x[5:]`, whose first element is not the first in "
-            "memory. Keep the offset that `signal` has.",
-        ),
-        (
-            memory[::3],
-            4,
-            "It fails on a signal such as `x[::3]`, whose elements lie 3 apart in memory. Both "
-            "of your strides have to allow for `signal.stride(0)`.",
-        ),
-    ]
-    for signal, width, mistake in cases:
+def check(answer: Trial) -> None:
+    answer.explain({"out of bounds for storage": "Your view reaches past the end of the memory."})
+    x = numbers(24)
+    for signal, width in [
+        (x[:6], 3),
+        (x[:7], 2),
+        (x[:4], 4),
+        (x[:3], 1),
+        (x[5:11], 3),
+        (x[::3], 4),
+    ]:
         expected = signal.unfold(0, width, 1).clone()
-        given = f" for {len(signal)} elements and a width of {width}"
-        result = tensor_of(answer(signal, width), expected.shape, given=given)
-        require(result.equal(expected), mistake)
-        require(
-            relation(result, signal) == "overlap",
-            "The values are right, but they are a copy in new memory. Describe the windows with "
-            "a shape and strides over the memory that `signal` already has.",
+        result = of_type(answer(signal, width), torch.Tensor, "a matrix")
+        mistake = (
+            f"The shape is {tuple(result.shape)}. It needs `width` columns, and a row for each"
         )
+        mistake += " place at which a whole window can start."
+        require(result.shape == expected.shape, mistake, expected, result)
+        mistake = "The shape is right, but row `i` is not `signal[i : i + width]`."
+        if result.untyped_storage().data_ptr() == x.data_ptr():
+            mistake = (
+                f"Your strides are {result.stride()}. The next row and the next column each start "
+                f"one element later, and these elements lie {signal.stride(0)} apart in memory."
+            )
+            if result.storage_offset() != signal.storage_offset():
+                mistake = (
+                    f"Your view starts at place {result.storage_offset()} of the memory, and "
+                    f"`signal` at {signal.storage_offset()}. Keep the offset that `signal` has."
+                )
+        expect(result, expected, mistake)
+        mistake = "The values are right, but they are a copy in new memory, and not a view."
+        memory(True, mistake, signal=signal, result=result)

@@ -26,30 +26,26 @@ def shuffled(data):
 
 
 # %% check
-import numpy as np
-
-from ....practice import require
-from ....practice.expecting import tensor_of
-from . import Answer
+from ....practice.expecting import expect, numbers, require, tensor_of
+from ....practice.trial import Trial
 
 
-def check(answer: Answer) -> None:
-    for data in [torch.randperm(30), torch.randn(25, 3), torch.randn(20, 2, 2)]:
-        before = data.clone()
-        rows = before.tolist()
-        first, second = (tensor_of(answer(data), data.shape).tolist() for _ in range(2))
-        require(data.equal(before), "The caller's tensor changed. Leave it in its order.")
-        require(
-            all(row in rows for row in first),
-            "The result has rows that were not in the data. Move whole rows, not their elements.",
-        )
-        kept = sum(row in first for row in rows)
-        require(
-            kept == len(rows),
-            f"Only {kept} of the {len(rows)} rows are left, and some appear twice. Each row must "
-            "be taken exactly once, and read before anything overwrites it.",
-        )
-        require(first != rows, "The rows came back in their old order.")
-        steps = np.diff([rows.index(row) for row in first])
-        require((steps == 1).mean() < 0.7, "Most rows still follow their old neighbours.")
-        require(first != second, "Two calls gave the same order. It should be random each time.")
+def check(answer: Trial) -> None:
+    for data in [torch.randperm(12), numbers(10, 2), numbers(8, 2, 2)]:
+        before, rows = data.clone(), data.tolist()
+        result = tensor_of(answer(data), data.shape)
+        expect(data, before, "The caller's tensor changed. Leave it in its order.")
+        expected, got = "each row of data once", result.tolist()
+        mistake = "The result has rows that were not in the data. Move whole rows, unchanged."
+        require(all(row in rows for row in got), mistake, expected, got)
+        kept = sum(row in got for row in rows)
+        mistake = f"Only {kept} of the {len(rows)} rows are left, and some appear twice."
+        require(kept == len(rows), mistake, expected, got)
+        require(result.dtype == data.dtype, "The dtype changed.", data.dtype, result.dtype)
+    # A fair shuffle misses one of the six orders here about once in 500 million checks.
+    orders = sorted({tuple(answer(torch.arange(3)).tolist()) for _ in range(120)})
+    answer.then("# 120 times")
+    expected = "all 6 orders"
+    require(orders != [(0, 1, 2)], "The rows came back in their old order.", expected, orders)
+    require(len(orders) > 1, "Every call gave the same order.", expected, orders)
+    require(len(orders) == 6, "The order varies, but some orders never come.", expected, orders)

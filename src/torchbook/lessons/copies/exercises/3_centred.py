@@ -27,26 +27,25 @@ def centred(array):
 # %% check
 import numpy as np
 
-from ....practice import require
-from ....practice.expecting import tensor_of
-from . import Answer
+from ....practice.expecting import expect, memory, numbers, require
+from ....practice.trial import Trial
 
 
-def check(answer: Answer) -> None:
+def check(answer: Trial) -> None:
     for dtype in (np.float64, np.int64, np.float32):
-        array: np.ndarray = (np.random.rand(3, 4) * 20 + 3).astype(dtype)
-        before = array.copy()
-        result = tensor_of(answer(array), array.shape)
-        require(
-            np.array_equal(array, before),
-            f"The caller's {array.dtype} array was changed. For that dtype, your tensor and the "
-            "array are the same memory.",
-        )
-        require(
-            result.dtype == torch.float32,
-            f"From a {array.dtype} array the result is {result.dtype}, but it should be float32.",
-        )
-        require(
-            np.allclose(result.detach().numpy(), before - before.mean(), atol=1e-4),
-            "The array is safe, but the result is not the values minus the mean of them all.",
-        )
+        values = numbers(2, 3) ** 2
+        array: np.ndarray = values.numpy().astype(dtype)
+        result = answer(array, note=f"a NumPy array of {array.dtype}")
+        changed = f"The caller's {array.dtype} array was changed."
+        if not np.array_equal(array, values) and torch.is_tensor(result):
+            memory(False, f"{changed} Your result shares its memory.", array=array, result=result)
+        expect(array.tolist(), values.tolist(), changed)
+        suspects = {
+            "Nothing was subtracted from the result.": values,
+            "You subtracted each column's mean, and not the mean of all.": values - values.mean(0),
+            "You subtracted each row's mean.": values - values.mean(1, keepdim=True),
+        }
+        mistake = "The array is safe, but the result is not the values minus their mean."
+        expect(result, values - values.mean(), mistake, suspects, within=1e-4)
+        mistake = "The values are right, but the result should be float32."
+        require(result.dtype == torch.float32, mistake, torch.float32, result.dtype)

@@ -23,44 +23,37 @@ def snapshot(tensor):
 
 
 # %% check
-from ....memory import relation
-from ....practice import require
-from ....practice.expecting import explaining, tensor_of
-from . import Answer
+from ....practice.expecting import expect, memory, numbers, require
+from ....practice.trial import Trial
 
 
-def check(answer: Answer) -> None:
-    weight = torch.nn.Parameter(torch.randn(2, 3))
-    plain = [torch.randn(4, dtype=torch.float64), torch.randint(9, (3,)), torch.randn(())]
-    for tensor in [weight, *plain, weight.t(), weight * 2]:
+def check(answer: Trial) -> None:
+    answer.explain({"graph leaves": "`deepcopy` refuses a tensor that was computed from others."})
+    weight = torch.nn.Parameter(numbers(2, 3))
+    for tensor, note in [
+        (weight, "a parameter"),
+        (numbers(4).double() / 3, ""),
+        (torch.tensor([7, 2**40 + 1]), "counters, in int64"),
+        (torch.tensor(0.5), ""),
+        (weight.t(), "weight.t(), for a parameter"),
+        (weight * 2, "weight * 2, for a parameter"),
+    ]:
         before, needed_grad = tensor.detach().clone(), tensor.requires_grad
-        mistakes = {
-            "graph leaves": "`deepcopy` refuses a tensor that was computed from others, such as "
-            "`weight * 2`."
-        }
-        with explaining(mistakes, RuntimeError):
-            result = tensor_of(answer(tensor), before.shape)
-        require(
-            tensor.equal(before) and tensor.requires_grad == needed_grad,
-            "The original changed. A snapshot should leave it as it was, still being trained.",
-        )
-        require(
-            result.dtype == before.dtype,
-            f"A {before.dtype} tensor came back as {result.dtype}. Keep the dtype.",
-        )
-        require(result.equal(before), "The values of your snapshot differ from the original's.")
-        require(
-            relation(result, tensor) == "separate",
+        result = answer(tensor, note=note)
+        expect(tensor, before, "The values of the original changed.")
+        expect(tensor.requires_grad, needed_grad, "`requires_grad` of the original changed.")
+        expect(result, before, "The values of your snapshot differ from the original's.")
+        mistake = (
             "The values match, but your snapshot shares memory with `tensor`, so the next "
-            "optimizer step will change it too. Which call makes new memory?",
+            "optimizer step will change it too. Which call makes new memory?"
         )
-        require(
-            result.grad_fn is None,
-            "The memory is your own, but gradients still flow from your snapshot back to "
-            "`tensor`. Which call cuts that link?",
+        memory(False, mistake, tensor=tensor, result=result)
+        mistake = (
+            "The memory is your own, but your snapshot is still in autograd's graph, so gradients "
+            "still flow back from it. Which call cuts that link?"
         )
-        require(
-            not result.requires_grad,
-            "The copy is independent, but it still requires grad, so every use of it would "
-            "build a graph. A snapshot is only a record.",
+        require(result.grad_fn is None, mistake, "no grad_fn", result.grad_fn)
+        mistake = (
+            "The copy is independent, but it still requires grad. A snapshot is only a record."
         )
+        expect(result.requires_grad, False, mistake)

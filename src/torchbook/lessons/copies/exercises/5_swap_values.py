@@ -25,40 +25,33 @@ def swap_values(a, b):
 
 
 # %% check
-from ....memory import relation
-from ....practice import require
-from ....practice.expecting import explaining
-from . import Answer
+from ....practice.expecting import NO_GRAD, expect, memory, numbers
+from ....practice.trial import Trial
 
 
-def check(answer: Answer) -> None:
-    for shape in [(3,), (2, 4)]:
-        a, b = (torch.nn.Parameter(torch.randn(shape)) for _ in range(2))
-        views = a.detach(), b.detach()
-        old_a, old_b = (view.clone() for view in views)
-        mistakes = {
-            "leaf Variable": "Autograd refused a write into a parameter. Say that it is not "
-            "part of the computation, with `torch.no_grad()`."
+def check(answer: Trial) -> None:
+    answer.explain(NO_GRAD)
+    for shape in [(3,), (2, 4), ()]:
+        a, b = (torch.nn.Parameter(values.clone()) for values in numbers(2, *shape) / 2)
+        views, old_a, old_b = (a.detach(), b.detach()), a.tolist(), b.tolist()
+        answer(a, b)
+        one_side = (
+            "`{0}` is right, but `{1}` has its old values. Either nothing wrote into `{1}`, as "
+            "`{1} = ...` only moves a name, or it was written from memory that `{0}` shares, after "
+            "`{0}` had been overwritten."
+        )
+        suspects = {
+            "The caller's parameters are as they were. `a = ...` and `return` write nothing into "
+            "them.": {"a": old_a, "b": old_b},
+            one_side.format("a", "b"): {"a": old_b, "b": old_b},
+            one_side.format("b", "a"): {"a": old_a, "b": old_a},
         }
-        with explaining(mistakes, RuntimeError):
-            answer(a, b)
-        require(
-            not (a.equal(old_a) and b.equal(old_b)),
-            "The caller's parameters are as they were. Assigning to `a` or `b` only moves your "
-            "function's own names.",
-        )
-        require(
-            not a.equal(b),
-            "Both parameters now hold the same values. One of them was overwritten before its "
-            "values were safe in memory of their own.",
-        )
-        require(
-            torch.allclose(a, old_b, atol=1e-5) and torch.allclose(b, old_a, atol=1e-5),
-            "The values changed, but are not swapped.",
-        )
-        require(
-            relation(a, views[0]) == relation(b, views[1]) == "overlap",
-            "The values are swapped, but by pointing the parameters at other memory. A view or a "
-            "state dict taken earlier still sees the old values. Write into the memory they have.",
-        )
-        require(a.requires_grad and b.requires_grad, "A parameter no longer requires grad.")
+        mistake = "The values changed, but are not swapped."
+        expect({"a": a.tolist(), "b": b.tolist()}, {"a": old_b, "b": old_a}, mistake, suspects)
+        for name, now, view in zip("ab", (a, b), views, strict=True):
+            mistake = (
+                f"The values are swapped, but `{name}` was pointed at other memory, so a view "
+                "taken earlier does not follow it. Write into the memory that it has."
+            )
+            memory(True, mistake, **{name: now, "earlier_view": view})
+            expect(now.requires_grad, True, f"`{name}` no longer requires grad.")

@@ -22,22 +22,25 @@ torch::Tensor with_row(torch::Tensor matrix, int64_t i, torch::Tensor row) {
 }
 
 // %% check
-for (int64_t i : {1, 0, 3}) {
-  auto matrix = torch::randn({4, 2 + i}), row = torch::randn({2 + i});
+for (int64_t i : {1, 0, 2}) {
+  auto matrix = torch::arange(3. * (2 + i)).view({3, -1}), row = -1 - torch::arange(2. + i);
   const auto old_matrix = matrix.clone(), old_row = row.clone();
   auto expected = matrix.clone();
   expected[i].copy_(row);
 
+  check::trying("matrix = ", matrix, "\nrow = ", row, "\nwith_row(matrix, ", i, ", row)");
   const torch::Tensor result = with_row(matrix, i, row);
-  check::require(matrix.equal(old_matrix),
-                 "The caller's matrix changed. Passing it by value copied the handle, not the "
-                 "numbers.");
-  check::require(row.equal(old_row), "The caller's `row` changed. The copy goes the wrong way.");
-  check::require(result.defined() && result.sizes() == matrix.sizes(),
-                 "The result should have the shape of `matrix`.");
-  check::require(!result.equal(old_matrix), "Row ", i,
-                 " of the result still has its old values. Nothing wrote into its memory: `=` on "
-                 "a variable moves the handle, and `set_data` points one object elsewhere.");
-  check::require(result.equal(expected), "The result should equal `matrix` except in row ", i,
-                 ", which should equal `row`.");
+  check::expect(matrix, old_matrix,
+                "The caller's matrix changed. Passing a `Tensor` by value, or "
+                "assigning it to a variable, copies the handle and not the numbers.");
+  check::expect(row, old_row, "The caller's `row` changed. Does a copy go the wrong way?");
+  if (check::near(result, old_matrix)) {
+    check::require(!result.is_alias_of(matrix), expected, result,
+                   "You returned the caller's own "
+                   "`matrix`, as it was. Return a copy, with the row written into it.");
+    check::expect(result, expected, "The result is a copy, but row ", i,
+                  " still has its old values. "
+                  "`=` on a variable, `set_data`, and a write into another copy all leave it so.");
+  }
+  check::expect(result, expected, "The result is not `matrix` with row ", i, " replaced.");
 }

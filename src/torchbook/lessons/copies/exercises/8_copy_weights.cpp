@@ -24,10 +24,11 @@ void copy_weights(torch::nn::Module& target, const torch::nn::Module& source) {
 // %% check
 struct Net : torch::nn::Module {
   explicit Net(int depth) {
-    for (int i = 0; i < depth; ++i) register_module(std::to_string(i), torch::nn::Linear(3, 2 + i));
+    for (int i = 0; i < depth; ++i) register_module(std::to_string(i), torch::nn::Linear(2, 2 + i));
   }
 };
 
+check::explain_no_grad();
 for (int depth : {1, 3}) {
   Net target(depth), source(depth);
   const auto to = target.parameters(), from = source.parameters();
@@ -38,26 +39,23 @@ for (int depth : {1, 3}) {
     old_from.push_back(from[i].detach().clone());
   }
 
-  try {
-    copy_weights(target, source);
-  } catch (const c10::Error& error) {
-    if (error.msg().find("leaf Variable") == std::string::npos) throw;
-    check::wrong("Autograd refused a write into a parameter. In C++, `no_grad` is a variable: "
-                 "declare a `torch::NoGradGuard` before the loop.");
-  }
+  check::trying("copy_weights(target, source)  // each has ", to.size(), " parameters");
+  copy_weights(target, source);
   for (size_t i = 0; i < to.size(); ++i) {
-    check::require(from[i].equal(old_from[i]), "The source changed. The copy goes the wrong way.");
-    check::require(!to[i].equal(old_to[i]), "Parameter ", i,
-                   " of the target did not change. Assigning to a handle in a vector points that "
-                   "handle elsewhere, and the module keeps its own.");
-    check::require(to[i].equal(from[i]), "Parameter ", i, " changed, but not to the source's.");
-    check::require(!to[i].is_alias_of(from[i]),
-                   "The values match, but the two networks now share memory, so training one "
-                   "will move the other.");
-    check::require(to[i].is_alias_of(views[i]),
-                   "The values match, but the target was pointed at new memory, and a view taken "
-                   "earlier still sees the old. Write into the memory that it has.");
-    check::require(to[i].requires_grad() && from[i].requires_grad(),
-                   "The values match, but a parameter no longer requires grad.");
+    check::expect(from[i], old_from[i], "The source changed. Does the copy go the wrong way?");
+    check::require(!to[i].equal(old_to[i]), from[i], to[i], "Parameter ", i,
+                   " of the target did not change. ",
+                   i ? "Those before it were copied. Does the loop reach them all?"
+                     : "Nothing wrote into its memory. `=` on a handle in a vector does not.");
+    check::expect(to[i], from[i], "Parameter ", i, " changed, but not to the source's values.");
+    check::memory(false, to[i], from[i],
+                  "The values match, but the two networks now share memory "
+                  "in parameter ",
+                  i, ", so training one will move the other.");
+    check::memory(true, to[i], views[i], "The values match, but parameter ", i,
+                  " was pointed at "
+                  "new memory, which a view taken earlier does not see. Write into what it has.");
+    check::require(to[i].requires_grad() && from[i].requires_grad(), "true", "false",
+                   "The values match, but `requires_grad()` of parameter ", i, " changed.");
   }
 }

@@ -22,51 +22,42 @@ def bounded(raw, low, high):
 
 
 # %% check
-from ....practice import require
-from ....practice.expecting import tensor_of
-from . import Answer, shared_has_gradient
+from ....practice.expecting import gradient, require, tensor_of
+from ....practice.trial import Trial, Wrong
 
 
-def check(answer: Answer) -> None:
-    for low, high in [(-5.0, 2.0), (0.5, 3.0), (-20.0, -10.0)]:
-        raw = torch.linspace(-5, 5, 21, dtype=torch.float64, requires_grad=True)
-        values = tensor_of(answer(raw.clone(), low, high), raw.shape)
-        ends = tensor_of(answer(torch.tensor([-1e4, 1e4]).double(), low, high), (2,))
-        for value in [*values.tolist(), *ends.tolist()]:
-            require(
-                low - 1e-5 <= value <= high + 1e-5,
-                f"With `low={low}` and `high={high}` one result is {value:.7g}, outside the "
-                "bounds. What range does your function have before you stretch and shift it?",
-            )
-        rises = values.diff()
-        require((rises >= 0).all(), "In places, the result falls as `raw` rises. It should rise.")
-        require(
-            (rises > 0).all(),
-            f"Between raw values of -5 and 5 your function is flat in places, with `low={low}` "
-            f"and `high={high}`. There the loss cannot tell one raw value from the next.",
+def check(answer: Trial) -> None:
+    for low, high in [(-5.0, 2.0), (0.5, 3.0), (-20.0, -10.0), (0.0, 0.1)]:
+        raw = torch.linspace(-5, 5, 11, dtype=torch.float64, requires_grad=True)
+        values = _within(answer, raw.clone(), low, high)
+        rising = "values that rise"
+        require((values.diff() >= 0).all(), "The result falls as `raw` rises.", rising, values)
+        mistake = "Your function is flat in places, where the loss cannot tell raw values apart."
+        require((values.diff() > 0).all(), mistake, rising, values)
+        gradient(values, raw, "The values are right, but no gradient comes back to some of `raw`.")
+
+        ends = _within(answer, torch.tensor([-1e4, 1e4]).double(), low, high)
+        gap = (ends - torch.tensor([low, high])).abs().max()
+        mistake = "Training cannot get near both bounds. Stretch the range to fit."
+        require(gap < 0.01 * (high - low), mistake, f"nearly [{low}, {high}]", ends)
+
+        raw = torch.linspace(-10, 10, 2001, dtype=torch.float64).sinh().requires_grad_()
+        slopes = torch.autograd.grad(answer(raw.clone(), low, high).sum(), raw)[0].nan_to_num(
+            0, 0, 0
         )
-        require(
-            shared_has_gradient(values, raw),
-            "The values are right, but no gradient comes back to some of `raw`. Keep to torch's "
-            "operations, and do not detach.",
-        )
-        require(
-            not _has_corner(answer, low, high),
-            "Further out, your function has a corner, and beyond it no slope at all. That is a "
-            "wider clamp, and a larger step would still end the learning.",
-        )
-        first, last = ends.tolist()
-        require(
-            max(first - low, high - last) < 0.01 * (high - low),
-            f"With `low={low}` and `high={high}` the results run from {first:.3g} to {last:.3g}, "
-            "so training cannot get near both bounds. Stretch the range to fit.",
-        )
+        # At a corner, the slope changes far more than it does a little to either side.
+        changes = slopes.diff().abs()
+        corners = changes[2:-2] > 10 * (changes[:-4] + changes[4:]) + 0.01 * slopes.max()
+        for at in corners.nonzero().flatten().tolist():
+            answer.steps = [f"bounded(raw, {low=}, {high=})  # for raw near {raw[at + 2]:.3g}"]
+            jump = f"a slope that jumps from {slopes[at + 1]:.3g} to {slopes[at + 4]:.3g}"
+            raise Wrong("Your function has a corner, as a clamp has.", "a smooth slope", jump)
 
 
-def _has_corner(answer: Answer, low: float, high: float) -> bool:
-    """Whether the slope drops straight to zero somewhere, where a smooth one would fade."""
-    raw = torch.linspace(-10, 10, 2001, dtype=torch.float64).sinh().requires_grad_()
-    slopes = torch.autograd.grad(answer(raw.clone(), low, high).sum(), raw)[0].nan_to_num(0, 0, 0)
-    flat = slopes == 0
-    drops = slopes.diff().abs()[flat[1:] | flat[:-1]]
-    return bool((drops > 0.01 * slopes.max()).any())
+def _within(answer: Trial, raw: torch.Tensor, low: float, high: float) -> torch.Tensor:
+    values, expected = tensor_of(answer(raw, low, high), raw.shape), f"values from {low} to {high}"
+    mistake = "A result is NaN. Does an `exp` overflow, or a logarithm get a negative number?"
+    require(not values.isnan().any(), mistake, expected, values)
+    mistake = "A result is outside the bounds. What range has your function before you stretch it?"
+    require(((values >= low - 1e-5) & (values <= high + 1e-5)).all(), mistake, expected, values)
+    return values

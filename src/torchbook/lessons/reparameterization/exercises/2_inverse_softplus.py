@@ -27,27 +27,25 @@ def inverse_softplus(y):
 # %% check
 import math
 
-from ....practice import require
-from ....practice.expecting import tensor_of
-from . import Answer
+from ....practice.expecting import require, tensor_of
+from ....practice.trial import Trial
 
 
-def check(answer: Answer) -> None:
+def check(answer: Trial) -> None:
     cases = [0.5, 1.0, 3.0, 6.0, 12.0, 1e-8, 1e-30, 1e-5, 0.003, 89.0, 25.0, 1e4, 1e30]
-    results = tensor_of(answer(torch.tensor(cases)), (len(cases),)).tolist()
-    for y, result in zip(cases, results, strict=True):
-        expected = y if y > 40 else math.log(math.expm1(y))
-        if 0.1 < y < 20:
-            why = "The formula must still hold for ordinary values."
-        elif math.isfinite(result):
-            why = "It is finite, but softplus of it is not `y`. Keep the digits; do not clip."
-        elif y < 1:
-            why = "For so small a `y`, its `exp` rounds to 1, and the subtraction leaves 0."
-        elif y > 710:
-            why = "Even in float64, `exp` is infinite from 710 on. Do not compute it for such `y`."
-        else:
-            why = "Float32 ends at 3e38, so `exp` and `expm1` overflow beyond 88.7."
-        require(
-            math.isclose(result, expected, rel_tol=1e-4, abs_tol=1e-4),
-            f"For {y:g} the raw value should be {expected:.5g}, but yours is {result:.5g}. {why}",
-        )
+    for batch in [torch.tensor(cases), *torch.logspace(-30, 30, 600).split(10)]:
+        results = tensor_of(answer(batch.clone()), batch.shape)
+        for y, result in zip(batch.tolist(), results.tolist(), strict=True):
+            expected = y if y > 40 else math.log(math.expm1(y))
+            if 0.1 < y < 20:
+                why = "the result is wrong. The formula must still hold for ordinary values."
+            elif result == -math.inf:
+                why = "the result is the logarithm of 0. So small a `y` is lost next to 1."
+            elif result == math.inf:
+                why = "something overflowed. `exp` does so from 89 in float32, and 710 in float64."
+            elif math.isnan(result):
+                why = "the result is NaN, as `inf - inf`, `0 * inf` and `log(-1)` are."
+            else:
+                why = "digits are lost. Rounding, an added constant or a clamp can each do that."
+            close = math.isclose(result, expected, rel_tol=2e-4, abs_tol=2e-4)
+            require(close, f"Where `y` is {y:.3g}, {why}", expected, result)

@@ -48,72 +48,60 @@ class Positive(nn.Module):
 
 
 # %% check
-import math
+from typing import Any
 
-from torch import nn
-
-from ....practice import require
-from ....practice.expecting import explaining, tensor_of
-from . import Answer, shared_given, shared_has_gradient, shared_raw, shared_returns
+from ....practice.expecting import NO_GRAD, expect, gradient, numbers, require
+from ....practice.trial import Trial
+from . import made, require_follows
 
 
-def check(answer: Answer) -> None:
+def check(answer: Trial) -> None:
+    answer.explain(NO_GRAD)
     for shape, delta in [((3,), 1e-8), ((2, 2), 0.25)]:
-        start, later = torch.rand(shape) + 2, torch.rand(shape) + 0.1
-        module = shared_given(answer, start, delta)
-        raw = shared_raw(module)
-        require(
-            shared_returns(module, start + delta),
-            f"With `delta={delta}`, a new module does not return `data + delta`.",
+        start, later = numbers(*shape) + 2, numbers(*shape) / 2
+        module, raw = made(answer, start, delta)
+        _returns(module, start, delta, "The constructor", {})
+        _set_data(answer, module, later)
+        mistake = (
+            "`set_data` makes a new `Parameter`, so an optimizer made earlier would go on holding "
+            "the old one. Write into the one that exists."
         )
-        mistakes = {
-            "leaf Variable": "Autograd refused a write into the parameter. Put it under "
-            "`torch.no_grad()`."
-        }
-        with explaining(mistakes, RuntimeError):
-            shared_given(module.set_data, later)
-        require(
-            shared_raw(module) is raw,
-            "`set_data` makes a new `Parameter`, so an optimizer made earlier would go on "
-            "holding the old one. Write into the one that exists.",
-        )
-        require(
-            not shared_returns(module, start + delta),
-            "`set_data` did not change the value. It has to write into the raw parameter.",
-        )
-        require(
-            delta < 0.1 or not shared_returns(module, later),
-            f"`set_data` ignores `delta`. With `delta={delta}` it should store the same raw value "
-            "as the constructor would.",
-        )
-        require(
-            shared_returns(module, later + delta),
-            "After `set_data(data)` the module should return `data + delta`. Store its raw form.",
-        )
-        require(
-            shared_has_gradient(module(), raw), "After `set_data`, the parameter gets no gradient."
-        )
-        raw.detach().sub_(10)
-        require((module() >= 0).all(), "A step on the raw value made the result negative.")
+        require([*map(id, module.parameters())] == [id(raw)], mistake, "the same object", "another")
+        unchanged = {"`set_data` did not change the value that `forward` returns.": start + delta}
+        _returns(module, later, delta, "`set_data`", unchanged)
+        gradient(module(), raw, "After `set_data`, the parameter gets no gradient.")
+        value = require_follows(answer, module, raw, -10)
+        require((value >= 0).all(), "A step made the result negative.", "0 or more", value)
 
-    default = tensor_of(answer()(), (1,), "`forward`").item()
-    require(
-        math.isclose(default, 1, abs_tol=1e-3),
-        f"With no data the module starts at {default:.3g}, but its docstring promises one.",
-    )
+    mistake = "With no data, the module does not start at one, as its docstring promises."
+    expect(answer()(), torch.ones(1), mistake, within=1e-3)
     small = torch.full((2,), 1e-5)
-    require(
-        shared_returns(answer(small.clone()), small, 2e-6),
-        "A float32 start of 1e-5 does not come back. The margin that float16 needs is too coarse "
-        "for float32, so let it depend on the dtype.",
-    )
+    mistake = "A small float32 start does not come back. A margin for float16 is too coarse for it."
+    expect(made(answer, small)[0](), small, mistake, within=2e-6)
     zero = torch.zeros(2, dtype=torch.float16)
-    made, reset = shared_given(answer, zero), answer(zero + 1)
-    shared_given(reset.set_data, zero)
-    for module, route in [(made, "the constructor"), (reset, "`set_data`")]:
-        require(
-            shared_has_gradient(module(), shared_raw(module)),
-            f"A float16 zero, given to {route}, gets an infinite raw value or no gradient. That "
-            "type cannot hold 1e-8, so it needs a margin that it can hold.",
+    for start in (zero, zero + 1):
+        module, raw = made(answer, start)
+        if start is not zero:
+            _set_data(answer, module, zero)
+        mistake = (
+            "A float16 zero gets an infinite raw value or no gradient. That type cannot hold 1e-8, "
+            "so it needs a margin that it can hold."
         )
-        require(shared_returns(module, zero), "A float16 zero should come back as 0.001 or less.")
+        gradient(module(), raw, mistake)
+        expect(module(), zero, "A float16 zero comes back as more than 0.001.", within=1.001e-3)
+
+
+def _set_data(answer: Trial, module: Any, data: torch.Tensor) -> None:
+    answer.then("set_data({})", data)
+    module.set_data(given := data.clone())
+    expect(given, data, "The caller's `data` changed. `set_data` writes into its memory.")
+
+
+def _returns(module: Any, data: torch.Tensor, delta: float, route: str, suspects: Any) -> None:
+    suspects = suspects | {
+        f"{route} ignores `delta`.": data,
+        "`delta` is added twice.": data + 2 * delta,
+        f"{route} stores the value itself, and not its logarithm.": (data + delta).exp(),
+    }
+    mistake = f"{route} does not make the module return `data + delta`."
+    expect(module(), data + delta, mistake, suspects, within=1e-3, of="The result of `forward`")

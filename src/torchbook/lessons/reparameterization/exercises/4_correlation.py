@@ -40,50 +40,40 @@ class Correlation(nn.Module):
 
 
 # %% check
-import math
-
-from torch import nn
-
-from ....practice import Wrong, require
-from . import Answer, shared_given, shared_has_gradient, shared_raw, shared_returns
+from ....practice.expecting import expect, gradient, require
+from ....practice.trial import Trial, Wrong
+from . import made, require_follows
 
 
-def check(answer: Answer) -> None:
-    start = torch.rand(2, 3) * 1.8 - 0.9
-    module = shared_given(answer, start)
-    raw = shared_raw(module)
-    require(
-        shared_returns(module, start, 0.01), "A new module should return `data`, to within 0.01."
+def check(answer: Trial) -> None:
+    start = torch.tensor([[0.9, -0.5, 0.0], [0.3, -0.8, 0.6]])
+    module, raw = made(answer, start)
+    suspects = {"The constructor stores `data` itself, and not its `atanh`.": start.tanh()}
+    expect(module(), start, "A new module does not return `data`.", suspects, within=0.01)
+    value = require_follows(answer, module, raw, 3)
+    require((value.abs() <= 1).all(), "A step took the result beyond 1.", "-1 to 1", value)
+    gradient(value, raw, "After a step, some of the raw values get no gradient.")
+
+    answer.explain(
+        {"ValueError": "Starts of exactly 1 and -1 are allowed, but yours refuses them."}
     )
-    raw.detach().add_(3)
-    require(
-        not shared_returns(module, start, 0.01),
-        "The raw value was changed in place, as an optimizer would, and the module still returns "
-        "the old value. Something remembers an earlier result.",
-    )
-    require((module().abs() <= 1).all(), "A step on the raw value took the result beyond 1.")
-    require(
-        shared_has_gradient(module(), raw), "After a step on the raw value, it gets no gradient."
-    )
-
     for name, dtype in [("float32", torch.float32), ("float16", torch.float16)]:
         edges = torch.tensor([1.0, 0.25, -1.0], dtype=dtype)
-        try:
-            module = shared_given(answer, edges)
-        except ValueError:
-            raise Wrong("Starts of exactly 1 and -1 are allowed, but yours refuses them.") from None
-        require(
-            shared_has_gradient(module(), shared_raw(module)),
+        module, raw = made(answer, edges)
+        mistake = (
             f"In {name}, a start of 1 or -1 gets an infinite raw value or no gradient. Move it "
-            f"inside the range, by a margin that {name} does not round away.",
+            f"inside the range, by a margin that {name} does not round away."
         )
-        require(
-            shared_returns(module, edges, 0.01), "A start of 1 or -1 should move by at most 0.01."
-        )
+        gradient(module(), raw, mistake)
+        expect(module(), edges, "A start of 1 or -1 moves by more than 0.01.", within=0.01)
 
-    for bad, name in [(1.5, "1.5"), (-1.001, "-1.001"), (math.nan, "NaN")]:
+    for bad in (1.5, -1.001, 1.001, torch.nan):
         try:
             answer(torch.tensor([0.5, bad]))
         except ValueError:
             continue
-        raise Wrong(f"A start that holds {name} was accepted. It should raise `ValueError`.")
+        except AssertionError:
+            raise Wrong(
+                "The start is refused, but by `assert`.", "ValueError", "AssertionError"
+            ) from None
+        raise Wrong(f"A start that holds {bad} was accepted.", "ValueError", "a module")

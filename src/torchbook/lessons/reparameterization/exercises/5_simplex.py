@@ -29,37 +29,42 @@ class Simplex(nn.Module):
 
 
 # %% check
-from typing import Any
-
-from torch import nn
-
-from ....practice import require
-from ....practice.expecting import tensor_of
-from . import Answer, shared_has_gradient, shared_module
+from ....practice.expecting import expect, gradient, numbers, of_type, require, same, tensor_of
+from ....practice.trial import Trial
 
 
-def check(answer: Answer) -> None:
-    module: Any = shared_module(answer())
-    for shape in [(6,), (3, 4)]:
-        raw = (2 * torch.randn(shape)).index_fill(-1, torch.tensor(1), 0).requires_grad_()
-        value = tensor_of(module(raw.clone()), shape, "`forward`")
-        require((value > 0).all(), "Every weight should be positive, even for a raw 0 or less.")
-        require(
-            ((value.sum(-1) - 1).abs() < 1e-4).all(),
-            f"For raw values of shape {shape}, the weights do not sum to 1 along the last "
-            "dimension.",
+def check(answer: Trial) -> None:
+    ordinary = [numbers(5) - 3, numbers(2, 3) - 3, numbers(2, 2, 3) / 2 - 3]
+    extreme = [[89.0, 89.0], [-200.0, -201.0], [[1000.0, 999.0], [-1000.0, -999.0]]]
+    for raw in [*ordinary, *map(torch.tensor, extreme)]:
+        module = of_type(answer(), nn.Module, "a module")
+        answer.then("forward({})", raw)
+        value = tensor_of(
+            module(raw.requires_grad_().clone()), raw.shape, "The result of `forward`"
         )
-        require(
-            shared_has_gradient(value * torch.randn(shape), raw), "Some raw values get no gradient."
-        )
-        require(
-            hasattr(module, "right_inverse"),
-            "The class has no `right_inverse`, so nobody could assign weights through it.",
-        )
-        weights = torch.randn(shape).softmax(-1)
-        stored = tensor_of(module.right_inverse(weights.clone()), shape, "`right_inverse`")
-        require(
-            ((module(stored) - weights).abs() < 1e-4).all(),
-            "Assigned weights do not come back: `forward(right_inverse(weights))` should equal "
-            "`weights`.",
-        )
+        expected = "positive weights that sum to 1 along the last dimension"
+        if raw.abs().max() > 50:
+            mistake = (
+                "It works for small raw values, but not for these. In float32, `exp` is infinite "
+                "from 89 up, and 0 from -104 down. `softmax` first subtracts each row's largest."
+            )
+            require(same(value.sum(-1), torch.ones(raw.shape[:-1]), 1e-4), mistake, expected, value)
+        require((value > 0).all(), "Every weight should be positive.", expected, value)
+        mistake = "The weights do not sum to 1 along the last dimension. These are the sums."
+        expect(value.sum(-1), torch.ones(raw.shape[:-1]), mistake, within=1e-4)
+        if raw.abs().max() < 50:
+            gradient(value * torch.randn(raw.shape), raw, "Some raw values get no gradient.")
+            _round_trip(answer, module, numbers(*raw.shape))
+
+
+def _round_trip(answer: Trial, module: nn.Module, sizes: torch.Tensor) -> None:
+    inverse, weights = getattr(module, "right_inverse", None), sizes / sizes.sum(-1, keepdim=True)
+    mistake = "The class has no `right_inverse`, so nobody could assign weights through it."
+    require(callable(inverse), mistake, "a method", inverse)
+    answer.steps[1:] = []
+    answer.then("forward(right_inverse({}))", weights)
+    stored = tensor_of(inverse(weights.clone()), weights.shape, "The result of `right_inverse`")  # type: ignore[misc]
+    mistake = "Assigned weights do not come back."
+    if same(stored, weights):
+        mistake += " `right_inverse` returns them as they are, and `forward` then changes them."
+    expect(module(stored), weights, mistake, within=1e-4)

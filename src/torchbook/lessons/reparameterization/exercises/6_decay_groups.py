@@ -21,53 +21,49 @@ def decay_groups(model, decay):
 
 
 # %% check
+from collections.abc import Iterator
+
 import torch
 from torch import nn
 
-from ....practice import require
-from ....practice.expecting import explaining
-from . import Answer
+from ....practice.expecting import expect, of_type, require
+from ....practice.trial import Trial
 
 
-def check(answer: Answer) -> None:
+def check(answer: Trial) -> None:
+    answer.explain({"more than one": "A parameter is in two groups. Each belongs in exactly one."})
     for decay in (0.1, 0.03):
         head = nn.Linear(2, 2)
-        head.log_std = nn.Parameter(torch.randn(2))
-        head.analog_gain = nn.Parameter(torch.randn(2))
-        head.logits = nn.Parameter(torch.randn(2))
-        model = nn.ModuleDict({"head": head, "log_reader": nn.Linear(2, 1)})
-        model.log_temperature = nn.Parameter(torch.randn(1))
-        groups = answer(model, decay)
-        require(
-            isinstance(groups, list | tuple) and groups and all(type(g) is dict for g in groups),
-            'Expected a list of dicts, each with `"params"` and `"weight_decay"`.',
+        for name in ("log_std", "analog_gain", "logits"):
+            head.register_parameter(name, nn.Parameter(torch.ones(2)))
+        inner = nn.ParameterDict({"log_scale": torch.ones(1)})
+        model = nn.ModuleDict(
+            {"head": head, "log_reader": nn.Linear(2, 1), "a": nn.Sequential(inner)}
         )
-        require(
-            all("weight_decay" in group for group in groups),
-            'A group has no `"weight_decay"`, so it would get AdamW\'s default, which is 0.01.',
-        )
-        mistakes = {"more than one": "A parameter is in two groups. Each belongs in exactly one."}
-        with explaining(mistakes, ValueError):
-            held = torch.optim.AdamW(groups).param_groups
-        decays = {parameter: g["weight_decay"] for g in held for parameter in g["params"]}
-        require(
-            decays.keys() <= set(model.parameters()),
+        model.log_temperature = nn.Parameter(torch.ones(1))
+        names = {parameter: name for name, parameter in model.named_parameters()}
+        groups = answer(model, decay, note=f"its parameters: {', '.join(names.values())}")
+        expected = 'a list of dicts, each with "params" and "weight_decay"'
+        groups = list(of_type(groups, list | tuple | Iterator, expected))
+        for group in groups or [groups]:
+            of_type(group, dict, expected, "A group")
+            mistake = 'A group has no `"weight_decay"`, so it would get AdamW\'s default, 0.01.'
+            require("weight_decay" in group, mistake, expected, list(group))
+        held = torch.optim.AdamW(groups).param_groups
+        pairs = [(parameter, g["weight_decay"]) for g in held for parameter in g["params"]]
+        listed = [names.get(parameter, "another tensor") for parameter, _ in pairs]
+        mistake = (
             "A group holds tensors that are not the model's own objects, such as those of a state "
-            "dict. They would get no gradient. Use `model.named_parameters()`.",
+            "dict. They would get no gradient. Use `model.named_parameters()`."
         )
-        for name, parameter in model.named_parameters():
-            require(parameter in decays, f"`{name}` is in no group, so it would not train at all.")
-            found = decays[parameter]
-            if name in ("log_temperature", "head.log_std"):
-                require(
-                    found == 0,
-                    f"`{name}` has a decay of {found}, but the last part of its name starts with "
-                    "`log_`, so it should have none.",
-                )
-            else:
-                require(
-                    found == decay,
-                    f"`{name}` is an ordinary parameter, and should have a decay of {decay}, but "
-                    f"has {found}. Ask only whether the part after the last dot starts with "
-                    "`log_`.",
-                )
+        require("another tensor" not in listed, mistake, list(names.values()), listed)
+        for parameter, name in names.items():
+            found = [value for other, value in pairs if other is parameter]
+            require(found, f"`{name}` is in no group, so it would not train.", name, listed)
+            require(len(found) == 1, f"`{name}` is listed more than once.", "once", listed)
+            own = name.split(".")[-1]
+            wanted, verb = (0, "starts") if own.startswith("log_") else (decay, "does not start")
+            mistake = f"`{name}` has the wrong decay. Its own name, `{own}`, {verb} with `log_`."
+            if found[0] not in (0, decay):
+                mistake = f"`{name}` has a decay that is neither 0 nor the argument `decay`."
+            expect(found[0], wanted, mistake)

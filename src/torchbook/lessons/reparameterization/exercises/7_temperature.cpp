@@ -31,39 +31,39 @@ struct Temperature : torch::nn::Module {
 };
 
 // %% check
-auto near = [](const torch::Tensor& a, const torch::Tensor& b) {
-  return a.defined() && a.sizes() == b.sizes() && a.to(b.dtype()).allclose(b, 1e-4, 1e-5);
-};
-
+check::explain_no_grad();
+check::explain("already defined",
+               "A parameter is registered twice. Write into the one that exists.");
 for (int size : {1, 3}) {
-  const auto start = torch::rand({size}) + 2, later = torch::rand({size}) + 0.2;
+  const auto start = torch::arange(size) + 2.0, later = torch::arange(size) + 0.5;
+  check::trying("Temperature temperature(", start, ")");
   Temperature temperature(start.clone());
-  check::require(temperature.parameters().size() == 1,
+  check::require(temperature.parameters().size() == 1, "1 parameter",
+                 temperature.parameters().size(),
                  "The module should register exactly one parameter: the raw value.");
   const auto raw = temperature.parameters()[0];
-  check::require(near(temperature.forward(), start), "`forward` should start out as `data`.");
+  check::expect(temperature.forward(), start, "A new module's `forward` does not return `data`.");
 
+  check::then("// subtract 10 from the raw value, in place, as an optimizer would");
   raw.detach().sub_(10);
-  check::require(!near(temperature.forward(), start),
-                 "The raw value was changed in place, as an optimizer would, and `forward` still "
-                 "returns the old value. When is the `exp` computed?");
-  check::require(temperature.forward().gt(0).all().item<bool>(),
+  const torch::Tensor stepped = temperature.forward();
+  check::require(!check::near(stepped, start), "a new value", stepped,
+                 "`forward` still returns the old value. When is that value computed?");
+  check::require(stepped.gt(0).all().item<bool>(), "positive values", stepped,
                  "A step on the raw value made the temperature zero or negative.");
 
+  check::then("temperature.set_data(", later, ")");
   const auto before = raw.detach().clone();
-  try {
-    temperature.set_data(later.clone());
-  } catch (const c10::Error& error) {
-    if (error.msg().find("leaf Variable") == std::string::npos) throw;
-    check::wrong("Autograd refused a write into the parameter. Declare a `torch::NoGradGuard` "
-                 "first.");
-  }
-  check::require(near(temperature.forward(), later),
-                 "After `set_data(data)`, `forward` should return `data`. Store its raw form.");
-  check::require(!raw.equal(before),
-                 "`set_data` moved your member to a new tensor. `parameters()`, and any optimizer, "
-                 "still hold the old one. Write into it.");
-  const auto value = temperature.forward();
+  temperature.set_data(later.clone());
+  const torch::Tensor value = temperature.forward();
+  check::expect(value, later,
+                check::near(value, stepped, 0) ? "`set_data` did not change what `forward` returns."
+                : check::near(value, later.exp())
+                    ? "`set_data` stores `data`, and not its logarithm."
+                    : "After `set_data(data)`, `forward` does not return `data`.");
+  check::require(!raw.equal(before), "a new raw value", raw,
+                 "`forward` has the new value, but the registered parameter, which an optimizer "
+                 "holds, did not change. `=` on a member only moves the handle. Write into it.");
   if (value.requires_grad()) value.sum().backward();
-  check::require(raw.grad().defined(), "No gradient gets from `forward` to the parameter.");
+  check::require(raw.grad().defined(), "a gradient", "none", "No gradient reaches the parameter.");
 }

@@ -26,45 +26,52 @@ struct Probability : torch::nn::Module {
 };
 
 // %% check
-auto all = [](const torch::Tensor& mask) { return mask.all().item<bool>(); };
+const auto all = [](const torch::Tensor& mask) { return mask.all().item<bool>(); };
 
-// Whether every element of the module's parameter gets a gradient that is finite and not zero.
-auto has_gradient = [&](Probability& module) {
+const auto require_gradient = [&](Probability& module, const std::string& mistake) {
   module.zero_grad();
-  const auto value = module.forward();
+  const torch::Tensor value = module.forward(), raw = module.parameters()[0];
   if (value.requires_grad()) value.sum().backward();
-  const auto gradient = module.parameters()[0].grad();
-  return gradient.defined() && all(gradient.isfinite()) && all(gradient != 0);
+  check::require(raw.grad().defined(), "a gradient", "none", "No gradient reaches the parameter.");
+  check::require(all(raw.isfinite() & raw.grad().isfinite() & (raw.grad() != 0)),
+                 "finite raw values, and a finite gradient that is nowhere 0",
+                 check::say("gradient: ", raw.grad(), ", raw: ", raw), mistake);
 };
 
-auto made_from = [&](const torch::Tensor& data, const char* cure) {
+const auto made_from = [&](const torch::Tensor& data) {
+  check::trying("Probability probability(", data, ")");
   const auto given = data.clone();
   auto module = std::make_shared<Probability>(given);
-  check::require(given.equal(data),
-                 "The caller's `data` changed. Some line writes into its memory.");
-  check::require(module->parameters().size() == 1,
+  check::require(given.equal(data), data, given, "The caller's `data` changed.");
+  check::require(module->parameters().size() == 1, "1 parameter", module->parameters().size(),
                  "The module should register exactly one parameter: the raw value.");
-  const auto value = module->forward();
-  check::require(value.defined() && value.sizes() == data.sizes(),
-                 "`forward` should return a tensor with the shape of `data`.");
-  check::require(all((value - data).abs() <= 1e-3),
-                 "`forward` should start within 0.001 of `data`. ", cure);
+  const torch::Tensor value = module->forward();
+  check::require(
+      check::near(value, data, 1e-3), data, value,
+      "`forward` does not start within 0.001 "
+      "of `data`. ",
+      check::near(module->parameters()[0], data)
+          ? "The constructor stores `data`, and not the inverse of what `forward` computes."
+          : "Either the inverse does not match `forward`, or the margin is too wide.");
   return module;
 };
 
-auto module = made_from(torch::rand({5}) * 0.9 + 0.05,
-                        "The constructor has to store the inverse of what `forward` computes.");
-module->parameters()[0].detach().copy_(torch::linspace(-5, 5, 5));
-check::require(all(module->forward() >= 0) && all(module->forward() <= 1),
-               "For raw values from -5 to 5, `forward` leaves the range from 0 to 1.");
-check::require(has_gradient(*module),
-               "For some raw values from -5 to 5 there is no gradient, so one large step would "
-               "end the learning. Use a function that is not flat there.");
+auto module = made_from(torch::tensor({0.1, 0.25, 0.5, 0.7, 0.9}));
+for (const double reach : {1000, 5}) {
+  const auto raw = torch::linspace(-reach, reach, 5);
+  check::then("// set the raw values to ", raw);
+  module->parameters()[0].detach().copy_(raw);
+  const torch::Tensor value = module->forward();
+  check::require(all((value >= 0) & (value <= 1)), "values from 0 to 1", value,
+                 "`forward` leaves the range from 0 to 1.");
+}
+require_gradient(*module, "Some of these raw values get no gradient, so one large step would end "
+                          "the learning. Use a function that is not flat there.");
 
 for (int edge : {0, 1}) {
-  module = made_from(torch::full({2}, edge, torch::kFloat),
-                     "At 0 or 1 it does not, so use a smaller margin.");
-  check::require(all(module->parameters()[0].isfinite()) && has_gradient(*module),
-                 "A start of ", edge, " has an infinite raw value or no gradient. Move it inside "
-                 "the range, by a margin that float32 can tell from ", edge, ".");
+  require_gradient(*made_from(torch::full({2}, edge, torch::kFloat)),
+                   check::say("A start of ", edge,
+                              " has an infinite raw value or no gradient. Move "
+                              "it inside the range, by a margin that float32 can tell from ",
+                              edge, "."));
 }

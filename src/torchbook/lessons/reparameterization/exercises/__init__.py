@@ -1,46 +1,30 @@
 """One file for each exercise. What several of their checks share is here."""
 
-from collections.abc import Callable
 from typing import Any
 
-import torch
 from torch import Tensor, nn
 
-from ....practice import require
-from ....practice.expecting import tensor_of
-
-Answer = Callable[..., Any]
+from ....practice.expecting import expect, of_type, require
+from ....practice.trial import Trial
 
 
-def shared_module(made: Any) -> nn.Module:
-    require(isinstance(made, nn.Module), f"Expected a module, but got a {type(made).__name__}.")
-    return made
+def made(answer: Trial, data: Tensor, *more: Any) -> tuple[Any, nn.Parameter]:
+    """The learner's module for a copy of `data`, which it must not change, and its parameter."""
+    given = data.clone()
+    module = of_type(answer(given, *more), nn.Module, "a module")
+    expect(given, data, "The caller's `data` changed. Some line writes into its memory.")
+    found = dict(module.named_parameters())
+    mistake = "The module should have one parameter: the raw value."
+    require(len(found) == 1, mistake, "one parameter", list(found))
+    return module, next(iter(found.values()))
 
 
-def shared_raw(module: Any) -> nn.Parameter:
-    found = list(shared_module(module).parameters())
-    require(len(found) == 1, f"Expected one parameter, the raw value, but found {len(found)}.")
-    return found[0]
-
-
-def shared_returns(module: nn.Module, expected: Tensor, within: float = 1e-3) -> bool:
-    value = tensor_of(module(), expected.shape, "`forward`")
-    return bool(((value.double() - expected.double()).abs() <= within).all())
-
-
-def shared_given(call: Answer, data: Tensor, *more: Any) -> Any:
-    """What `call` returns for a copy of `data`, which it must not change."""
-    copy = data.clone()
-    result = call(copy, *more)
-    require(copy.equal(data), "The caller's `data` changed. Some line writes into its memory.")
-    return result
-
-
-def shared_has_gradient(value: Tensor, raw: Tensor) -> bool:
-    """Whether every element of `raw` is finite, and gets a gradient that is finite and not 0."""
-    if not value.requires_grad or not raw.requires_grad:
-        return False
-    (gradient,) = torch.autograd.grad(value.sum(), raw, allow_unused=True)
-    return gradient is not None and bool(
-        (raw.isfinite() & gradient.isfinite() & (gradient != 0)).all()
-    )
+def require_follows(answer: Trial, module: nn.Module, raw: Tensor, step: float) -> Tensor:
+    """Move the raw value as an optimizer would, and return the module's new value."""
+    before = module().detach().clone()
+    answer.then(f"# add {step} to the raw value, in place, as an optimizer would")
+    raw.detach().add_(step)
+    value = module()
+    mistake = "The module still returns the old value. Does something keep an earlier result?"
+    require(not value.equal(before), mistake, "a new value", value)
+    return value

@@ -24,20 +24,24 @@ def rebuild_tensor(record, dtype, offset, shape, strides):
 
 
 # %% check
-from . import Answer, shared_row_order, shared_same_tensor
+from ....practice.expecting import expect, numbers
+from ....practice.trial import Trial
+from . import row_order
 
 
-def check(answer: Answer) -> None:
-    for memory in (torch.randn(12), torch.randint(-99, 99, (12,)), torch.randn(12).bfloat16()):
-        matrix = memory.view(3, 4)
-        cases = [
-            (matrix, f"The values are not those in the record. Read its bytes as {memory.dtype}."),
-            (matrix.t(), "It fails on a transposed tensor. Use the strides."),
-            (matrix[1:], "It fails on `x[1:]`. Use the offset, which counts elements, not bytes."),
-            (matrix[1:, 1::2], "It fails on `x[1:, 1::2]`, which has both an offset and gaps."),
-            (matrix[2, 1], "It fails on a 0-d tensor, whose shape and strides are both `()`."),
-        ]
-        for view, mistake in cases:
-            layout = view.storage_offset(), tuple(view.shape), view.stride()
-            result = answer(shared_row_order(memory), memory.dtype, *layout)
-            shared_same_tensor(result, view, "the result", mistake)
+def check(answer: Trial) -> None:
+    for memory in (numbers(12), -numbers(12).long(), numbers(12).bfloat16()):
+        x, note = memory.view(3, 4), f"record is the bytes of {memory.tolist()}"
+        for view in [x, x.t(), x[1:], x[1:, 1::2], x[2, 1], x[1].expand(2, 4)]:
+            offset, shape, strides = int(view.storage_offset()), tuple(view.shape), view.stride()
+            result = answer(row_order(memory), memory.dtype, offset, shape, strides, note=note)
+            suspects = {
+                "The offset was ignored. Use the offset.": memory.as_strided(shape, strides, 0),
+                "The elements were read one after another. Use the strides.": memory[
+                    offset : offset + view.numel()
+                ].view(shape),
+                "The offset counts elements, and not bytes.": memory.as_strided(
+                    shape, strides, offset // memory.itemsize
+                ),
+            }
+            expect(result, view, "The shape and the dtype are right, but not the values.", suspects)

@@ -35,50 +35,41 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ....practice import require
-from ....practice.expecting import explaining
-from . import Answer, shared_REFUSALS, shared_same_keys, shared_same_tensor
+from ....practice.expecting import expect, of_type, require
+from ....practice.trial import Trial
+
+_WRONG_READER = {
+    "constants.pkl": "This file came from `torch.save`, and you gave it to `torch.jit.load`.",
+    "TorchScript archives": "This file is a TorchScript archive, and you gave it to `torch.load`.",
+}
 
 
-def check(answer: Answer) -> None:
+def check(answer: Trial) -> None:
+    answer.explain(_WRONG_READER)
     layer = torch.nn.Sequential(torch.nn.Linear(3, 2), torch.nn.BatchNorm1d(2)).eval()
-    parameters = [name for name, _ in layer.named_parameters()]
-    wrong_reader = {
-        "constants.pkl": "This file came from `torch.save`, and you gave it to `torch.jit.load`.",
-        "TorchScript archives": "This file is a TorchScript archive, and you gave it to "
-        "`torch.load`. Its records are in a folder, as in `script/constants.pkl`.",
-    }
-    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
-        warnings.simplefilter("ignore")
+    state, parameters = layer.state_dict(), sorted(dict(layer.named_parameters()))
+    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
         path, trace = os.path.join(folder, "model.pt"), Path(folder, "ran")
-        for save, saved in [
-            (torch.save, layer.state_dict()),
-            (torch.jit.save, torch.jit.trace(layer, torch.ones(1, 3), check_trace=False)),
-        ]:
-            save(saved, path)  # type: ignore[operator]
-            with explaining(wrong_reader, *shared_REFUSALS):
-                result = answer(path)
-            require(
-                not isinstance(result, torch.nn.Module),
-                "You returned a whole module. Return its state dict.",
-            )
-            require(
-                not isinstance(result, Mapping) or list(result) != parameters,
-                "You returned only the parameters. A state dict has the buffers too.",
-            )
-            shared_same_keys(result, layer.state_dict())
-            for name, tensor in layer.state_dict().items():
-                shared_same_tensor(
-                    result[name], tensor, f"`{name}`", f"`{name}` has the wrong values."
-                )
+        script = torch.jit.trace(layer, torch.ones(1, 3), check_trace=False)
+        saves: list[Any] = [(torch.save, state, "torch.save"), (torch.jit.save, script, "jit.save")]
+        for save, saved, writer in saves:
+            save(saved, first := os.path.join(folder, "best.pt"))
+            os.replace(first, path)
+            result = answer(path, note=f"{writer} wrote it, with records such as best/data.pkl")
+            mistake = "You returned a whole module. Return its state dict."
+            require(not isinstance(result, torch.nn.Module), mistake, "a state dict", "a module")
+            keys = sorted(of_type(result, Mapping, "a state dict"))
+            suspects = {"You returned only the parameters, and no buffers.": parameters}
+            expect(keys, sorted(state), "The keys are not those of the state dict.", suspects)
+            for name, tensor in state.items():
+                expect(result[name], tensor, f"`{name}` has the wrong values.", of=f"`{name}`")
         torch.save({"weight": _MakesFolder(trace)}, path)
         with contextlib.suppress(Exception):
-            answer(path)
-        require(
-            not trace.exists(),
-            "Both kinds load, but given a pickle that calls a function, your function ran the "
-            "code. Leave `weights_only` on.",
+            answer(path, note="its pickle calls os.mkdir")
+        mistake = (
+            "Both kinds load, but your function ran the code in a pickle. Leave `weights_only` on."
         )
+        require(not trace.exists(), mistake, "an error", "a new folder")
 
 
 class _MakesFolder:

@@ -50,50 +50,46 @@ nlohmann::json export_json(const torchbook::State& state) {
 
 // %% check
 using nlohmann::json;
-const auto exported = [](const torchbook::State& state) {
-  const json file = json::parse(export_json(state).dump());
-  check::require(file.is_object(), "Expected a JSON object, from names to entries.");
-  check::require(file.size() == state.size(), "The file has only ", file.size(), " of the ",
-                 state.size(), " tensors. Does the loop reach them all?");
-  for (const auto& item : state) {
-    check::require(file.contains(item.key()), "There is no entry called `", item.key(), "`.");
-    const json& entry = file[item.key()];
-    check::require(entry.is_array() && entry.size() == 2 && entry[0] == item.value().sizes().vec(),
-                   "The entry for `", item.key(), "` should be `[shape, values]`, but it is `",
-                   entry.dump(), "`.");
+const auto expect = [](const torchbook::State& state, const char* text, const char* mistake) {
+  check::trying("// the tensors of state:");
+  for (const auto& item : state) check::then("//   ", item.key(), ", ", item->dtype(), ": ", *item);
+  check::then("export_json(state)");
+  const json file = json::parse(export_json(state).dump()), expected = json::parse(text);
+  const auto require = [&](bool condition, const std::string& said) {
+    check::require(condition, expected.dump(), file.dump(), said);
+  };
+  require(file.is_object(), "The result is not a JSON object, from names to entries.");
+  require(file.size() >= state.size(),
+          check::say("The file has only ", file.size(), " of the ", state.size(),
+                     " tensors. Does the loop reach all?"));
+  for (const auto& key : state.keys()) {
+    require(file.contains(key) && file[key].is_array() && file[key].size() == 2 &&
+                file[key][0] == expected[key][0],
+            "`" + key + "` has no entry `[shape, values]`.");
   }
-  return file;
+  require(file.dump() == expected.dump(), mistake);
 };
 
-const auto weight = torch::randn({3, 2}).t(), kernel = torch::randn({2, 1, 2});
-json file = exported({{"weight", weight}, {"bias", torch::randn({2})}, {"kernel", kernel}});
-for (int i = 0; i < 2; ++i) {
-  for (int j = 0; j < 3; ++j) {
-    const json found = file["weight"][1].flatten()[c10::str("/", i, "/", j)];
-    check::require(found.is_number() && found.get<float>() == weight[i][j].item<float>(),
-                   "A matrix should be a list of its rows, with every digit of its values. "
-                   "Yours is `", file["weight"][1].dump(), "`.");
-  }
-}
-check::require(file["kernel"][1].flatten()["/1/0/1"] == kernel[1][0][1].item<double>(),
-               "A 3-d tensor should be lists nested three deep, as `tolist()` makes them.");
-
-try {
-  file = exported({{"scale", torch::scalar_tensor(0.25)}});
-} catch (const c10::Error&) {
-  check::wrong("Your code threw on a 0-d tensor, which has no `size(0)`. Its value is bare, as in "
-               "`[[], 0.25]`.");
-}
-check::require(file["scale"][1] == 0.25, "A 0-d value is bare, as in `[[], 0.25]`, but yours is `",
-               file["scale"].dump(), "`.");
-
-file = exported({{"steps", torch::tensor(int64_t{7})},
-                 {"ids", torch::tensor({int64_t{-3}, (int64_t{1} << 53) + 1})},
-                 {"ones", torch::ones({1})}});
-check::require(file["steps"][1].dump() == "7" && file["ids"][1].dump() == "[-3,9007199254740993]",
-               "The int64 values 7, -3 and 9007199254740993 were written as `",
-               file["steps"][1].dump(), "` and `", file["ids"][1].dump(),
-               "`. Integers that travel as floats or as `int` lose their dtype or their digits. "
-               "Note that `a ? b : c` converts `b` and `c` to one type.");
-check::require(file["ones"][1].dump() == "[1.0]",
-               "The float 1.0 was written as an integer. Go by the tensor's dtype.");
+const auto x = torch::arange(4) + 0.5;
+expect({{"a", x.view({2, 2})}, {"b", x}, {"c", x.view({2, 1, 2})}},
+       R"({"a": [[2, 2], [[0.5, 1.5], [2.5, 3.5]]], "b": [[4], [0.5, 1.5, 2.5, 3.5]],
+           "c": [[2, 1, 2], [[[0.5, 1.5]], [[2.5, 3.5]]]]})",
+       "The shapes are right, but the values are not the lists that `tolist()` makes.");
+expect({{"transposed", x.view({2, 2}).t()}},
+       R"({"transposed": [[2, 2], [[0.5, 2.5], [1.5, 3.5]]]})",
+       "It is right for contiguous tensors, but not for a transposed one.");
+check::explain("",
+               "It failed on a 0-d tensor, which has no `size(0)`. Its value is a bare number.");
+expect({{"scale", x[0]}}, R"({"scale": [[], 0.5]})",
+       "A 0-d tensor's value should be a bare number.");
+check::forget_explanations();
+expect({{"steps", torch::tensor(7)}, {"ids", torch::tensor({-3, 4})}},
+       R"({"steps": [[], 7], "ids": [[2], [-3, 4]]})",
+       "The int64 values were not written as integers. `item<double>()` makes them floats, and so "
+       "does `a ? b : c`, which converts `b` and `c` to one type.");
+expect({{"big", torch::tensor(int64_t{9007199254740993})}}, R"({"big": [[], 9007199254740993]})",
+       "A large integer lost digits. Only `int64_t` is wide enough for it.");
+expect({{"w", torch::tensor({1.0, 0.1})}}, R"({"w": [[2], [1.0, 0.10000000149011612]]})",
+       "A float should stay a float, even a whole one, and keep every digit.");
+expect({{"empty", torch::ones({2, 0})}}, R"({"empty": [[2, 0], [[], []]]})",
+       "An empty dimension should be an empty list. A `json` that was given no value is `null`.");

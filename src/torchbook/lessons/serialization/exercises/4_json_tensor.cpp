@@ -46,28 +46,25 @@ torch::Tensor json_tensor(const nlohmann::json& entry) {
 }
 
 // %% check
-const auto expect = [](const char* text, const torch::Tensor& expected, const char* wrong_dtype,
-                       const char* wrong_values) {
+const auto expect = [](const char* text, const torch::Tensor& expected, const char* why_dtype,
+                       const char* wrong_values = "The dtype is right, but not the values.") {
+  check::trying("json_tensor(", text, ")");
   const torch::Tensor found = json_tensor(nlohmann::json::parse(text));
-  check::require(found.defined(), "The tensor that you returned is undefined.");
-  check::require(found.sizes() == expected.sizes(), "For `", text, "` the shape should be ",
-                 expected.sizes(), ", but it is ", found.sizes(), ".");
-  check::require(found.dtype() == expected.dtype(), "For `", text, "` ", wrong_dtype);
-  check::require(found.equal(expected), "For `", text, "` ", wrong_values);
+  check::require(found.defined() && found.sizes() == expected.sizes(), expected, found,
+                 "The result does not have the shape ", expected.sizes(), ".");
+  check::require(found.dtype() == expected.dtype(), expected.scalar_type(), found.scalar_type(),
+                 "The dtype should be ", why_dtype);
+  check::require(found.equal(expected), expected, found, wrong_values);
 };
-const char* floats = "the dtype should be float32, as not every value is written as an integer.";
-const char* integers = "the dtype should be int64, as every value is an integer.";
-const char* values = "the values are wrong.";
+const char* floats = "float32, as not every value is written as an integer.";
+const char* integers = "int64, as every value is written as an integer.";
 
-expect("[[2, 2], [[0.5, -1.25], [3.0, 8.5]]]", torch::tensor({{0.5, -1.25}, {3.0, 8.5}}), floats,
-       values);
-expect("[[3], [4, 2.5, 1]]", torch::tensor({4.0, 2.5, 1.0}), floats, values);
-expect("[[2], [1.0, 2.0]]", torch::tensor({1.0, 2.0}), floats, values);
-expect("[[], 20]", torch::tensor(20), integers, values);
-expect("[[3], [5, -1, 2]]", torch::tensor({5, -1, 2}),
-       "the dtype should be int64. A negative integer is an integer too.", values);
+expect("[[2, 2], [[0.5, -1.25], [3.0, 8.5]]]", torch::tensor({{0.5, -1.25}, {3.0, 8.5}}), floats);
+expect("[[3], [4, 2.5, 1]]", torch::tensor({4.0, 2.5, 1.0}), floats);
+expect("[[2], [1.0, 2.0]]", torch::tensor({1.0, 2.0}), floats);
+expect("[[], 20]", torch::tensor(20), integers);
+expect("[[3], [5, -1, 2]]", torch::tensor({5, -1, 2}), "int64. A negative integer is one too.");
 expect("[[2], [16777217, -9007199254740993]]",
        torch::tensor({int64_t{16777217}, int64_t{-9007199254740993}}), integers,
-       "the dtype is right, but the last digits changed. The values passed through a float or an "
-       "`int`, which is too narrow for them. So is a `double`, and note that `a ? b : c` converts "
-       "`b` and `c` to one type.");
+       "The dtype is right, but digits changed. `float`, `double` and `int` are all too narrow for "
+       "these values. Note that `a ? b : c` converts `b` and `c` to one type.");

@@ -29,45 +29,33 @@ def from_json(text):
 
 
 # %% check
-from typing import Any
+from collections.abc import Mapping
 
-from ....practice import require
-from ....practice.expecting import explaining
-from . import Answer, shared_REFUSALS, shared_same_keys, shared_same_tensor
+from ....practice.expecting import expect, of_type, require
+from ....practice.trial import Trial
 
 
-def check(answer: Answer) -> None:
-    def read(state: dict[str, torch.Tensor]) -> Any:
-        entries = {
-            name: [t.shape, t.tolist(), str(t.dtype).removeprefix("torch.")]
-            for name, t in state.items()
-        }
-        mistakes = {"not str": "The dtype is a string here. Look it up with `getattr`."}
-        with explaining(mistakes, *shared_REFUSALS):
-            result = answer(json.dumps(entries))
-        shared_same_keys(result, state)
-        return result
-
-    require(
-        getattr(read({"steps": torch.tensor(7)})["steps"], "shape", None) != (7,),
-        "The 0-d value 7 came back as a tensor of 7 elements. `torch.Tensor`, with a capital, "
-        "takes a bare integer for a size.",
-    )
-    state = {
-        "weight": torch.randn(2, 3),
-        "steps": torch.tensor(2**53 + 1),
-        "half": torch.randn(2).bfloat16(),
-        "mask": torch.tensor([True, False]),
-        "small": torch.tensor([-3, 4], dtype=torch.int8),
-        "precise": torch.randn(3, dtype=torch.float64),
-    }
-    result = read(state)
-    for name, tensor in state.items():
-        narrower = "float32" if tensor.is_floating_point() else "a float"
-        mistake = f"`{name}` has the right dtype, but other values. Have they passed through "
-        shared_same_tensor(result[name], tensor, f"`{name}`", f"{mistake}{narrower} on the way?")
-    require(
-        getattr(read({"none": torch.empty(0, 3)})["none"], "shape", None) == (0, 3),
-        "A tensor of shape (0, 3) lost its shape. An empty list cannot show it, which is why the "
-        "entry has a shape of its own.",
-    )
+def check(answer: Trial) -> None:
+    answer.explain({"not str": "The dtype is a string here. Look it up with `getattr`."})
+    others = [torch.bfloat16, torch.float16, torch.int8, torch.uint8, torch.int16, torch.int32]
+    for state in [
+        {"steps": torch.tensor(7)},
+        {"weight": torch.tensor([[0.5, -2.0], [3.0, 1.25]]), "mask": torch.tensor([True, False])},
+        *({"values": torch.tensor([3, 100], dtype=dtype)} for dtype in others),
+        {"precise": torch.tensor([0.1, 1 / 3], dtype=torch.float64)},
+        {"steps": torch.tensor(2**53 + 1)},
+        {"none": torch.empty(0, 3)},
+    ]:
+        entries = {name: [t.shape, t.tolist(), str(t.dtype)[6:]] for name, t in state.items()}
+        result = of_type(answer(json.dumps(entries)), Mapping, "a dict of tensors")
+        expect(sorted(result, key=str), sorted(state), "The keys are not those of the text.")
+        for name, tensor in state.items():
+            shape = tuple(getattr(result[name], "shape", tensor.shape))
+            mistake = "`torch.Tensor`, with a capital, takes a bare integer for a size."
+            require(shape != (7,), mistake, "the 0-d value 7", "a tensor of 7 elements")
+            mistake = "The shape was lost. An empty list cannot show it, so use the entry's shape."
+            require(shape != (0,), mistake, tuple(tensor.shape), shape)
+            mistake = f"`{name}` has the right dtype, but other values."
+            if name in ("precise", "steps"):
+                mistake += " Have they passed through a narrower float on the way?"
+            expect(result[name], tensor, mistake, of=f"`{name}`")

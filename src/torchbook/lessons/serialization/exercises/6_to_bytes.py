@@ -25,43 +25,40 @@ def to_bytes(tensor):
 
 
 # %% check
-from ....practice import require
-from ....practice.expecting import explaining
-from . import Answer, shared_REFUSALS, shared_row_order
+from ....practice.expecting import expect, numbers, of_type
+from ....practice.trial import Trial
+from . import row_order
+
+_REFUSALS = {
+    "BFloat16": "NumPy has no bfloat16. Hand it the same bits under a dtype that it knows.",
+    "Float8": "It fails on float8, which has one byte to an element and which NumPy lacks. One "
+    "view, as `torch.uint8`, serves every dtype.",
+    "requires grad": "It fails on a parameter. Take the tensor out of the graph first.",
+    "cannot be 0": "A 0-d tensor has no last dimension to stretch into bytes. Flatten it.",
+    "stride(-1)": "A view as another dtype needs contiguous elements, and this tensor has gaps.",
+    "view size is not compatible": "`view` cannot flatten this tensor. Make it contiguous first.",
+}
 
 
-def check(answer: Answer) -> None:
-    matrix = torch.randn(3, 6)
-    cases = [
-        (matrix, "a plain matrix", "the bytes are not those of its values."),
-        (matrix.t(), "a transposed matrix", "you wrote the order of its memory, not of its rows."),
-        (matrix[1], "one row of a matrix", "the bytes are not those of that row."),
-        (matrix[:, 2], "one column of a matrix", "the bytes are not those of that column."),
-        (torch.tensor(-20), "a 0-d int64", "the bytes are not those of its value."),
-        (torch.nn.Parameter(matrix), "a parameter", "the bytes are not those of its values."),
-        ((matrix * 1e6).bfloat16().t(), "bfloat16", "the values were converted to another dtype."),
-        (matrix[0, :3].to(torch.float8_e4m3fn), "float8", "the bytes are not those of its values."),
-    ]
-    refusals = {
-        "BFloat16": "NumPy has no bfloat16. Hand it the same bits under a dtype that it knows.",
-        "Float8": "It fails on float8, which has one byte to an element and which NumPy lacks too. "
-        "One view, as `torch.uint8`, serves every dtype.",
-        "requires grad": "It fails on a parameter. Take the tensor out of the graph first.",
-        "cannot be 0": "A 0-d tensor has no last dimension to stretch into bytes. Flatten it.",
-        "stride(-1)": "A view as another dtype needs contiguous elements, and a transposed "
-        "matrix or a column has gaps. Make it contiguous first.",
-    }
-    for tensor, subject, mistake in cases:
-        expected = shared_row_order(tensor)
-        with explaining(refusals, *shared_REFUSALS):
-            result = answer(tensor)
-        require(
-            isinstance(result, bytes | bytearray),
-            f"Expected bytes, but got a {type(result).__name__}.",
-        )
-        require(
-            len(result) == len(expected),
-            f"For {subject} there should be {len(expected)} bytes, but you gave {len(result)}. "
-            "Write the tensor's own elements, in its own dtype.",
-        )
-        require(result == expected, f"For {subject}, {mistake}")
+def check(answer: Trial) -> None:
+    answer.explain(_REFUSALS)
+    x = numbers(2, 3)
+    views = [x, x.t(), x[1], x[:, 2], x[0].expand(2, 3), torch.nn.Parameter(x), torch.tensor(-20)]
+    dtypes = [x.double(), x > 3, (x * 1e6).bfloat16().t(), x[0].to(torch.float8_e4m3fn)]
+    for tensor in views + dtypes:
+        expected, layout = row_order(tensor), tensor.detach().clone()
+        result = bytes(of_type(answer(tensor), bytes | bytearray, "bytes"))
+        mistake = "These are not the bytes of the tensor's values."
+        if len(result) != len(expected):
+            mistake = f"It takes {tensor.itemsize} bytes for each of its {tensor.numel()} elements."
+        suspects = {
+            "You wrote the order of its memory, and not of its rows.": bytes(
+                layout.untyped_storage()
+            )
+        }
+        if tensor.untyped_storage().nbytes() != tensor.nbytes:
+            whole = bytes(tensor.untyped_storage())
+            suspects["You wrote the whole block behind the view, not its own elements."] = whole
+        for dtype in (torch.float16, torch.float32):
+            suspects[f"The values were converted to {dtype}."] = row_order(layout.to(dtype))
+        expect(result, expected, mistake, suspects)

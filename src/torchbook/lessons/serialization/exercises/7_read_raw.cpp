@@ -35,48 +35,51 @@ void read_raw(const torchbook::State& state, const std::string& bytes) {
 }
 
 // %% check
-const auto make = [](bool transposed) {
-  auto weight = transposed ? torch::randn({3, 2}).t() : torch::randn({2, 3});
-  return torchbook::State{{"weight", weight.requires_grad_()},
-                          {"steps", torch::randint(1'000'000, {}, torch::kInt64)},
-                          {"bias", torch::randn({4}).to(torch::kBFloat16)}};
+const auto make = [](const torch::Tensor& weight, int start) {
+  return torchbook::State{
+      {"weight", weight.copy_(torch::arange(6).view({2, 3}) + start).requires_grad_()},
+      {"steps", torch::tensor(1'000'000 * start)},
+      {"bias", (torch::arange(4) - start).to(torch::kBFloat16)}};
 };
-const auto saved = make(false);
+const auto saved = make(torch::empty({2, 3}), 1);
 std::string bytes;
 for (const auto& t : saved.values()) bytes.append(static_cast<char*>(t.data_ptr()), t.nbytes());
+const char* call = "read_raw(state, bytes)  // weight is float32, steps int64, and bias bfloat16";
 
-for (bool transposed : {false, true}) {
-  const auto state = make(transposed);
-  const auto view = state["weight"].detach();
-  try {
-    read_raw(state, bytes);
-  } catch (const c10::Error& error) {
-    if (error.msg().find("leaf Variable") == std::string::npos) throw;
-    check::wrong("Autograd refused a write into a parameter. Declare a `torch::NoGradGuard`.");
-  }
+check::explain_no_grad();
+for (const auto& weight :
+     {torch::empty({2, 3}), torch::empty({3, 2}).t(), torch::zeros({2, 6}).slice(1, 0, 6, 2)}) {
+  const auto state = make(weight, 20), before = make(torch::empty({2, 3}), 20);
+  const auto view = weight.detach();
+  check::trying("// weight has the strides ", weight.strides(), "\n", call);
+  read_raw(state, bytes);
   for (const auto& item : state) {
-    check::require(item.value().equal(saved[item.key()]), "`", item.key(),
-                   transposed ? "` is transposed in the receiving model, and its values landed in "
-                                "the wrong places. The file is in row order; this memory is not, "
-                                "nor is that of an `empty_like`. And `contiguous()` is a copy here."
-                              : "` did not get its values from the file. Read each tensor from its "
-                                "own place, and in its own dtype.");
+    check::expect(
+        *item, saved[item.key()], "`", item.key(),
+        check::near(*item, before[item.key()])
+            ? "` has its old values: nothing wrote into its memory. `=` on a handle does "
+              "not, and `contiguous()` makes a copy of a tensor that is not contiguous."
+        : item->is_contiguous()
+            ? "` got other values. Read each tensor from its own place, in its own dtype."
+            : "` is not contiguous, and its values landed in the wrong places. The file is "
+              "in row order. This memory is not, nor need that of an `empty_like` be.");
   }
-  check::require(view.is_alias_of(state["weight"]),
-                 "The values are right, but `weight` was pointed at new memory. Write into the "
-                 "memory that it has.");
+  check::memory(true, weight, view,
+                "The values are right, but `weight` was pointed at new memory. "
+                "Write into the memory that it has.");
 }
 
 // The short string keeps its capacity, so an answer that reads past its end stays in our memory.
-std::string longer = bytes + "more", shorter = bytes;
-shorter.resize(bytes.size() - 4);
+std::string longer = bytes + "!", shorter = bytes;
+shorter.pop_back();
 for (const std::string* file : {&longer, &shorter}) {
-  const auto state = make(false);
-  const auto before = state["weight"].detach().clone();
-  const char* fault = file == &longer ? "too many" : "too few";
-  check::require(check::throws([&] { read_raw(state, *file); }), "A file with 4 bytes ", fault,
-                 " was accepted. It was not written for this model, so throw.");
-  check::require(state["weight"].equal(before),
-                 "You threw for a file of the wrong length, but `weight` had already been written, "
-                 "which leaves the model half old and half new. Check first.");
+  const auto state = make(torch::empty({2, 3}), 20), before = make(torch::empty({2, 3}), 20);
+  check::trying("// the tensors need ", bytes.size(), " bytes, and there are ", file->size(), "\n",
+                call);
+  check::require(check::throws([&] { read_raw(state, *file); }), "an exception", "none",
+                 "A file with one byte ", file == &longer ? "too many" : "too few",
+                 " was accepted.");
+  check::expect(state["weight"], before["weight"],
+                "You threw, but `weight` had already been "
+                "written, which leaves the model half old and half new. Check first.");
 }

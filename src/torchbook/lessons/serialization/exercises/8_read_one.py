@@ -34,60 +34,63 @@ def read_one(file, name):
 
 # %% check
 import io
+import tempfile
+from pathlib import Path
 from typing import Any
 
 import safetensors.torch
 
-from ....practice import require
-from ....practice.expecting import explaining
-from . import Answer, shared_REFUSALS, shared_same_tensor
+from ....practice.expecting import expect, numbers, require
+from ....practice.trial import Trial
+
+_LENGTH = "The length is far too large. It is the first 8 bytes, with the low byte first."
+_HEADER = "What you parsed is not exactly the header. It follows the 8 bytes that give its length."
+_COUNT = (
+    "The bytes do not fit the shape. Either their number is wrong (`data_offsets` is a start and "
+    "a stop), or their dtype is."
+)
+_ERRORS = {
+    **dict.fromkeys(["OverflowError", "MemoryError"], _LENGTH),
+    **dict.fromkeys(["UnicodeDecodeError", "JSONDecodeError"], _HEADER),
+    **dict.fromkeys(["multiple of element size", "invalid for input of size"], _COUNT),
+    "got ()": "A 0-d tensor has the shape `[]`. Pass the shape as a list, without `*`.",
+}
 
 
-def check(answer: Answer) -> None:
-    state = {
-        "embedding": torch.randn(20_000),
-        "weight": torch.randn(2, 3),
-        "steps": torch.tensor(-20),
-        "bias": torch.randn(5).bfloat16(),
-    }
-    data = safetensors.torch.save(state)
-    header = "That is not the header. It follows 8 bytes that give its length, low byte first."
-    count = "You read the wrong number of bytes. `data_offsets` is a start and a stop."
-    mistakes = {
-        "can't decode": header,
-        "Expecting value": header,
-        "Extra data": header,
-        "multiple of element size": count,
-        "invalid for input of size": count,
-        "got ()": "A 0-d tensor has the shape `[]`. Pass the shape as a list, without `*`.",
-    }
-    for name in ["weight", "steps", "bias"]:
-        file = _CountingFile(data)
-        with explaining(mistakes, *shared_REFUSALS):
-            result = answer(file, name)
-        shared_same_tensor(
-            result,
-            state[name],
-            f"`{name}`",
-            f"`{name}` was read from the wrong place. The offsets count from the end of the "
-            "header, which is 8 bytes plus its length into the file.",
-        )
-        require(
-            file.bytes_read < len(data) / 2,
-            f"The tensor is right, but you read {file.bytes_read:,} bytes to get "
-            f"{state[name].nbytes}. Skip the other tensors with `file.seek`.",
-        )
+def check(answer: Trial) -> None:
+    answer.explain(_ERRORS)
+    state = {"weight": numbers(2, 3), "steps": torch.tensor(-20), "bias": numbers(5).bfloat16()}
+    data = safetensors.torch.save(state | {"embedding": torch.randn(20_000)}, {"format": "pt"})
+    length = int.from_bytes(data[:8], "little")
+    header = json.loads(data[8 : 8 + length])
+    with tempfile.TemporaryDirectory() as folder:
+        (path := Path(folder, "model.safetensors")).write_bytes(data)
+        for name, tensor in state.items():
+            with _CountingFile(str(path)) as file:
+                note = f"the header has {length} bytes, and its entry is {header[name]}"
+                result = answer(file, name, note=note)
+            suspects, start = {}, header[name]["data_offsets"][0]
+            for skipped in (0, 8, length):
+                read = bytearray(data[skipped + start :][: tensor.nbytes])
+                suspects[
+                    f"You counted the offsets from byte {skipped} of the file. They count from the "
+                    "end of the header, which is 8 bytes plus its length into the file."
+                ] = torch.frombuffer(read, dtype=tensor.dtype).view(tensor.shape)
+            expect(result, tensor, "The shape and dtype are right, but not the values.", suspects)
+            mistake = "The tensor is right, but you read others too. Skip them with `file.seek`."
+            needed = f"about {8 + length + tensor.nbytes} bytes read"
+            require(file.count < len(data) / 2, mistake, needed, file.count)
 
 
-class _CountingFile(io.BytesIO):
-    bytes_read = 0
+class _CountingFile(io.FileIO):
+    count = 0  # of bytes read
 
     def read(self, size: int | None = -1) -> bytes:
         data = super().read(size)
-        self.bytes_read += len(data)
+        self.count += len(data)
         return data
 
     def readinto(self, buffer: Any) -> int:
         count = super().readinto(buffer)
-        self.bytes_read += count
+        self.count += count
         return count

@@ -53,28 +53,38 @@ std::vector<Order> reshuffled(size_t size, size_t replicas, size_t rank, size_t 
 // %% check
 // The orders depend on the C++ standard library, so they are asked of libtorch, never written down.
 for (auto [size, replicas, rank, epochs] :
-     {std::array<size_t, 4>{40, 2, 0, 3}, std::array<size_t, 4>{51, 3, 2, 5}}) {
-  std::vector<Order> expected;
-  for (size_t epoch = 0; epoch < epochs; ++epoch) {
+     {std::array<size_t, 4>{16, 2, 0, 3}, std::array<size_t, 4>{25, 3, 2, 5}}) {
+  const auto order_of = [&, size = size, replicas = replicas](size_t rank, size_t epoch) {
     DistributedRandomSampler alone(size, replicas, rank);
     alone.set_epoch(epoch);
     alone.reset();
     const auto indices = alone.next(size).value();
-    expected.emplace_back(indices.begin(), indices.end());
-  }
+    return Order(indices.begin(), indices.end());
+  };
 
+  check::trying("reshuffled(/*size=*/", size, ", /*replicas=*/", replicas, ", /*rank=*/", rank,
+                ", /*epochs=*/", epochs, ")");
   const std::vector<Order> orders = reshuffled(size, replicas, rank, epochs);
-  check::require(orders.size() == epochs, "Expected an order for each of ", epochs,
-                 " epochs, but got ", orders.size(), ".");
-  check::require(orders[0].size() == expected[0].size(), "Rank ", rank, " saw ", orders[0].size(),
-                 " items, but its share is ", expected[0].size(), ". Keep the distributed sampler.");
-  check::require(orders[2] != orders[0],
-                 "Epoch 2 still has the order of epoch 0. The sampler that the loader resets has "
-                 "not heard of the new epoch. Is it the one that you told?");
-  check::require(orders[2] != expected[1],
-                 "The order changes, but one epoch late: epoch 2 has the order of epoch 1. At "
-                 "what moment does the loader learn the epoch?");
-  check::require(orders == expected,
-                 "The order changes, but is not what the sampler gives for this rank and epoch, "
-                 "so the ranks could not agree on who takes which items.");
+  check::require(orders.size() == epochs, check::say(epochs, " orders"), orders.size(),
+                 "There should be one order for each epoch.");
+  for (size_t epoch = 0; epoch < epochs; ++epoch) {
+    const Order seen = orders[epoch], expected = order_of(rank, epoch);
+    const auto require = [&](bool condition, const std::string& mistake) {
+      check::require(seen == expected || condition, expected, seen, "Epoch ", epoch, mistake);
+    };
+    require(seen.size() == expected.size(),
+            check::say(" has ", seen.size(), " items, but this rank's share is ", expected.size(),
+                       "."));
+    require(
+        epoch == 0 || orders.back() != order_of(rank, 0),
+        " still has the order of epoch 0. The "
+        "sampler that the loader resets has not heard of the epoch. Is it the one that you told?");
+    require(epoch == 0 || orders.back() != order_of(rank, epochs - 2),
+            " has the order of the epoch "
+            "before: each comes one epoch late. At what moment does the loader learn the epoch?");
+    require(seen != order_of(rank, epoch + 1),
+            " has the order of the next epoch. Epochs count from 0.");
+    require(seen != order_of(0, epoch), " has the order that belongs to rank 0.");
+    require(false, " does not have the order that the sampler gives this rank.");
+  }
 }

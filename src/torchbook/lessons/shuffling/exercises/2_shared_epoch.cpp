@@ -56,29 +56,41 @@ struct SharedSampler : DistributedRandomSampler {
 // %% check
 // The orders depend on the C++ standard library, so they are asked of libtorch, never written down.
 const auto order_of = [](size_t epoch) {
-  DistributedRandomSampler alone(60, 3, 1);
+  DistributedRandomSampler alone(27, 3, 1);
   alone.set_epoch(epoch);
   alone.reset();
-  const auto indices = alone.next(60).value();
+  const auto indices = alone.next(27).value();
   return Order(indices.begin(), indices.end());
 };
 
+for (const char* sign : {"SIGSEGV", "SIGABRT"}) {
+  check::explain(sign, "It crashed, as it does when a pointer leads nowhere. A `shared_ptr` is "
+                       "null until it is given a value, such as `std::make_shared<size_t>(0)`.");
+}
 for (size_t workers : {0, 2}) {
-  SharedSampler sampler(60, 3, 1), unrelated(60, 3, 1);
-  auto loader = make_data_loader(Numbers(60), sampler, DataLoaderOptions(4).workers(workers));
-  check::require(one_pass(loader) == order_of(0),
+  check::trying("SharedSampler sampler(27, 3, 1), unrelated(27, 3, 1)\n"
+                "loader = make_data_loader(Numbers(27), sampler, ...)  // ",
+                workers, " workers");
+  SharedSampler sampler(27, 3, 1), unrelated(27, 3, 1);
+  auto loader = make_data_loader(Numbers(27), sampler, DataLoaderOptions(4).workers(workers));
+  check::then("one_pass(loader)");
+  const Order first = one_pass(loader);
+  check::require(first == order_of(0), order_of(0), first,
                  "Before any `set_epoch`, a new sampler should give the order of epoch 0.");
-  for (size_t epoch : {5, 2, 2}) {
+  for (size_t epoch : {5, 2, 2, 0}) {
+    check::then("sampler.set_epoch(", epoch, "), one_pass(loader)");
     sampler.set_epoch(epoch);
-    const Order seen = one_pass(loader);
-    check::require(seen != order_of(0), "`set_epoch(", epoch,
-                   ")` did not reach the loader's copy. The two must lead to one number, and "
-                   "`set_epoch` must write into that number, not replace it.");
-    check::require(seen == order_of(epoch), "The order changed, but it is not that of epoch ",
-                   epoch, ". Use the epoch that was set: a resumed job does not count from 0.");
+    const Order seen = one_pass(loader), expected = order_of(epoch);
+    check::require(seen == expected, expected, seen,
+                   seen == first ? "`set_epoch` did not reach the loader's copy. The two must lead "
+                                   "to one number, and `set_epoch` must write into that number."
+                                 : "The order is not that of the epoch that was set last.");
+    check::then("unrelated.set_epoch(9), one_pass(loader)");
     unrelated.set_epoch(9);
-    check::require(one_pass(loader) == seen,
-                   "Setting the epoch of an unrelated sampler changed this one. Only copies of "
-                   "one sampler should share, so the epoch cannot be static or global.");
+    const Order again = one_pass(loader);
+    check::require(again == expected, expected, again,
+                   again == order_of(9) ? "Setting the epoch of an unrelated sampler changed this "
+                                          "one, as happens when the epoch is static or global."
+                                        : "A second pass in the same epoch gave another order.");
   }
 }

@@ -27,43 +27,46 @@ def rank_share(size, replicas, rank, seed, epoch, drop_last):
 
 
 # %% check
-from ....practice import require
-from . import Answer, shared_indices, shared_sampler
+from unittest import mock
+
+from torch.utils.data import DistributedSampler
+
+from ....practice.expecting import expect, require
+from ....practice.trial import Trial
+from . import indices, sampler
 
 
-def check(answer: Answer) -> None:
-    require(
-        "DistributedSampler" not in getattr(getattr(answer, "__code__", None), "co_names", ()),
-        "Shuffle, pad and deal for yourself, without `DistributedSampler`.",
-    )
-    cases = [
-        (12, 1, 0, 0, False, "Shuffle with `torch.randperm` and a seeded `torch.Generator`."),
-        (12, 1, 7, 3, False, "The generator's seed should be `seed + epoch`."),
-        (12, 3, 5, 1, False, "The ranks take items in turn, from one and the same order."),
-        (10, 4, 0, 2, False, "Pad with items from the start of the order, to level the ranks."),
-        (11, 4, 3, 0, True, "With `drop_last`, the order should be cut to level the ranks."),
+def check(answer: Trial) -> None:
+    # Each case adds one thing to those before it.
+    for size, replicas, seed, epoch, drop_last, mistake in [
+        (12, 1, 0, 0, False, "This is not the order of `torch.randperm`, with a seed of 0."),
+        (12, 1, 7, 3, False, "This is not the order for the seed `seed + epoch`."),
+        (12, 3, 5, 1, False, "The ranks should take items in turn, from one and the same order."),
+        (10, 4, 0, 2, False, "The ranks should be levelled with items from the order's start."),
+        (11, 4, 3, 0, True, "With `drop_last`, the order's end should be cut to level the ranks."),
         (12, 4, 1, 1, True, "The ranks are level already, so `drop_last` drops nothing."),
-        (3, 8, 2, 4, False, "The padding may have to go through the order more than once."),
+        (3, 8, 2, 4, False, "The padding has to go through the order more than once."),
+        (1, 3, 2, 4, False, "With one item, every rank gets that item."),
         (2, 5, 2, 4, True, "With `drop_last` and more ranks than items, no rank gets any."),
-    ]
-    for size, replicas, seed, epoch, drop_last, advice in cases:
+    ]:
+        note = f"the shuffled order is {list(sampler(size, 1, 0, epoch, seed=seed))}"
         for rank in range(replicas):
-            arguments = size, replicas, rank, seed, epoch, drop_last
-            expected = list(
-                shared_sampler(size, replicas, rank, epoch, seed=seed, drop_last=drop_last)
-            )
+            expected = list(sampler(size, replicas, rank, epoch, seed=seed, drop_last=drop_last))
             torch.rand(1)  # so that the state is not one that the answer could set again
-            before = torch.get_rng_state()
-            result = shared_indices(answer(*arguments))
-            require(
-                torch.get_rng_state().equal(before),
+            before, real = torch.get_rng_state(), DistributedSampler.__iter__
+            with mock.patch.object(DistributedSampler, "__iter__", autospec=True) as spy:
+                spy.side_effect = real
+                result = indices(answer(size, replicas, rank, seed, epoch, drop_last, note=note))
+            said = "Shuffle, pad and deal for yourself, without `DistributedSampler`."
+            require(not spy.called, said, "no use of that class", "a pass over one")
+            said = (
                 "Your function used or seeded the global generator, which dropout and everything "
-                "else also hold. Give `randperm` a `torch.Generator` of its own.",
+                "else also hold. Give `randperm` a `torch.Generator` of its own."
             )
-            padded = size % replicas == 0 and len(expected) < len(result)
-            padded = padded and result[: len(expected)] == expected
-            why = "The ranks are level already, so they need no padding." if padded else advice
-            require(
-                result == expected,
-                f"{why}\nrank_share{arguments}\nexpected {expected}\ngot      {result}",
-            )
+            require(torch.get_rng_state().equal(before), said, "its state as before", "a new state")
+            if size % replicas == 0 and not drop_last and len(result) != len(expected):
+                mistake = (
+                    "The ranks are level with no padding and no cut, so each share should have "
+                    f"{len(expected)} items."
+                )
+            expect(result, expected, mistake)

@@ -20,37 +20,31 @@ def exact_accuracy(reports):
 
 
 # %% check
-import itertools
-import math
 
-import torch
-
-from ....practice import Wrong
-from . import Answer, shared_number, shared_sampler
+from ....practice.expecting import expect
+from ....practice.trial import Trial
+from . import number, sampler
 
 
-def check(answer: Answer) -> None:
-    for size, replicas, shuffle in [(10, 4, False), (23, 7, True), (3, 8, True), (12, 3, True)]:
-        shares = [
-            list(shared_sampler(size, replicas, rank, shuffle=shuffle)) for rank in range(replicas)
-        ]
-        seen = list(itertools.chain(*shares))
-        for right in [{shares[0][0], shares[1][0]}, set(torch.randperm(size)[::2].tolist())]:
-            result = shared_number(answer([[(i, i in right) for i in share] for share in shares]))
-            if math.isclose(result, len(right) / size, abs_tol=1e-5):
-                continue
-            mistakes = {
-                sum(i in right for i in seen) / len(seen): "The padded items are counted twice.",
-                len(right) / len(seen): "Divide by the number of different items.",
-                sum(i in right for i in seen[:size]) / size: "The padding is not the last entries "
-                "of the joined reports: it is spread over the ends of several ranks.",
-                sum(i in right for i in seen) / size: "The number of items is right, but a "
-                "padded item's result is still counted twice.",
-                100 * len(right) / size: "Return a number from 0 to 1, not a percentage.",
+def check(answer: Trial) -> None:
+    for size, replicas, shuffle in [(7, 3, False), (10, 4, True), (3, 8, True), (12, 3, True)]:
+        shares = [list(sampler(size, replicas, rank, shuffle=shuffle)) for rank in range(replicas)]
+        seen = [index for share in shares for index in share]
+        for right in [{shares[0][0], shares[1][0]}, set(range(1, size, 2)), set(seen), set()]:
+            reports = [[(i, i in right) for i in share] for share in shares]
+            result = number(answer(reports, note=f"{len(right)} of the {size} items are right"))
+            marks = [i in right for i in seen]
+            suspects = {
+                "The padded items are counted twice.": sum(marks) / len(seen),
+                "You divided by the number of reports, not of different items.": len(right)
+                / len(seen),
+                "The padding is not the last entries of the joined reports: it is spread over the "
+                "ends of several ranks.": sum(marks[:size]) / size,
+                "The number of items is right, but a padded item's result is still counted "
+                "twice.": sum(marks) / size,
+                "This is the share of wrong items.": 1 - len(right) / size,
+                "This is the number of right items, and not their share.": len(right),
+                "Return a number from 0 to 1, and not a percentage.": 100 * len(right) / size,
             }
-            known = (why for value, why in mistakes.items() if abs(value - result) < 1e-5)
-            raise Wrong(
-                f"{len(right)} of {size} items are right, on {replicas} ranks, so the accuracy is "
-                f"{len(right) / size:.3f}, but you got {result:.3f}. "
-                + next(known, "Count each index once, whichever ranks report it.")
-            )
+            mistake = "This is not the share of the different items that are right."
+            expect(result, len(right) / size, mistake, suspects, within=1e-5)

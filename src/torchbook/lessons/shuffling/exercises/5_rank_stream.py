@@ -34,62 +34,54 @@ class RankStream(IterableDataset):
 
 
 # %% check
-import itertools
 from typing import Any
 
-from torch.utils.data import IterableDataset
+from ....practice.expecting import require
+from ....practice.trial import Trial
+from ..workers import read_streams
+from . import ENDLESS, indices
 
-from ....diagnostics.orders import audit_orders
-from ....practice import Wrong, require
-from ....practice.expecting import explaining
-from . import Answer, shared_ENDLESS, shared_indices
+_NO_ITERATOR = {"non-iterator": "`__iter__` must return an iterator: use `iter(...)` or `yield`."}
+_NO_WORKER = {
+    "'NoneType' object has no attribute": "With no workers, `get_worker_info()` is `None`. The "
+    "stream should then yield the rank's whole share."
+}
 
 
-def check(answer: Answer) -> None:
-    from ..workers import read_streams
-
-    no_worker = {
-        "NoneType": "With no workers, `get_worker_info()` is `None`. The stream should then yield "
-        "the rank's whole share."
-    }
-    no_iterator = {
-        "non-iterator": "`__iter__` must return an iterator: use `iter(...)` or `yield`."
-    }
-    jobs = [(31, 2), (43, 3), (16, 1)]
+def check(answer: Trial) -> None:
+    jobs = [(31, 2), (43, 3), (16, 1), (2, 3)]
     for workers in [0, 3]:
-        streams = [
-            answer(size, replicas, rank) for size, replicas in jobs for rank in range(replicas)
-        ]
-        require(isinstance(streams[0], IterableDataset), "Keep `IterableDataset` as its base.")
-        with (
-            explaining({} if workers else no_worker, AttributeError),
-            explaining(no_iterator, TypeError),
-        ):
-            ranks = iter(read_streams(streams, workers, shared_ENDLESS))
+        streams = [answer(size, count, rank) for size, count in jobs for rank in range(count)]
+        bases = [base.__name__ for base in type(streams[0]).__bases__]
+        mistake = "Keep `IterableDataset` as its base."
+        require(isinstance(streams[0], IterableDataset), mistake, "IterableDataset", bases)
+        answer.explain(_NO_ITERATOR if workers else _NO_ITERATOR | _NO_WORKER)
+        answer.steps = [f"# (size, replicas) is each of {jobs}, and num_workers={workers}"]
+        ranks = iter(read_streams(streams, workers, ENDLESS))
         for size, replicas in jobs:
-            _judge_split([next(ranks) for _ in range(replicas)], size, workers)
+            answer.steps = [f"RankStream({size=}, {replicas=}, rank)  # with num_workers={workers}"]
+            _judge(answer, [next(ranks) for _ in range(replicas)], size)
 
 
-def _judge_split(parts: list[list[list[Any]]], size: int, workers: int) -> None:
+def _judge(answer: Trial, parts: list[list[list[Any]]], size: int) -> None:
     """`parts[rank][worker]` is what one copy of the stream gave."""
-    shares = [shared_indices(itertools.chain(*rank)) for rank in parts]
-    setting = f"With size={size}, replicas={len(parts)} and num_workers={workers}"
-    seen = "".join(f"\nrank {r}: {' and '.join(map(str, p)):.200}" for r, p in enumerate(parts))
-    require(
-        all(0 <= item < size for share in shares for item in share),
-        f"{setting}, some items are not in `range(size)`.{seen}",
+    for rank, copies in enumerate(parts):
+        answer.then(f"# rank {rank} gave {{}}", copies if len(copies) > 1 else copies[0])
+    shares = [indices([item for part in rank for item in part], "The stream") for rank in parts]
+    seen = sorted(item for share in shares for item in share)
+
+    def need(condition: Any, mistake: str) -> None:
+        require(condition, mistake, f"each of 0 to {size - 1} once", seen)
+
+    need(all(0 <= item < size for item in seen), "Some items are not in `range(size)`.")
+    need(
+        not any(len(rank) > 1 and rank[0] and rank[0] == rank[1] for rank in parts),
+        "The workers of a rank read the same items. Each must ask which worker it is, in "
+        "`__iter__`: `__init__` runs before there are any.",
     )
-    if workers:
-        require(
-            not all(rank[0] and rank[0] == rank[1] for rank in parts),
-            f"{setting}, the workers of a rank all read the same items. Each must ask which "
-            f"worker it is, in `__iter__`: `__init__` runs before there are any.{seen}",
-        )
-    report = audit_orders([shares], size)
-    if not report.ok:
-        raise Wrong(f"{setting}, {report.findings[0].message}{seen}")
-    require(sum(map(len, shares)) == size, f"{setting}, do not pad or drop any item.{seen}")
-    require(
-        all(part for rank in parts for part in rank),
-        f"{setting}, a worker got nothing. Divide the share, and let none read it all.{seen}",
-    )
+    need(all(len(set(share)) == len(share) for share in shares), "A rank sees some items twice.")
+    need(len(set(seen)) == len(seen), "Some items are seen by more than one rank.")
+    need(len(seen) == size, f"{sorted(set(range(size)) - set(seen))} are seen by no rank.")
+    counts = [[len(part) for part in rank] for rank in parts]
+    mistake = "Every item is seen once, but a worker or a rank does none of the work."
+    require(size < 10 or all(map(all, counts)), mistake, "some items for each", counts)

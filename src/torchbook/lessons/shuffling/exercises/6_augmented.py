@@ -45,77 +45,87 @@ class Augmented(Dataset):
 
 
 # %% check
+import itertools
 from collections.abc import Iterable
 
-from ....practice import require
-from ....practice.expecting import explaining
-from . import Answer, shared_number
+from ....practice.expecting import expect, require
+from ....practice.trial import Trial
+from ..workers import loading
+from . import number
+
+_ITEMS = [0, 1, 2, 3]
+_ERRORS = {
+    "SemLock": "A lock that was made for forked processes cannot go to these workers. Pass "
+    "`lock=False` to `Value`, or use a shared tensor.",
+    "SeedSequence": "NumPy takes plain integers as a seed. `int(tensor)` gives one.",
+}
 
 
-def check(answer: Answer) -> None:
-    from ..workers import loading
-
-    def noise(seed: int, epoch: int, indices: Iterable[int]) -> list[float]:
-        dataset = answer(seed)
-        dataset.set_epoch(epoch)
-        return [shared_number(dataset[index]) for index in indices]
-
-    items = range(6)
-    first = noise(0, 0, items)
-    require(
-        first == noise(0, 0, items),
-        "Two data sets with one seed gave different noise, so a run could not be repeated.",
+def check(answer: Trial) -> None:
+    answer.explain(_ERRORS)
+    first = _noise(answer, 0, 0, _ITEMS)
+    mistake = "Two data sets with one seed gave different noise, so a run could not be repeated."
+    expect(_noise(answer, 0, 0, _ITEMS), first, mistake)
+    mistake = (
+        "An item's noise depends on which items were drawn before it, and so on which worker gets "
+        "it. A generator that is kept between calls remembers them."
     )
-    require(
-        first == noise(0, 0, reversed(items))[::-1],
-        "An item's noise depends on which items were drawn before it, and so on which worker "
-        "gets it. A generator that is kept between calls remembers them.",
-    )
-    require(len(set(first)) > 1, "Every item has the same noise. It should depend on `index`.")
-    require(first != noise(0, 1, items), "Epoch 1 has the noise of epoch 0.")
-    require(first != noise(1, 0, items), "Seed 1 has the noise of seed 0.")
-    for indices, why in [
-        (items, "Is the generator seeded with a sum or a product? Those confuse the three."),
-        (
-            [0, 10, 100, 1000, 10_000, 100_000],
-            "It shows at large indices: `1000 * epoch + index` fails with over 1000 items.",
-        ),
-    ]:
-        values = [x for seed in range(3) for epoch in range(3) for x in noise(seed, epoch, indices)]
-        require(all(0 <= x < 1 for x in values), "Keep the noise between 0 and 1.")
+    expect(_noise(answer, 0, 0, _ITEMS[::-1]), first[::-1], mistake)
+    for name, seed, epoch in [("index", 0, 0), ("epoch", 0, 1), ("seed", 1, 0)]:
+        noise = _noise(answer, seed, epoch, _ITEMS)
+        varies = len(set(noise)) > 1 if name == "index" else noise != first
         require(
-            len(set(values)) == len(values),
-            f"Different seeds, epochs and items have noise in common. {why}",
+            varies, f"The noise does not depend on `{name}`.", f"new noise for each {name}", noise
         )
+
+    owners: dict[float, tuple[int, ...]] = {}
+    for case in itertools.product(
+        [0, 1, 11], [0, 1, 2, 11], [0, 1, 2, 11, 10, 100, 1000, 10**4, 10**5]
+    ):
+        [value] = _noise(answer, case[0], case[1], case[2:])
+        require(0 <= value < 1, "Keep the noise between 0 and 1.", "from 0 up to 1", value)
+        mistake = (
+            f"(seed, epoch, index) = {case} has the same noise as {owners.get(value)}. Are the "
+            "three joined into one number, which is the same for both?"
+        )
+        require(owners.setdefault(value, case) == case, mistake, "another number", value)
+    _check_in_workers(answer)
+
+
+def _noise(answer: Trial, seed: int, epoch: int, indices: Iterable[int]) -> list[float]:
+    dataset = answer(seed)
+    answer.then(f"set_epoch({epoch})  # and then read the items {list(indices)}")
+    dataset.set_epoch(epoch)
+    return [number(dataset[index]) for index in indices]
+
+
+def _check_in_workers(answer: Trial) -> None:
+    wanted = {epoch: _noise(answer, 5, epoch, _ITEMS) for epoch in (0, 4, 1, 9)}
     dataset = answer(5)
     private = [t for t in vars(dataset).values() if torch.is_tensor(t) and not t.is_shared()]
     before = [tensor.clone() for tensor in private]
+    answer.then("set_epoch(4)")
     dataset.set_epoch(4)
-    require(
-        all(map(torch.equal, private, before)),
-        "`set_epoch` writes into a tensor that is not in shared memory, so a worker that starts "
-        "by `fork` would keep an old copy. Call `share_memory_()` on it in `__init__`.",
+    mistake = (
+        "`set_epoch` writes into a tensor that is not in shared memory, so a worker that starts by "
+        "`fork` would keep an old copy. Call `share_memory_()` on it in `__init__`."
     )
-    dataset = answer(5)
-    with loading(dataset, 2, sampler=items, persistent_workers=True) as loader:
+    require(all(map(torch.equal, private, before)), mistake, "is_shared() is True", "False")
+
+    dataset, other = answer(5), answer.answer(6)
+    with loading(dataset, 2, sampler=_ITEMS, persistent_workers=True) as loader:
         for epoch in [0, 4, 1]:
+            answer.then(f"set_epoch({epoch})  # and then read {_ITEMS} in two persistent workers")
             dataset.set_epoch(epoch)
-            answer(6).set_epoch(9)  # another data set, which must not disturb this one
-            mistakes = {
-                "SemLock": "A lock that was made for forked processes cannot go to these workers. "
-                "Pass `lock=False` to `Value`, or use a shared tensor."
+            other.set_epoch(9)
+            suspects = {
+                f"It is right with no workers, but `set_epoch({epoch})` did not reach them. It "
+                "has to write into shared memory that was made in `__init__`.": wanted[0],
+                "The workers used epoch 9, which was set on another data set. Each needs shared "
+                "memory of its own.": wanted[9],
             }
-            with explaining(mistakes, RuntimeError):
-                seen = [shared_number(item) for item in loader]
-            expected = noise(5, epoch, items)
-            require(
-                seen == expected or epoch > 0 or seen == noise(5, 9, items),
-                "An item's noise is not the same in a worker as outside one. It must not depend "
-                "on the worker, nor on `hash` of a string, which differs between processes.",
+            mistake = (
+                "An item's noise is not the same in a worker as outside one. The worker's id, its "
+                "seed, a class attribute and `hash` of a string can all differ there."
             )
-            require(
-                seen == expected,
-                f"It is right with no workers, but `set_epoch({epoch})` did not reach persistent "
-                "workers. Each data set needs shared memory of its own, made in `__init__` and "
-                "written into, not replaced.",
-            )
+            expect([number(item) for item in loader], wanted[epoch], mistake, suspects)

@@ -31,29 +31,60 @@ def batches_from(sampler, batch_size, epochs, done):
 
 
 # %% check
+import math
+
 from torch.utils.data import BatchSampler
 
-from ....practice import require
-from . import Answer, shared_entries, shared_indices, shared_sampler
+from ....practice.expecting import expect
+from ....practice.trial import Trial
+from . import entries, indices, sampler
+
+Batches = list[list[int]]
 
 
-def check(answer: Answer) -> None:
-    cases = [
-        (24, 4, 2, 0, "With nothing done, it should yield every batch of every epoch."),
-        (24, 4, 1, 2, "It should leave out the first `done` batches: batches, not items."),
-        (24, 4, 3, 2, "The first epoch resumes rightly, but the later epochs should be whole."),
-        (24, 4, 4, 7, "Go on in the epoch reached, in its order. Each has `len(sampler)` items."),
-        (24, 4, 3, 3, "The job stopped just as an epoch ended, and should begin the next."),
-        (22, 4, 4, 7, "An epoch's short last batch counts as a batch too."),
-        (30, 2, 2, 16, "The job had finished, so nothing is left."),
-    ]
-    for size, batch_size, epochs, done, advice in cases:
-        samplers = [shared_sampler(size, 2, 1, epoch, seed=3) for epoch in range(epochs)]
-        whole = [batch for one in samplers for batch in BatchSampler(one, batch_size, False)]
-        result = answer(shared_sampler(size, 2, 1, seed=3), batch_size, epochs, done)
-        batches = [shared_indices(batch) for batch in shared_entries(result, "batches")]
-        require(
-            batches == whole[done:],
-            f"{advice}\nlen(sampler)={size // 2}, {batch_size=}, {epochs=}, {done=}\n"
-            f"expected {whole[done:]}\ngot      {str(batches)[:300]}",
-        )
+def check(answer: Trial) -> None:
+    cases = [(12, 2, 2, 0), (12, 2, 1, 1), (12, 2, 3, 2), (12, 2, 4, 7), (12, 2, 3, 3)]
+    for size, batch_size, epochs, done in [*cases, (14, 3, 2, 0), (14, 3, 4, 7), (14, 4, 2, 4)]:
+        samplers = [sampler(size, 2, 1, epoch, seed=3) for epoch in range(epochs)]
+        job = [list(BatchSampler(one, batch_size, False)) for one in samplers]
+        items, each = size // 2, len(job[0])
+        note = f"len(sampler) is {items}, so an epoch has {each} batches"
+        result = answer(sampler(size, 2, 1, seed=3), batch_size, epochs, done, note=note)
+        got = [indices(batch, "A batch") for batch in entries(result, "batches")]
+        expected, (epoch, skip) = _resumed(job, done, each), divmod(done, each)
+        suspects = {
+            "Nothing was left out.": _resumed(job, 0, each),
+            "The first epoch resumes rightly, but the later epochs should be whole.": [
+                batch for batches in job[epoch:] for batch in batches[skip:]
+            ],
+            "An epoch's short last batch counts too.": _resumed(job, done, items // batch_size),
+            "An epoch has `len(sampler)` items, and not the whole data set's.": _resumed(
+                job, done, math.ceil(size / batch_size)
+            ),
+            "The orders start again from epoch 0. Go on in the epoch reached.": _resumed(
+                job[: epochs - epoch], skip, each
+            ),
+            "Every epoch has the order of epoch 0.": _resumed(job[:1] * epochs, done, each),
+            "The short last batch is missing.": [b for b in expected if len(b) == batch_size],
+        }
+        expect(got, expected, _first_difference(got, expected, job), suspects)
+
+
+def _resumed(job: list[Batches], done: int, each: int) -> Batches:
+    """What is left, for someone who thinks that an epoch has `each` batches."""
+    epoch, skip = divmod(done, each)
+    left = job[epoch:]
+    return [batch for at, batches in enumerate(left) for batch in batches[0 if at else skip :]]
+
+
+def _first_difference(got: Batches, expected: Batches, job: list[Batches]) -> str:
+    places = {
+        str(batch): f"batch {at} of epoch {epoch}"
+        for epoch, batches in enumerate(job)
+        for at, batch in enumerate(batches)
+    }
+    for at, (yours, wanted) in enumerate(zip(got, expected, strict=False)):
+        if yours != wanted:
+            found = places.get(str(yours), "no batch of the job. Were items skipped, not batches?")
+            return f"Your batch {at} should be {places[str(wanted)]}, but it is {found}".rstrip(".")
+    return f"You gave {len(got)} batches, and {len(expected)} are left."

@@ -23,30 +23,18 @@ def halved(weights):
 
 
 # %% check
-from collections.abc import Callable
-
-from ....memory import relation
-from ....practice import require
+from ....practice.expecting import expect, numbers
+from ....practice.trial import Trial
 
 
-def check(answer: Callable[[torch.Tensor], torch.Tensor]) -> None:
-    for shape in [(3,), (2, 4), ()]:
-        weights = torch.randn(shape)
+def check(answer: Trial) -> None:
+    for weights in [numbers(3), -numbers(2, 4) / 4, torch.tensor(5.0)]:
         before = weights.clone()
         result = answer(weights)
-        require(
-            isinstance(result, torch.Tensor),
-            f"Expected a tensor back, but got {type(result).__name__}. Is a `return` missing?",
-        )
-        require(
-            weights.equal(before),
-            "The caller's tensor changed. Some line still writes into its memory.",
-        )
-        require(
-            relation(result, weights) == "separate",
-            "The result is the caller's own memory, with nothing halved.",
-        )
-        require(
-            result.shape == before.shape and torch.allclose(result.float(), before / 2),
-            "The caller's tensor is safe, but the result is not half of it.",
-        )
+        expect(weights, before, "The caller's tensor changed. Which line writes into `weights`?")
+        suspects = {
+            "The result has the values of `weights`, with nothing halved.": before,
+            "The halves were rounded down.": before // 2,
+        }
+        mistake = "The caller's tensor is safe, but the result is not half of it."
+        expect(result, before / 2, mistake, suspects, within=1e-6)

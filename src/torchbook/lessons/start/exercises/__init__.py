@@ -1,1 +1,1 @@
-"""One file for each exercise. What several of their checks share is here."""
+"""One file for each exercise."""
