@@ -109,6 +109,12 @@ def test_closures_that_share_a_variable_share_the_copy_of_it():
     assert (original.read(), twin.read()) == (0, 1)
 
 
+def test_deepcopy_itself_treats_functions_as_before():
+    model = Net(lambda m, x: model)
+    assert tb.clone(model).function is not model.function
+    assert copy.deepcopy(model).function is model.function
+
+
 def test_a_module_compiled_in_place_does_not_run_the_original():
     original = parametrizations.weight_norm(nn.Linear(4, 4, bias=False))
     original.compile(backend="eager")

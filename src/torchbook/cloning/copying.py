@@ -1,10 +1,13 @@
 """`clone`: `copy.deepcopy`, taught the things that it shares, breaks or raises on."""
 
+import contextlib
 import copy
 import pickle
 import sys
+import threading
 import types
 import weakref
+from collections.abc import Iterator
 from typing import Any, TypeVar
 
 import torch
@@ -18,6 +21,8 @@ from ..memory.walk import Holding, holdings, links, outside, referent
 from ..wording import first_lines
 
 M = TypeVar("M", bound=nn.Module)
+_REFERRING = {types.FunctionType, types.BuiltinFunctionType, weakref.ref}
+_DEEPCOPY_TABLES = threading.RLock()
 
 
 def clone(module: M) -> M:
@@ -38,7 +43,7 @@ def clone(module: M) -> M:
             "For a state dict, use copy.deepcopy; for a tensor, .detach().clone()."
         )
     original = holdings(module)
-    with torch.inference_mode(False), torch.no_grad():
+    with torch.inference_mode(False), torch.no_grad(), _asking_about_functions():
         memo = _Memo([held for held in original if not held.is_global])
         try:
             twin = copy.deepcopy(module, memo)
@@ -52,6 +57,26 @@ def clone(module: M) -> M:
             _finish_module(layer, memo[key])
     _refuse_links(original, twin)
     return twin
+
+
+@contextlib.contextmanager
+def _asking_about_functions() -> Iterator[None]:
+    """From Python 3.14, deepcopy returns a function or a weak reference without asking its memo.
+
+    It has no public hook for them, so make it ask, as it used to. With any other memo, as in
+    another thread, it returns what it would have returned.
+    """
+    skipped = vars(copy).get("_atomic_types", set())
+    with _DEEPCOPY_TABLES:
+        kinds = [kind for kind in _REFERRING if kind in skipped]
+        for kind in kinds:
+            vars(copy)["_deepcopy_dispatch"][kind] = lambda value, memo: value
+            skipped.remove(kind)
+        try:
+            yield
+        finally:
+            for kind in kinds:
+                skipped.add(kind)
 
 
 class _Memo(dict[int, Any]):
