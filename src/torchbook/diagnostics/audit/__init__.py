@@ -61,7 +61,7 @@ def audit(
     held = None if optimizer is None else [p for group in groups for p in group["params"]]
     parameters = dict(model.named_parameters())
     with torch.inference_mode(False), torch.enable_grad(), run_eagerly():
-        with preserved(model, loss, (inputs, keywords)):
+        with preserved(model, (inputs, keywords), loss):
             if any(is_lazy(tensor) for tensor in [*model.parameters(), *model.buffers()]):
                 model, held = _copy_lazy(model, held)
             notes = _frozen(model)

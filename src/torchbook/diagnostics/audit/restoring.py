@@ -20,7 +20,7 @@ from .data import data_in, is_record
 
 
 @contextlib.contextmanager
-def preserved(model: nn.Module, loss: Any, inputs: Any) -> Iterator[None]:
+def preserved(model: nn.Module, inputs: Any, loss: Any = None) -> Iterator[None]:
     """On leaving, put back the attributes, values and generators of these, and random state.
 
     Every object keeps its identity and every tensor its memory, so optimizers and views hold.
