@@ -48,6 +48,8 @@ def by_submodule(keys: Sequence[str], among: Iterable[str]) -> dict[str, list[st
 
 def grouped(keys: Sequence[str], among: Iterable[str], form: str = "`{}`") -> str:
     """`listed`, with a whole submodule of more than two keys as one item: `encoder.* (all 12)`."""
+    if len(keys) <= 2:
+        return listed(keys, form=form.format)
     words: list[str] = []
     for prefix, group in by_submodule(keys, among).items():
         whole = [f"{form.format(prefix + '*')} (all {len(group):,})"]

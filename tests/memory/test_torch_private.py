@@ -75,6 +75,35 @@ def test_Operator():
     assert isinstance(torch.ops.aten.add.Tensor, private.Operator)
 
 
+class Watching(private.DispatchMode):
+    def __init__(self):
+        super().__init__()
+        self.calls = []
+
+    def __torch_dispatch__(self, op, types, args=(), kwargs=None):
+        self.calls.append(op)
+        return op(*args, **(kwargs or {}))
+
+
+def test_DispatchMode():
+    x = torch.ones(1)
+    with Watching() as mode:
+        x.exp()
+    assert mode.calls == [torch.ops.aten.exp.default]
+
+
+def test_below_autograd():
+    x = torch.ones(2, 2)
+    with torch.no_grad(), private.below_autograd(), Watching() as mode:
+        nn.functional.linear(x, x)
+    assert mode.calls == [torch.ops.aten.linear.default]
+
+
+def test_operation_and_arguments():
+    found = private.operation_and_arguments(torch.ops.aten.gelu.default, [1], {})
+    assert found == ("gelu", {"self": 1, "approximate": "none"})
+
+
 def test_registries():
     model = nn.BatchNorm1d(1)
     model.child = nn.ReLU()

@@ -49,14 +49,13 @@ class Report:
             for one in found:
                 subjects.setdefault(one.fix, {}).setdefault(one.message, []).append(one.subject)
             for fix, by_message in subjects.items():
-                said = [f"{self._named(names)}: {text}" for text, names in by_message.items()]
+                said = list(by_message)
+                for at, message in enumerate(said[:_SHOWN]):
+                    said[at] = f"{grouped(by_message[message], self.keys, '{}')}: {message}"
                 lines += map(_wrap, [*first_lines(said, _SHOWN, ", in .findings"), f"Fix: {fix}"])
         notes = first_lines([f"note: {note}" for note in self.notes], _SHOWN, ", in .notes")
         lines += [_wrap(note, indent="") for note in notes]
         return "\n".join(lines)
-
-    def _named(self, subjects: list[str]) -> str:
-        return subjects[0] if len(subjects) == 1 else grouped(subjects, self.keys, "{}")
 
 
 def _wrap(text: str, indent: str = "  ") -> str:
