@@ -238,7 +238,7 @@ def test_a_record_that_declares_more_than_the_file_holds(messages, path, compres
     assert_alike(messages(), "cannot hold" if compression else "truncated or corrupt")
 
 
-@pytest.mark.parametrize("size", [16, 300_003])
+@pytest.mark.parametrize("size", [16, 127, 128, 191, 192, 300_003])
 def test_a_changed_weight_fails_its_checksum(cpp, messages, path, size):
     weights = random.Random(size).randbytes(size)
     torch.save({"w": torch.tensor(list(weights), dtype=torch.uint8)}, path)

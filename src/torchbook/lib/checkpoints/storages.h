@@ -3,21 +3,13 @@
 
 #include <caffe2/serialize/inline_container.h>
 
-#include <sys/param.h>
-
 #include <unordered_map>
 
+#include "crc.h"
 #include "io.h"
 #include "unpickle.h"
 
 namespace torchbook::checkpoint {
-
-// libtorch ships its CRC-32 as a header that defines global functions, and does not export them.
-namespace {
-namespace crc {
-#include <caffe2/serialize/crc_alt.h>
-}
-}  // namespace
 
 class Storages {
  public:
@@ -184,7 +176,7 @@ class Archive final : public Storages {
     auto block = std::make_shared<Block>(size);
     uint32_t crc = 0;
     const auto check = [&](const char* data, uint64_t count) {
-      crc = crc::crc32_fast(data, count, crc);
+      crc = extend_crc(crc, data, count);
     };
     if (header.compressed() && size > 0) {
       zip_->getRecord(name, block->data(), size);
