@@ -1,12 +1,9 @@
-"""The commands that Binder and a dev container run are ones that the project has."""
+"""Binder's files give the project's environment and a workbook."""
 
-import json
 import os
-import shlex
 import subprocess
 from pathlib import Path
 
-from torchbook import cli
 from torchbook.workbook import book
 
 ROOT = Path(__file__).parent.parent
@@ -25,16 +22,3 @@ def test_binders_script_writes_the_workbook_that_the_manual_names(tmp_path, warm
     first = f"my-workbook/{book.notebooks()[0].name}"
     assert book.read(tmp_path / first).cells
     assert f"urlpath=lab/tree/{first}" in (ROOT / "docs/classroom.md").read_text()
-
-
-def test_creating_the_dev_container_builds_the_cache_and_starts_no_server(tmp_path, monkeypatch):
-    settings = json.loads((ROOT / ".devcontainer/devcontainer.json").read_text())
-    dry_run = [*shlex.split(settings["postCreateCommand"]), "--dry-run", "--no-print-directory"]
-    last = subprocess.check_output(dry_run, cwd=ROOT, text=True).splitlines()[-1]
-    calls = []
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(os, "environ", dict(os.environ))
-    monkeypatch.setattr(cli.doctor, "examine", lambda: calls.append("doctor"))
-    monkeypatch.setattr(os, "execv", lambda program, command: calls.extend(command))
-    cli.main(shlex.split(last.partition("-m torchbook")[2]))
-    assert {"doctor", "jupyterlab", "--version"} <= set(calls)

@@ -97,7 +97,6 @@ def _lab(options: argparse.Namespace) -> int:
 
     notebook = lab.last_worked_in(options.folder)  # first, since an update clears the outputs
     _init(options)
-    doctor.examine()  # the book opens whatever it finds: the Python parts need no compiler
     lab.start(options.folder, notebook, options.for_jupyter)
 
 

@@ -1,6 +1,7 @@
 """`torchbook lab`: open JupyterLab on a workbook, where the learner left off."""
 
 import os
+import subprocess
 import sys
 from collections.abc import Sequence
 from pathlib import Path
@@ -34,6 +35,10 @@ def start(folder: Path, notebook: str, options: Sequence[str]) -> NoReturn:
     command = [sys.executable, "-m", "jupyterlab", *options]
     if not (has_tabs or any("default_url" in option for option in options)):
         command.append(f"--LabApp.default_url=/lab/tree/{notebook}")
+    # The C++ cache is built meanwhile. A cell that needs it sooner waits, and shows the progress.
+    subprocess.Popen([sys.executable, "-m", "torchbook", "doctor"], stdin=subprocess.DEVNULL)
+    if sys.platform == "win32":  # where exec would give the prompt back while the server runs
+        sys.exit(subprocess.call(command))
     os.execv(sys.executable, command)
 
 
