@@ -11,7 +11,7 @@ from .report import finding
 from .shuffling import log_choose
 from .splitting import Tally, some
 
-_LOG_CHANCE = math.log(1e-5)  # the most often that a fair shuffle is accused by either test
+_LOG_CHANCE = math.log(1e-4)  # the most often that a fair shuffle is accused by either test
 
 
 def dropped_batches(lengths: list[int | None]) -> set[int]:
