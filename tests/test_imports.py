@@ -10,7 +10,7 @@ import torchbook
 
 PACKAGE = Path(torchbook.__file__).parent
 PLAIN = ["files", "memory", "diagnostics", "cloning", "checkpoints", "parameters"]
-PLAIN += ["wording", "randomness"]
+PLAIN += ["slips", "wording", "randomness"]
 LAYERS = [PLAIN, ["display", "cpp"], ["practice"], ["lessons"], ["workbook"], ["learning"]]
 LAYERS += [["magic"], ["marking", "export"], ["cli"], ["__main__", "__init__"]]
 LEVEL = {part: level for level, parts in enumerate(LAYERS) for part in parts}

@@ -6,8 +6,11 @@
 Each name is imported on first use, so that importing the package costs next to nothing.
 """
 
+import difflib
 import importlib
 from typing import TYPE_CHECKING, Any
+
+from . import slips
 
 if TYPE_CHECKING:
     from . import cpp as cpp
@@ -53,10 +56,16 @@ __all__ = ["cpp", *_HOMES]
 def __getattr__(name: str) -> Any:
     if name == "cpp":
         return importlib.import_module(".cpp", __name__)
-    if name in _HOMES:
-        globals()[name] = getattr(importlib.import_module("." + _HOMES[name], __name__), name)
-        return globals()[name]
-    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    if name not in _HOMES:
+        close = difflib.get_close_matches(name, __all__, n=1)
+        error = AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        raise slips.brief(error, f". Did you mean tb.{close[0]}?" if close else "")
+    found = getattr(importlib.import_module("." + _HOMES[name], __name__), name)
+    # soft_update stays bare, since its warning counts frames to find the caller's line.
+    if not isinstance(found, type) and name != "soft_update":
+        found = slips.with_brief_errors(found, name)
+    globals()[name] = found
+    return found
 
 
 def __dir__() -> list[str]:
@@ -70,3 +79,5 @@ def load_ipython_extension(shell: Any) -> None:
 
     register(shell)
     missing.watch(shell)
+    if slips.refuse_late_magic not in shell.input_transformers_cleanup:
+        shell.input_transformers_cleanup.append(slips.refuse_late_magic)

@@ -15,6 +15,7 @@ from typing import TypeVar
 
 from ..practice.exercise import Exercise
 from ..practice.prediction import Prediction
+from ..slips import brief
 
 Item = TypeVar("Item")
 
@@ -63,5 +64,5 @@ def _look_up(kind: str, id: str, known: Mapping[str, Item]) -> Item:
     if id not in known:
         close = difflib.get_close_matches(id, known, n=1)
         advice = f"Did you mean {close[0]!r}?" if close else "Its id is in the cell that asks it."
-        raise ValueError(f"there is no {kind} {id!r}. {advice}")
+        raise brief(ValueError(f"there is no {kind} {id!r}. {advice}"))
     return known[id]
