@@ -1,5 +1,7 @@
 import os
+import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -84,3 +86,30 @@ def test_the_time_limit_ends_even_ranks_that_ignore_a_request(tmp_path):
 def test_a_missing_script():
     with pytest.raises(FileNotFoundError, match="Run the cell that writes it"):
         torchrun(Path("absent.py"))
+
+
+def test_an_interrupted_cell_ends_its_ranks(tmp_path, monkeypatch):
+    communicate = subprocess.Popen.communicate
+
+    def interrupted(agent):
+        monkeypatch.setattr(subprocess.Popen, "communicate", communicate)
+        while agent.poll() is None and sum(bool(p.read_text()) for p in tmp_path.glob("*.pid")) < 2:
+            time.sleep(0.05)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(subprocess.Popen, "communicate", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        launch(tmp_path, "time.sleep(600)", timeout=600)
+    assert_both_ranks_ended(tmp_path)
+
+
+def test_the_lesson_imports_and_starts_workers_with_no_fork_server_as_on_windows():
+    program = """
+import multiprocessing, signal
+multiprocessing.get_all_start_methods = lambda: ["spawn"]
+del signal.SIGALRM, signal.alarm
+from torchbook.lessons.shuffling import launch, widgets, workers
+print(workers.context.get_start_method(), workers.read_streams([workers.Stream(2)], 1, 9))
+"""
+    printed = subprocess.check_output([sys.executable, "-c", program], text=True)
+    assert printed == "spawn [[[0, 1]]]\n"

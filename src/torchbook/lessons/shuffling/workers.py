@@ -19,8 +19,11 @@ from ...memory.torch_private import end_workers
 
 # A fork server's workers get their data set by pickle, as spawned ones do, but start far sooner
 # because the server has already imported torch.
-context = multiprocessing.get_context("forkserver")
-context.set_forkserver_preload(["torch", "numpy.random", "cloudpickle"])
+if "forkserver" in multiprocessing.get_all_start_methods():
+    context: Any = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["torch", "numpy.random", "cloudpickle"])
+else:  # Windows
+    context = multiprocessing.get_context("spawn")
 # Importing this module would be most of a worker's work, so its classes travel as code.
 cloudpickle.register_pickle_by_value(sys.modules[__name__])
 
