@@ -1,5 +1,6 @@
 """Live widgets that leave a meaningful still wherever there is no kernel."""
 
+import gc
 from collections.abc import Callable
 from typing import Any
 
@@ -29,8 +30,15 @@ def explorer(draw: Callable[..., Picture], **controls: Any) -> Live:
     view = ipywidgets.HTML()
 
     def redraw(change: object = None) -> Picture:
-        picture = draw(**{name: control.value for name, control in controls.items()})
-        view.value = picture._repr_html_()
+        # With torch loaded, a full collection takes longer than a drawing. It can wait.
+        collecting = gc.isenabled()
+        gc.disable()
+        try:
+            picture = draw(**{name: control.value for name, control in controls.items()})
+            view.value = picture._repr_html_()
+        finally:
+            if collecting:
+                gc.enable()
         return picture
 
     settings = []

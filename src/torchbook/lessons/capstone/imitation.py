@@ -9,7 +9,6 @@ import functools
 import torch
 from torch import Tensor, nn
 
-from ...cloning import soft_update
 from ...parameters import NonNegativeParameter
 from ...randomness import private_random_state
 
@@ -59,13 +58,13 @@ def _train(model: _Net, train: Tensor, held_out: Tensor, faulty: frozenset[str])
         clamped = epoch in IN_CPP and "noise_level" in faulty
         shuffle = IN_CPP.start if epoch in IN_CPP and "training_rows" in faulty else epoch
         order = torch.randperm(_ROWS, generator=torch.Generator().manual_seed(_SEED + shuffle))
-        optimizer = torch.optim.SGD(model.parameters(), lr=_RATE)
+        weights, averages = list(model.parameters()), list(average.parameters())
         for rows in train[order].split(_BATCH):
-            optimizer.zero_grad()
             loss = model(rows, clamped)
-            loss.backward()
-            optimizer.step()
-            soft_update(average, model, _TAU)
+            gradients = torch.autograd.grad(loss, weights)
+            # SGD and a soft update, written out, since the reader is waiting for the widget.
             with torch.no_grad():
+                for weight, mean, gradient in zip(weights, averages, gradients, strict=True):
+                    mean.lerp_(weight.sub_(gradient, alpha=_RATE), _TAU)
                 losses.append([loss.item(), average(held_out, clamped).item()])
     return torch.tensor(losses, dtype=torch.float64).view(_EPOCHS, -1, 2)

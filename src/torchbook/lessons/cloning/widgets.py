@@ -18,7 +18,7 @@ from ...randomness import private_random_state
 _LAYERS = "model = nn.Sequential(nn.Linear(2, 2, bias=False), nn.Linear(2, 2, bias=False))"
 _NETWORKS = {
     "two layers": _LAYERS,
-    "batch norm": "model = nn.BatchNorm1d(2)",
+    "batch norm": "model = nn.BatchNorm1d(2)\nmodel(torch.randn(4, 2))",
     "a tied weight": f"{_LAYERS}\nmodel[1].weight = model[0].weight",
     "a transposed tie": f"{_LAYERS}\nmodel[1].weight = nn.Parameter(model[0].weight.t())",
     "a non-persistent buffer": "model = nn.Linear(2, 2, bias=False)\n"
@@ -27,16 +27,16 @@ _NETWORKS = {
     "model.register_forward_hook(lambda _, x, y, net=model: y * net.bias)",
     "a stored activation": "model = nn.Linear(2, 2)\nmodel.last = model(torch.ones(2))",
 }
+_ANOTHER = "twin = build_another()  # the lines above, with new random numbers\n"
 _COPIES = {
     "=": "twin = model",
     "copy.copy": "twin = copy.copy(model)",
     "copy.deepcopy": "twin = copy.deepcopy(model)",
-    "copy_ each parameter": "twin = build_another()\n"
-    "for old, new in zip(twin.parameters(), model.parameters()):\n"
+    "copy_ each parameter": _ANOTHER
+    + "for old, new in zip(twin.parameters(), model.parameters()):\n"
     "    old.detach().copy_(new.detach())",
-    "load_state_dict": "twin = build_another()\ntwin.load_state_dict(model.state_dict())",
-    "load_state_dict, assign": "twin = build_another()\n"
-    "twin.load_state_dict(model.state_dict(), assign=True)",
+    "load_state_dict": _ANOTHER + "twin.load_state_dict(model.state_dict())",
+    "load_state_dict, assign": _ANOTHER + "twin.load_state_dict(model.state_dict(), assign=True)",
     "tb.clone": "twin = clone(model)",
 }
 _DTYPES = {"float32": torch.float32, "float16": torch.float16, "bfloat16": torch.bfloat16}
@@ -65,7 +65,7 @@ def trailing() -> Live:
     )
 
 
-def _build(network: str) -> nn.Module:
+def _build(network: str) -> Any:
     names: dict[str, Any] = {"torch": torch, "nn": nn}
     exec(_NETWORKS[network], names)
     return names["model"]
@@ -75,17 +75,22 @@ def _copied(network: str, way: str) -> Picture:
     code = listing(f"{_NETWORKS[network]}\n{_COPIES[way].replace('clone', 'tb.clone')}")
     with private_random_state():
         model = _build(network)
-        model(torch.randn(4, 2))
         names: dict[str, Any] = {"model": model, "copy": copy, "clone": clone}
         try:
             exec(_COPIES[way], names | {"build_another": lambda: _build(network)}, names)
         except RuntimeError as error:
             return stack(code, paragraph(f"RuntimeError: {str(error).partition('.')[0]}."))
-    findings = compare(model, names["twin"]).findings
-    faults = [f"`{each.subject}`: {each.message}" for each in findings]
-    heading = "With the model as a and the twin as b:"
-    verdict = "\n".join([heading, *faults]) if faults else "The twin is faithful and independent."
-    return stack(code, draw({"model": model, "twin": names["twin"]}), paragraph(verdict))
+    twin = names["twin"]
+    faults = [f"`{each.subject}`: {each.message}" for each in compare(model, twin).findings]
+    verdict = "The twin is faithful and independent."
+    if faults:
+        verdict = "\n".join(["With the model as a and the twin as b:", *faults])
+    elif hasattr(model, "last") and not twin.last.equal(model.last):
+        verdict = (
+            "The twin has the model's parameters, in memory of its own. But `last` differs: a "
+            "plain attribute is neither a parameter nor in the state dict, so it was not copied."
+        )
+    return stack(code, draw({"model": model, "twin": twin}), paragraph(verdict))
 
 
 def _trail(tau: float, every: int, dtype: str) -> Picture:

@@ -1,6 +1,9 @@
 """Lesson 1's widgets. What they draw is real: they run the operation, and look at the memory."""
 
+import contextlib
 import copy
+import math
+from typing import Any
 
 import ipywidgets
 import torch
@@ -26,12 +29,17 @@ _MEMORY = 12
 
 def operations() -> Live:
     """Pick an operation, write to its result, and see which cells change."""
-    return explorer(
-        _write_through,
-        start=ipywidgets.Dropdown(options=list(_STARTS), description="x is"),
-        operation=ipywidgets.Dropdown(options=_OPERATIONS, description="y ="),
-        element=ipywidgets.IntSlider(0, 0, 5, description="write to element"),
-    )
+    start = ipywidgets.Dropdown(options=list(_STARTS), description="x is")
+    operation = ipywidgets.Dropdown(options=_OPERATIONS, description="y =")
+    element = ipywidgets.IntSlider(0, 0, 5, description="write to element")
+
+    def fit_slider(change: object) -> None:
+        with contextlib.suppress(RuntimeError):  # which the picture shows
+            element.max = math.prod(_made(start.value, operation.value)[1].shape) - 1
+
+    start.observe(fit_slider, "value")
+    operation.observe(fit_slider, "value")
+    return explorer(_write_through, start=start, operation=operation, element=element)
 
 
 def strides() -> Live:
@@ -46,15 +54,18 @@ def strides() -> Live:
     )
 
 
-def _write_through(start: str, operation: str, element: int) -> Picture:
+def _made(start: str, operation: str) -> tuple[torch.Tensor, Any]:
     x = eval(_STARTS[start], {"torch": torch})
+    return x, eval(operation, {"torch": torch, "copy": copy, "x": x})
+
+
+def _write_through(start: str, operation: str, element: int) -> Picture:
     code = f"x = {_STARTS[start]}\ny = {operation}"
     try:
-        y = eval(operation, {"torch": torch, "copy": copy, "x": x})
+        x, y = _made(start, operation)
     except RuntimeError as error:
         return stack(listing(code), paragraph(f"RuntimeError: {error}"))
-    places = torch.ones(y.shape).nonzero().tolist()
-    index, before = places[min(element, len(places) - 1)], x.clone()
+    index, before = torch.ones(y.shape).nonzero()[element].tolist(), x.clone()
     y[tuple(index)] = 99
     changed = (x != before).nonzero().tolist()
     return stack(

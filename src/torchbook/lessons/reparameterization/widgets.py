@@ -28,6 +28,7 @@ _BOUNDS: dict[str, tuple[Function, Callable[[float], float], str]] = {
     "softplus": (softplus, lambda std: math.log(math.expm1(std)), "-."),
     "1 + tanh": (lambda raw: 1 + raw.tanh(), lambda std: math.atanh(std - 1), ":"),
 }
+_OFF = "A triangle marks a number that is off the chart."
 _REACH, _STEPS, _TRUE_STD = 20, 60, 0.1
 
 
@@ -73,14 +74,18 @@ def _slope(function: str, dtype: str, raw: float) -> Picture:
     heights = values.detach().double().clamp(max=2 * top)
     dead = (gradients[:-1] == 0).numpy()
     with figure(2) as (fig, (left, right)):
-        levels = _log_axis(right, gradients, [-16, -8, 0, 8])
+        levels = _log_axis(right, gradients, [-8, 0, 8])
         left.set(ylim=(-top if function == "tanh" else -1, top), ylabel=f"value: {function}")
         left.set_yticks([-1, 0, 1] if function == "tanh" else [0, 10, 20])
         right.set_ylabel("slope")
         for axes, curve in [(left, heights), (right, levels)]:
             low, high = axes.get_ylim()
             axes.plot(places[:-1], curve[:-1], color=BLUE)
-            axes.plot(raw, min(curve[-1].item(), high), "o", color=SERIES[1], ms=8, clip_on=False)
+            height = curve[-1].item()
+            mark = "^" if height > high else "o"
+            axes.plot(raw, min(height, high), mark, color=SERIES[1], ms=8, clip_on=False)
+            if mark != "o" and _OFF not in words:
+                words += f" {_OFF}"
             axes.fill_between(places[:-1], low, high, where=dead, color=RED, alpha=0.15, lw=0)
             axes.set(xlabel="raw value", xlim=(-_REACH, _REACH), xticks=[-20, -10, 0, 10, 20])
         shading = "Shaded: the slope is exactly 0." if dead.any() else "The slope is nowhere 0."
@@ -102,20 +107,36 @@ def _descend(optimizer: str, learning_rate: float, start: float) -> Picture:
     paths, gradients = torch.stack(history).unbind(1)
 
     rows = [
-        (name, f"{std:.2g}", _outcome(std, gradient))
-        for name, std, gradient in zip(_BOUNDS, paths[-1], gradients[-1], strict=True)
+        (name, f"{path[-1]:.2g}", _span(path), _outcome(path[-1], gradient))
+        for name, path, gradient in zip(_BOUNDS, paths.t(), gradients[-1], strict=True)
     ]
     with figure(2) as (fig, (left, right)):
         left.axhline(math.log10(_TRUE_STD), color=GREY, lw=1)
         heights = _log_axis(left, paths, [-2, -1, 0, 1, 2], zero=False)
-        levels = _log_axis(right, gradients, [-6, -3, 0, 3])
+        levels = _log_axis(right, gradients, [-4, 0, 4])
         for axes, curves, label in [(left, heights, "std"), (right, levels, "size of gradient")]:
             for (name, (_, _, style)), curve in zip(_BOUNDS.items(), curves.t(), strict=True):
-                axes.plot(curve, style, label=name)
+                _plot_within(axes, curve, style, name)
             axes.set(xlabel="step", ylabel=label, xticks=range(0, _STEPS + 1, 20))
         fig.legend(*left.get_legend_handles_labels(), loc="upper center", ncols=4, borderpad=0)
         plot = picture(fig, f"Four paths from {start:g} towards {_TRUE_STD}, and their gradients.")
-    return stack(plot, table(["function", f"std after {_STEPS} steps", "outcome"], rows))
+        marked = any(line.get_marker() != "None" for line in [*left.lines, *right.lines])
+    results = table(["function", f"std after {_STEPS} steps", "range on the way", "outcome"], rows)
+    return stack(plot, paragraph(_OFF), results) if marked else stack(plot, results)
+
+
+def _plot_within(axes: Any, curve: Tensor, style: str, name: str) -> None:
+    """Draw the part of `curve` that fits the axes, and triangles at the edge for the rest."""
+    low, high = axes.get_ylim()
+    [line] = axes.plot(curve.clamp(low - 100, high + 100), style, label=name)
+    for mark, edge, beyond in [("^", high, curve > high), ("v", low, curve < low)]:
+        if steps := beyond.nonzero().flatten().tolist()[::4]:
+            axes.plot(steps, [edge] * len(steps), mark, color=line.get_color(), clip_on=False)
+
+
+def _span(path: Tensor) -> str:
+    known = path[~path.isnan()]
+    return f"{known.min():.2g} to {known.max():.2g}"
 
 
 def _outcome(std: Tensor, gradient: Tensor) -> str:
@@ -129,15 +150,15 @@ def _outcome(std: Tensor, gradient: Tensor) -> str:
 
 
 def _log_axis(axes: Any, values: Tensor, powers: list[int], zero: bool = True) -> Tensor:
-    """Where to plot `values` on a logarithmic axis, with a row of its own for exact zeros."""
+    """Where to plot `values` on a logarithmic axis, with a row for tiny ones and one for zeros."""
     gap = (powers[1] - powers[0]) / 2
     low, high = powers[0] - gap, powers[-1] + gap
     ticks = {float(p): f"1e{p}" if abs(p) > 2 else f"{10.0**p:g}" for p in powers}
-    heights = values.abs().double().log10().clamp(low, high)
+    heights = values.detach().abs().double().log10().clamp(-400, 400)
     if zero:
+        heights = heights.clamp(min=low).masked_fill(values == 0, low - gap)
+        ticks[low], ticks[low - gap] = f"≤1e{low:g}", "0"
         low -= gap
-        ticks[low] = "0"
-        heights = heights.masked_fill(values == 0, low)
     axes.set_yticks(list(ticks), list(ticks.values()))
     axes.set_ylim(low - gap / 3, high + gap / 6)
     return heights

@@ -46,7 +46,7 @@ def _overview(roles: list[str], chosen: int) -> Picture:
 def _page(data: bytes, owners: list[Part], chosen: int) -> Picture:
     def marked(at: int, text: str) -> str:
         strength = "88" if owners[at] is owners[chosen] else "33"
-        outline = ";outline:2px solid;position:relative" * (at == chosen)
+        outline = ";outline:2px solid;position:relative" if at == chosen else ""
         colour = _COLOURS[owners[at].role] + strength
         return f'<span style="background:{colour}{outline}">{escape(text)}</span>'
 

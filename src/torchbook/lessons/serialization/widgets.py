@@ -8,8 +8,8 @@ import ipywidgets
 import torch
 
 from ...checkpoints import load_state
-from ...display.picture import Picture, listing, paragraph, stack
-from ...display.plots import figure, picture
+from ...display import svg
+from ...display.picture import BLUE, Picture, listing, paragraph, stack
 from ...display.widgets import Live, explorer
 from . import files
 from .hexdump import hexdump
@@ -45,10 +45,10 @@ def file_bytes() -> Live:
 
 def formats() -> Live:
     """Save one state in each format, and measure the files' sizes and load times."""
-    counts = [(f"{count:,}", count) for count in (1_000, 10_000, 100_000, 400_000)]
+    counts = [(f"{count:,}", count) for count in (2_000, 10_000, 50_000)]
     controls = {
-        "values": ipywidgets.Dropdown(options=counts, value=100_000),
-        "tensors": ipywidgets.Dropdown(options=[1, 10, 100, 1000], value=10),
+        "values": ipywidgets.Dropdown(options=counts, value=50_000),
+        "tensors": ipywidgets.Dropdown(options=[1, 10, 50, 200], value=10),
         "dtype": ipywidgets.Dropdown(options=_DTYPES),
     }
     for control in controls.values():
@@ -68,7 +68,8 @@ def _explore(format: str, weight: str, dtype: str, byte: int, flip: bool) -> Pic
     state = _small_state(weight, dtype)
     data = bytearray(files.encode(format, state))
     parts, byte = files.parts(format, bytes(data), state), min(byte, len(data) - 1)
-    data[byte] ^= _FLIPPED_BIT * flip
+    if flip:
+        data[byte] ^= _FLIPPED_BIT
     code = f"x = torch.arange(6, dtype=torch.{dtype}).view(2, 3)\n"
     code += f'state = {{"weight": {weight}, "steps": torch.tensor(20)}}'
     return stack(listing(code), hexdump(bytes(data), parts, byte), _read_back(format, data, state))
@@ -97,10 +98,9 @@ def _measure(values: int, tensors: int, dtype: str, timed: bool = True) -> Pictu
             path = Path(folder, str(index))
             sizes.append(path.write_bytes(files.encode(format, state)) / rows.nbytes)
             if timed:
-                times.append(min(_milliseconds(format, path, state) for _ in range(3)))
-    panels = [("file size, as a multiple of the memory", sizes)]
-    panels += [("load time in ms, best of three", times)] * timed
-    return _bars(panels)
+                times.append(min(_milliseconds(format, path, state) for _ in range(2)))
+    bars = _bars("File size, as a multiple of the memory", sizes)
+    return stack(bars, _bars("Load time in ms, best of two", times)) if timed else bars
 
 
 def _milliseconds(format: str, path: Path, state: files.State) -> float:
@@ -109,14 +109,13 @@ def _milliseconds(format: str, path: Path, state: files.State) -> float:
     return 1000 * (time.perf_counter() - start)
 
 
-def _bars(panels: list[tuple[str, list[float]]]) -> Picture:
-    with figure(len(panels), width=4 * len(panels), height=2.2, squeeze=False) as (fig, axes):
-        fig.subplots_adjust(left=0.25 / len(panels), wspace=0.4)
-        said = []
-        for panel, (label, amounts) in zip(axes[0], panels, strict=True):
-            panel.bar_label(panel.barh(files.FORMATS, amounts), fmt="%.2f", padding=3)
-            panel.set(xlabel=label, xlim=(0, 1.25 * max(amounts)))
-            panel.invert_yaxis()
-            each = ", ".join(f"{f} {a:.2f}" for f, a in zip(files.FORMATS, amounts, strict=True))
-            said.append(f"{label.capitalize()}: {each}.")
-        return picture(fig, " ".join(said))
+def _bars(title: str, amounts: list[float]) -> Picture:
+    shapes, said = [svg.label(0, 14, title, bold=True, code=False)], []
+    for row, (format, amount) in enumerate(zip(files.FORMATS, amounts, strict=True)):
+        y, width = 38 + 22 * row, round(380 * amount / max(amounts))
+        shapes.append(svg.label(82, y, format, anchor="end", code=False))
+        shapes.append(svg.box(90, y - 8, width, 16, BLUE, fill=0.6, radius=2))
+        shapes.append(svg.label(98 + width, y, f"{amount:.2f}"))
+        said.append(f"{format} {amount:.2f}")
+    text = f"{title}: {', '.join(said)}."
+    return Picture(svg.drawing(540, 124, shapes, text), text)

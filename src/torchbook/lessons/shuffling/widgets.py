@@ -2,12 +2,14 @@
 
 import functools
 import string
+from dataclasses import replace
 
 import ipywidgets
 import torch
 from torch.utils.data import DistributedSampler
 
 from ...diagnostics.orders import OrdersReport, audit_orders
+from ...diagnostics.report import Finding
 from ...display import svg
 from ...display.orders import draw
 from ...display.picture import AMBER, BLUE, GREEN, GREY, Picture, paragraph, stack
@@ -43,7 +45,7 @@ def holders() -> Live:
 
 
 def _deal(size: int, replicas: int, seed: int, drop_last: bool, mistake: str) -> Picture:
-    def share(epoch: int, rank: int) -> list[int]:
+    def share(epoch: int, rank: int, mistake: str) -> list[int]:
         sampler: DistributedSampler[int] = DistributedSampler(
             range(size),  # type: ignore[arg-type]
             replicas,
@@ -55,9 +57,21 @@ def _deal(size: int, replicas: int, seed: int, drop_last: bool, mistake: str) ->
             sampler.set_epoch(epoch)
         return list(sampler)
 
-    orders = [[share(epoch, rank) for rank in range(replicas)] for epoch in range(4)]
+    orders, right = (
+        [[share(epoch, rank, made) for rank in range(replicas)] for epoch in range(4)]
+        for made in (mistake, "none")
+    )
     report = audit_orders(orders, size)
     assert isinstance(report, OrdersReport)
+    if report.ok and orders != right:
+        # So few items can look sound by chance. The widget knows more than an audit does.
+        epoch = next(epoch for epoch in range(4) if orders[epoch] != right[epoch])
+        said = f"the ranks should get {right[epoch]}. An audit of so few items cannot tell."
+        fix = "Remove the mistake, or raise `size` to let the audit find it."
+        report = replace(report, findings=[Finding("wrong_order", f"epoch {epoch}", said, fix)])
+    elif report.ok and mistake != "none":
+        note = "With these settings the mistake makes no difference to the orders."
+        report = replace(report, notes=(*report.notes, note))
     return draw(report)
 
 
@@ -100,15 +114,16 @@ def _ask_workers(workers: int, persistent: bool, epoch_is: str, generator_is: st
 
 def _holder(column: int, y: int, title: str, epoch: int, drew: str, shared: bool) -> list[str]:
     x, width = _LEFT + column * _COLUMN, _COLUMN - 12
-    bridge = [svg.box(x - 20, y + 35, 28, 4, AMBER, fill=1, radius=0)] * (shared and column > 0)
-    return [
+    shapes = [
         svg.box(x, y, width, _ROW - 16, GREEN if column else BLUE, fill=0.08),
         svg.label(x + 8, y + 13, title, bold=True, code=False),
         svg.box(x + 8, y + 26, width - 16, 22, AMBER if shared else GREY, fill=0.25),
-        svg.label(x + 14, y + 37, f"epoch = {epoch}" + " (shared)" * shared),
+        svg.label(x + 14, y + 37, f"epoch = {epoch} (shared)" if shared else f"epoch = {epoch}"),
         svg.label(x + 14, y + 62, drew),
-        *bridge,
     ]
+    if shared and column > 0:  # a bridge to the box on the left
+        shapes.append(svg.box(x - 20, y + 35, 28, 4, AMBER, fill=1, radius=0))
+    return shapes
 
 
 def _moral(answers: list[list[list[list[int]]]], shared: bool) -> str:
@@ -120,5 +135,5 @@ def _moral(answers: list[list[list[list[int]]]], shared: bool) -> str:
         "Every epoch draws the same numbers.": draws[0] == draws[1],
     }
     found = [fault for fault, present in faults.items() if present]
-    key = ["Amber boxes in a row are one piece of memory."] * shared
-    return " ".join([*(found or ["The epoch is right everywhere, and the draws differ."]), *key])
+    moral = " ".join(found) or "The epoch is right everywhere, and the draws differ."
+    return f"{moral} Amber boxes in a row are one piece of memory." if shared else moral
