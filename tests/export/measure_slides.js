@@ -31,5 +31,6 @@
     const meet = (a, b) =>
       a.left < b.right - 1 && b.left < a.right - 1 && a.top < b.bottom - 1 && b.top < a.bottom - 1;
     if (boxes.some((a, at) => boxes.slice(at + 1).some((b) => meet(a, b)))) spilled.push("overlap");
-    return { number: index + 1, ...slide.dataset, words: slide.textContent, spilled, smallest };
+    const [heading, words] = [slide.firstChild.textContent, slide.textContent];
+    return { number: index + 1, ...slide.dataset, heading, words, spilled, smallest };
   });

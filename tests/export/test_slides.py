@@ -8,7 +8,7 @@ from browser import chromium
 from nbconvert.filters import strip_ansi
 
 from torchbook import cpp, lessons
-from torchbook.export.chapters import Chapter, Code, Output, Prose
+from torchbook.export.chapters import Chapter, Code, Output, Prose, Task
 from torchbook.export.slides import decks as slides
 from torchbook.workbook import book
 
@@ -73,6 +73,8 @@ def test_nothing_of_the_notebook_is_lost(deck, lesson):
     everything = letters("".join(slide["words"] for slide in deck))
     for cell in book.read(book.shipped("notebooks") / f"{lesson.notebook}.ipynb").cells:
         text, shown = cell.source, everything
+        if re.fullmatch(r"(assert .*\n*( .*\n|\)\n?)*)+", text):
+            continue
         if cell.cell_type == "markdown":
             text = re.sub(r"\]\([^)\s]*\)|^\d+\. |^```\w*", "", text, flags=re.MULTILINE)
         elif {"exercise", "predict"} & set(cell.metadata.get("tags", [])) or "%load_ext" in text:
@@ -100,6 +102,48 @@ def test_exercises_have_starters_and_no_solutions(deck, lesson):
         assert all(letters(line) in shown for line in exercise.starter.splitlines())
         assert letters(exercise.solution) not in shown
         assert letters(exercise.explanation) not in shown
+
+
+def test_no_slide_is_a_bare_assert(deck):
+    bodies = [slide["words"].removeprefix(slide["heading"]) for slide in deck]
+    assert not [body for body in bodies if re.fullmatch(r"(assert .*\n+)+", body)]
+
+
+def test_a_deck_follows_its_plan_and_is_numbered_in_print(page, tmp_path, monkeypatch):
+    def task(id):
+        return Task(f"exercise-{id}", "python", lessons.exercise(id))
+
+    (tmp_path / "teaching.md").write_text(
+        "## [1. One](../notebooks/01_one.ipynb)\n\n| in class | homework |\n|---|---|\n"
+        "| **`windows`** | **`shuffled`** |\n\n| discuss | where it should lead |\n|---|---|\n"
+        "| Why? | Because. |\n\n"
+        "## [2. Two](../notebooks/02_two.ipynb)\n\n| discuss |\n|---|\n| No |\n"
+    )
+    monkeypatch.setattr(book, "shipped", lambda name: tmp_path)
+    parts = [
+        Prose("# One\n\nOpening.\n\n## Part 1: Deep\n\n*Going further, about 5 minutes.*"),
+        task("centred"),
+        Prose("## Part 2: Basic\n\n*Core, about 5 minutes.*"),
+        Code("", "python", "# Set-up for part 2\nimport torch\n\n%load_ext torchbook\nx = 1", []),
+        Code("", "python", "assert x", []),
+        *map(task, ["windows", "shuffled"]),
+    ]
+    (tmp_path / "deck.html").write_text(slides.deck(Chapter("01_one", "One", parts)), "utf-8")
+    deck = measure(page, tmp_path / "deck.html")
+    assert [(slide["kind"], slide["heading"]) for slide in deck] == [
+        ("title", "One"),
+        *((kind, "Part 2: Basic") for kind in ("code", "exercise", "homework")),
+        ("prose", "Discuss"),
+        ("homework", "Part 1: Deep"),
+    ]
+    assert deck[1]["words"].endswith("minutes.x = 1\n") and deck[4]["words"] == "DiscussWhy?"
+    page.emulate_media(media="print")
+    drawn = page.context.new_cdp_session(page).send(
+        "DOMSnapshot.captureSnapshot", {"computedStyles": []}
+    )
+    page.emulate_media(media="screen")
+    texts = [drawn["strings"][at] for at in drawn["documents"][0]["layout"]["text"] if at >= 0]
+    assert [text for text in texts if text in ("5", "6", "7")] == ["5", "6"]
 
 
 def test_each_paragraph_goes_with_what_it_is_about():

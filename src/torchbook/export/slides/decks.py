@@ -18,6 +18,7 @@ from pygments.lexers import get_lexer_by_name
 
 from .. import chapters, destination
 from ..chapters import Chapter, Code, Output, Part, Prose, Question, Task
+from . import plan
 
 _TEMPLATES = Path(__file__).with_name("templates")
 
@@ -26,7 +27,7 @@ _TEMPLATES = Path(__file__).with_name("templates")
 class Idea:
     """What belongs on one slide, if it fits. Each item is the HTML of one block."""
 
-    kind: str  # title, prose, rule, code, exercise, question or answer
+    kind: str  # title, prose, rule, code, exercise, homework, question or answer
     heading: str
     body: list[str]
     lead: list[str] = field(default_factory=list)  # the words that introduce the body
@@ -73,10 +74,11 @@ def ideas(chapter: Chapter) -> list[Idea]:
             found.append(Idea("prose", heading, waiting.copy()))
             waiting.clear()
 
-    for kind, block in _blocks(chapter):
+    parts, homework = plan.for_class(chapter)
+    for kind, block in _blocks(parts):
         previous, explains = explains, None
         if not isinstance(block, str):
-            new = _cell(block, heading)
+            new = _cell(block, heading, homework)
             new[0].lead, waiting[:] = waiting.copy(), []
             found += new
             explains = new[0] if isinstance(block, Code) and block.outputs else None
@@ -101,7 +103,7 @@ def ideas(chapter: Chapter) -> list[Idea]:
                 flush()
             waiting.append(block)
     flush()
-    return found
+    return [idea for idea in found if not _is_bare_assert(idea)]
 
 
 def _one_paragraph(blocks: list[str]) -> bool:
@@ -112,12 +114,12 @@ def _announces(paragraph: str) -> bool:
     return paragraph.endswith(":</p>")
 
 
-def _blocks(chapter: Chapter) -> Iterator[tuple[str, str | Code | Task | Question]]:
+def _blocks(parts: list[Part]) -> Iterator[tuple[str, str | Code | Task | Question]]:
     """Each cell, and the tag and HTML of each block of prose."""
     parse = mistune.create_markdown(renderer=None, plugins=["table"])
     render = mistune.create_markdown(escape=False, plugins=["table"]).renderer
     assert render is not None
-    for part in chapter.parts:
+    for part in parts:
         if isinstance(part, Prose):
             tokens, state = parse.parse(part.markdown)
             for token in tokens:
@@ -128,21 +130,25 @@ def _blocks(chapter: Chapter) -> Iterator[tuple[str, str | Code | Task | Questio
                 elif html := render([token], state).strip():
                     html = re.sub(r'(href="[\w-]+)\.ipynb', r"\1.html", html)
                     yield re.split(r"\W", html + " ")[1], html
-        elif chapter.name.startswith("00") or not _is_set_up(part):  # lesson 0 explains it
+        else:
             yield "cell", part
 
 
-def _is_set_up(part: Part) -> bool:
-    return isinstance(part, Code) and "%load_ext" in part.source and not part.outputs
+def _is_bare_assert(idea: Idea) -> bool:
+    """A cell that only asserts, with no words about it, tells the room nothing."""
+    lines = re.sub("<.*?>", "", "".join(idea.body)).splitlines()
+    asserts = all(line.startswith(("assert ", " ", ")")) for line in lines if line)
+    return idea.kind == "code" and asserts and not (idea.lead or idea.meaning)
 
 
-def _cell(part: Code | Task | Question, heading: str) -> list[Idea]:
+def _cell(part: Code | Task | Question, heading: str, homework: set[str]) -> list[Idea]:
     if isinstance(part, Code):
         body = [_listing(part.source, part.language), *map(_output, part.outputs)]
         return [Idea("code", heading, body, anchor=part.anchor)]
     if isinstance(part, Task):
         starter = _listing(part.exercise.starter, part.language)
-        return [Idea("exercise", heading, [starter], anchor=part.anchor)]
+        kind = "homework" if part.exercise.id in homework else "exercise"
+        return [Idea(kind, heading, [starter], anchor=part.anchor)]
     code = _listing(part.prediction.code, part.language)
     asked = [part.question_html(), code, part.options_html()]
     # The reasons against the other options are for the room to give.
