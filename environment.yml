@@ -23,6 +23,7 @@ dependencies:
   - filelock
   - platformdirs
   - psutil
+  - tree_sitter
   # The tests' C++ tools. Their Python tools are the "test" extra in pyproject.toml.
   - compiler-rt
   - cmake

@@ -11,7 +11,15 @@ import torchbook
 PACKAGE = Path(torchbook.__file__).parent
 PLAIN = ["files", "memory", "diagnostics", "cloning", "checkpoints", "parameters"]
 PLAIN += ["slips", "wording", "randomness"]
-LAYERS = [PLAIN, ["display", "cpp"], ["practice"], ["lessons"], ["workbook"], ["learning"]]
+LAYERS = [
+    PLAIN,
+    ["display"],
+    ["cpp", "stepping"],
+    ["practice"],
+    ["lessons"],
+    ["workbook"],
+    ["learning"],
+]
 LAYERS += [["magic"], ["marking", "export"], ["cli"], ["__main__", "__init__"]]
 LEVEL = {part: level for level, parts in enumerate(LAYERS) for part in parts}
 

@@ -59,8 +59,9 @@ def test_an_error_has_the_editors_line_number_and_no_python_stack(kernel):
 
 def test_an_expected_failure_is_output_and_must_happen(kernel):
     throws = '\nthrow std::runtime_error("it broke");'
-    assert kernel.run('%%cpp --fails "it broke"' + throws) == (True, "RunError: it broke\n")
-    assert kernel.run("%%cpp --fails other" + throws) == (False, "RunError: it broke")
+    said = f"RunError: line 2: it broke\n    2 | {throws.strip()}"
+    assert kernel.run('%%cpp --fails "it broke"' + throws) == (True, said + "\n")
+    assert kernel.run("%%cpp --fails other" + throws) == (False, said)
     ok, shown = kernel.run("%%cpp --fails broke\nint a;")
     assert not ok and "but it succeeded" in shown
 

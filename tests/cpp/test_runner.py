@@ -14,6 +14,7 @@ import torchbook as tb
 from torchbook.cpp import process
 from torchbook.cpp.program import Piece
 from torchbook.cpp.runner import execute
+from torchbook.cpp.watching import Listener
 
 pytestmark = pytest.mark.usefixtures("workbook")
 
@@ -67,11 +68,12 @@ def test_bare_statements_may_hold_what_belongs_at_file_scope():
 def test_output_arrives_while_the_program_runs():
     waits = 'std::cout << "ready"; while (!std::filesystem::exists("seen")) {} std::cout << "!";'
 
-    def echo(stream, text):
-        if text:
-            Path("seen").touch()
+    class Echo(Listener):
+        def write(self, stream, text):
+            if text:
+                Path("seen").touch()
 
-    assert execute(Piece("cell", waits), echo=echo).stdout == "ready!"
+    assert execute(Piece("cell", waits), listener=Echo()).stdout == "ready!"
 
 
 def test_an_unchanged_cell_is_not_rebuilt_unless_its_header_changed(monkeypatch):
@@ -111,12 +113,16 @@ def test_a_missing_output_is_named():
         tb.cpp.run("auto y = torch::ones(1); return 0;", outputs=["y"])
 
 
-def test_a_torch_exception_is_its_message_alone():
+def test_a_torch_exception_is_its_message_and_its_line():
+    cell = 'std::cout << "before"; torch::ones(2) + torch::ones(3);'
     with pytest.raises(RuntimeError) as python:
         torch.ones(2) + torch.ones(3)
     with pytest.raises(tb.cpp.RunError) as caught:
-        tb.cpp.run('std::cout << "before"; torch::ones(2) + torch::ones(3);')
-    assert (str(caught.value), caught.value.stdout) == (str(python.value), "before")
+        tb.cpp.run(cell)
+    assert (str(caught.value), caught.value.stdout) == (
+        f"line 1: {python.value}\n    1 | {cell}",
+        "before",
+    )
 
 
 @pytest.mark.parametrize(
@@ -136,7 +142,7 @@ def test_a_bad_ending_is_a_short_message_and_leaves_no_process(ending, message):
         tb.cpp.run(
             f"{includes}int main() {{ {forks} {ending} }}", timeout=3 if "3 s" in message else 60
         )
-    assert len(str(caught.value)) < 200
+    assert len(str(caught.value)) < 400
     assert all(is_gone(int(pid)) for pid in caught.value.stdout.split()[:2])
 
 

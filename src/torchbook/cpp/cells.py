@@ -1,6 +1,5 @@
 """A `%%cpp` cell: tensors from the notebook, definitions from earlier cells, and live output."""
 
-import sys
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,13 +9,14 @@ from IPython import get_ipython
 from IPython.core.error import UsageError
 from IPython.display import display
 
+from ..display.stepper import Stepper
 from . import foundation, toolchain
+from .echo import Echo
 from .errors import CppError, NoCompiler, RunError
 from .program import Piece
 from .runner import execute
 
 FIRST_LINE = 2  # the editor counts the `%%cpp` line too
-_MOST_LINES, _MOST_CHARACTERS = 500, 50_000  # shown of one cell's output
 _definitions: dict[str, tuple[Piece, Sequence[str]]] = {}  # with the names that each one uses
 
 
@@ -51,7 +51,10 @@ def run(cell: str, options: Namespace, variables: dict[str, Any]) -> None:
     inputs = {name: variables[name] for name in options.input}
     piece = Piece("cell", cell, FIRST_LINE)
     try:
-        result = execute(piece, used, inputs, options.output, options.timeout, _Echo())
+        with _echo(cell) as echo:
+            result = execute(
+                piece, used, inputs, options.output, options.timeout, echo, steps=options.steps
+            )
     except (TypeError, ValueError) as error:
         raise UsageError(str(error)) from None
     except CppError as error:
@@ -68,7 +71,20 @@ def _define(name: str, cell: str, uses: Sequence[str]) -> None:
     if not name.isidentifier():
         raise UsageError(f"--define {name}: a name is letters, digits and underscores")
     keep(name, cell, uses)
-    execute(Piece("cell", ""), resolve([name]))  # so that a mistake shows here, and not later
+    with _echo(cell, own=f"definition {name},") as echo:
+        # Run now, so that a mistake shows here, and not later.
+        execute(Piece("cell", ""), resolve([name]), listener=echo)
+
+
+@contextmanager
+def _echo(cell: str, own: str = "line") -> Iterator[Echo]:
+    echo = Echo(Stepper(cell, FIRST_LINE), own)
+    try:
+        yield echo
+    finally:
+        echo.flush(is_last=True)
+        if echo.stepper.steps:
+            display(echo.stepper.picture())
 
 
 def keep(name: str, cell: str, uses: Sequence[str] = ()) -> None:
@@ -88,24 +104,6 @@ def resolve(names: Sequence[str], seen: set[str] | None = None) -> list[Piece]:
             piece, uses = _definitions[name]
             pieces += [*resolve(uses, seen), piece]
     return pieces
-
-
-class _Echo:
-    """Prints output as it comes, until there is more than anyone would read."""
-
-    def __init__(self) -> None:
-        self.lines, self.characters = _MOST_LINES, _MOST_CHARACTERS
-
-    def __call__(self, stream: str, text: str) -> None:
-        if not text or self.characters < 0:
-            return
-        shown = "".join(text[: self.characters].splitlines(keepends=True)[: self.lines])
-        self.lines -= shown.count("\n")
-        self.characters -= len(shown)
-        if shown != text:
-            shown, self.characters = shown + "\n[the rest of the output is not shown]\n", -1
-        # The kernel sends on what has gathered several times a second.
-        getattr(sys, stream).write(shown)
 
 
 @contextmanager

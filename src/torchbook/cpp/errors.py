@@ -1,9 +1,11 @@
 """The ways in which C++ fails, each cut down to what its author needs."""
 
 import re
-import signal
+import shutil
+import tempfile
+from pathlib import Path
 
-from .program import Program
+from .program import Piece, Program
 
 
 class CppError(Exception):
@@ -43,14 +45,25 @@ class Threw(RunError):
 
 _PLACE = re.compile(r"^(?:In file included from |\s+from )?(.+?):(\d+)[:,]")
 _ERROR = re.compile(r"\b(?:fatal )?error: (.*)")
-_CRASHES = {
-    "SIGSEGV": "it touched memory that is not its own, through a null or dangling pointer, an "
-    "index out of range or endless recursion",
-    "SIGFPE": "it divided an integer by zero",
-    "SIGABRT": "an assertion failed, or it called abort()",
-    "SIGILL": "a function may have ended without returning its value",
-    "SIGKILL": "the system stopped it, perhaps for taking too much memory",
-}
+_CLASS = re.compile(r"[Ii]n instantiation of (?:template class '|'class |'struct )(.*)'")
+_WARNING = re.compile(r"^(.+?):(\d+):(?:\d+:)? warning: (.*)", re.MULTILINE)
+_NO_STATEMENTS = (
+    ". A statement cannot stand outside a function in a cell that has its own main(), or that "
+    "only holds definitions"
+)
+
+
+def raise_if_disk_full(said: str, folder: Path) -> None:
+    """`said` is what a tool or the system said when it wrote in `folder`."""
+    if re.search("No space left on device|Disk quota exceeded", said):
+        temporary = Path(tempfile.gettempdir())  # compilers write there too
+        full = min(folder, temporary, key=lambda place: shutil.disk_usage(place).free)
+        setting = "TMPDIR" if full == temporary else "TORCHBOOK_CACHE"
+        raise CompileError(
+            f"the disk that holds {full} is full. Free some space, or set {setting} to a folder "
+            "on another disk.",
+            said,
+        )
 
 
 def first_error(log: str, program: Program) -> str:
@@ -60,7 +73,7 @@ def first_error(log: str, program: Program) -> str:
     lines = log.splitlines()
     at = next((i for i, line in enumerate(lines) if _ERROR.search(line)), None)
     if at is None:
-        return _shorten(log.strip(), 600) or "the compiler stopped without a message"
+        return shorten(log.strip(), 600) or "the compiler stopped without a message"
     message = _plain_types(_ERROR.findall(lines[at])[0])
     if not _PLACE.match(lines[at]):
         return message
@@ -73,32 +86,38 @@ def first_error(log: str, program: Program) -> str:
             piece, number = program.pieces[place[1]], int(place[2])
             own_header = line is not lines[at] and lines[at].startswith("./")
             where = f" (in {lines[at].split(': ')[0][2:]})" if own_header else ""
+            if piece.label != program.bare and piece.has_statement_at(number):
+                where += _NO_STATEMENTS
+            classes = [] if line is lines[at] or "of function" in line else _CLASS.findall(log)
+            if classes:
+                return _at_origin(piece, number, message + where, classes[-1])
             return piece.point_at(number, message + where)
     return _plain_types(lines[at])
 
 
-def exception_message(what: str) -> str:
-    """An exception's own words, without the stack or the folders in which torch was built."""
-    what = re.split(r"\s*Exception raised from |\nframe #0", what)[0]
-    what = re.sub(r'ASSERT FAILED at "?[^"\n]*?([^/"\n]+?)"?:\d+', r"ASSERT FAILED at \1", what)
-    what = re.sub(r"^\[enforce fail at [^\]]*\][ .]*", "", what)
-    return _shorten(what.strip(), 8000)
+def _at_origin(piece: Piece, number: int, message: str, type_name: str) -> str:
+    """A class template is checked where it is first needed, which may be far below the mistake."""
+    origin = piece.first_line + piece.source.origin_of_type(number - piece.first_line, type_name)
+    place, quoted = piece.quote(number)
+    needed = f"\nthe type is first needed at {place}\n{quoted}" if origin != number else ""
+    return piece.point_at(origin, message) + needed
 
 
-def ending(status: int) -> str:
-    """Why a program that did not end well ended."""
-    if status > 0:
-        return f"the program exited with status {status}"
-    name = signal.Signals(-status).name if -status in set(signal.Signals) else f"signal {-status}"
-    cause = _CRASHES.get({"SIGBUS": "SIGSEGV", "SIGTRAP": "SIGILL"}.get(name, name))
-    return f"the program crashed ({name})" + (f": {cause}" if cause else "")
+def own_warnings(log: str, program: Program) -> list[str]:
+    """The compiler's warnings about the learner's own lines, each once."""
+    found = []
+    for label, number, message in _WARNING.findall(log):
+        if label in program.pieces and label.startswith(("cell", "definition ")):
+            message = _plain_types(re.sub(r" \[-W[^\]]*\]$", "", message))
+            found.append(program.pieces[label].point_at(int(number), f"warning: {message}"))
+    return list(dict.fromkeys(found))
 
 
 def _plain_types(message: str) -> str:
     message = re.sub(r" \(aka '[^']*'\)| \{aka '[^']*'\}| \[with .*\]", "", message)
     message = re.sub(r"std::(__cxx11::)?basic_string<char>", "std::string", message)
-    return _shorten(message, 400)
+    return shorten(message, 400)
 
 
-def _shorten(text: str, most: int) -> str:
+def shorten(text: str, most: int) -> str:
     return text if len(text) <= most else text[:most] + " ..."

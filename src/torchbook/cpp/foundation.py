@@ -20,13 +20,14 @@ from pathlib import Path
 
 from . import process
 from .cache import Cache, key
-from .errors import CompileError
+from .errors import CompileError, raise_if_disk_full
 from .toolchain import INCLUDE, Toolchain
 
-_RUNTIME = Path(__file__).parent / "runtime"
+RUNTIME = Path(__file__).parent / "runtime"
 _LIBRARY = INCLUDE.parent / "lib"
 _MODULE_HEADERS = ("torch/torch.h", "torch/script.h", "nlohmann/json.hpp")
 _MODULES = ["-fmodules", "-fno-implicit-modules", "-fno-implicit-module-maps"]
+LINE_TABLES = ["-gdwarf-4", "-g1"]  # for a cell; g++ wants its prelude built with the same
 
 Progress = Callable[[int, int, float], None]  # steps done, steps in all, seconds so far
 Waiting = Callable[[], None]
@@ -58,10 +59,10 @@ class Foundation:
 
 def prepare(toolchain: Toolchain, cache: Cache) -> Foundation:
     """Find the prelude and the host in the cache, or build them."""
-    sources = [*sorted(_LIBRARY.rglob("*.cpp")), _RUNTIME / "host.cpp"]
+    sources = [*sorted(_LIBRARY.rglob("*.cpp")), *sorted(RUNTIME.glob("*.cpp"))]
     identity = (toolchain.identity, Path(__file__).read_text("utf-8"))  # this file has the flags
     objects = {key("object", *identity, *with_includes(s)): s for s in sources}
-    prelude_key = key("prelude", *identity, *with_includes(_RUNTIME / "prelude.h"))
+    prelude_key = key("prelude", *identity, *with_includes(RUNTIME / "prelude.h"))
     host_key = key("host", *objects)
     prelude, host = cache.find(prelude_key), cache.find(host_key)
     if prelude is None or host is None:
@@ -118,9 +119,9 @@ def _build_together(cache: Cache, steps: dict[str, partial[None]]) -> list[Path]
 def _build_prelude(toolchain: Toolchain, waiting: Waiting, entry: Path) -> None:
     headers = [toolchain.header(name) for name in _MODULE_HEADERS]
     prelude = entry / "prelude.h"
-    prelude.write_bytes((_RUNTIME / "prelude.h").read_bytes())
+    prelude.write_bytes((RUNTIME / "prelude.h").read_bytes())
     if not toolchain.is_clang:
-        command = ["-x", "c++-header", str(prelude), "-o", f"{prelude}.gch"]
+        command = [*LINE_TABLES, "-x", "c++-header", str(prelude), "-o", f"{prelude}.gch"]
     else:
         # Named in the map, these headers resolve to the module wherever a program includes them.
         paths = [re.sub(r'["\\]', r"\\\g<0>", str(header)) for header in ["prelude.h", *headers]]
@@ -128,7 +129,8 @@ def _build_prelude(toolchain: Toolchain, waiting: Waiting, entry: Path) -> None:
         module_map = entry / "prelude.modulemap"
         module_map.write_text(f"module prelude [system] {{\n{named}  export *\n}}\n", "utf-8")
         command = [*_MODULES, "-fmodule-name=prelude", "-Xclang", "-emit-module", "-x", "c++"]
-        command += ["-Xclang", "-fmodules-codegen"] * toolchain.lld
+        if toolchain.lld:
+            command += ["-Xclang", "-fmodules-codegen"]
         command += ["-c", str(module_map), "-o", str(entry / "prelude.pcm")]
     _run(toolchain, [*toolchain.compile, *command], waiting)
     if toolchain.lld:
@@ -137,7 +139,9 @@ def _build_prelude(toolchain: Toolchain, waiting: Waiting, entry: Path) -> None:
 
 
 def _build_object(toolchain: Toolchain, source: Path, waiting: Waiting, entry: Path) -> None:
-    command = ["-O2", f"-I{INCLUDE}", "-c", str(source), "-o", str(entry / "part.o")]
+    # What only carries a cell's reports to Python gains nothing from optimization.
+    level = "-O0" if source.name == "facts.cpp" else "-O2"
+    command = [level, f"-I{INCLUDE}", "-c", str(source), "-o", str(entry / "part.o")]
     _run(toolchain, [*toolchain.compile, *command], waiting)
 
 
@@ -150,6 +154,7 @@ def _link_host(toolchain: Toolchain, objects: list[Path], entry: Path) -> None:
 def _run(toolchain: Toolchain, command: list[str], waiting: Waiting) -> None:
     status, log = process.complete(command, waiting)
     if status:
+        raise_if_disk_full(log, Path(command[-1]).parent.parent)
         errors = [line for line in log.splitlines() if "error" in line] or [log[-500:]]
         raise CompileError(
             f"{toolchain.version} could not build Torchbook's C++ support: {errors[0][:500]}\n"

@@ -1,37 +1,25 @@
 """From a cell's text to a whole C++ program in which every line keeps its own number."""
 
+import ctypes
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
-_HEADER = """#include <torchbook/torchbook.h>
-#pragma GCC diagnostic error "-Wreturn-type"
-namespace torchbook::cell {
-at::Tensor input(int index);
-void output(int index, const at::Tensor& tensor);
-}
-"""
-_TEXT = re.compile(
-    r"""//(?:\\\n|[^\n])* | /\*.*?\*/ | R"([^(\s]{0,16})\(.*?\)\1" | "(?:\\.|[^"\\\n])*"
-      | \b\d[\w.]*(?:'\w+)+ | '(?:\\.|[^'\\\n])*'""",
-    re.DOTALL | re.VERBOSE,
-)
-_DIRECTIVE = re.compile(r"^[ \t]*#(?:\\\n|[^\n])*", re.MULTILINE)
+from . import probes, scopes
+from .probes import Addition
+from .scopes import Item, Kind
+from .syntax import Source
+
+_SUPPORT = "#include <torchbook/torchbook.h>\n#include <torchbook_cell.h>\n"
+_STRICT = '#pragma GCC diagnostic error "-Wreturn-type"\n'
 _MAIN = re.compile(r"\b(?:int|auto|signed|void|int32_t)\s+main\s*\(")
-_CONTROL = r"(?:if|else|for|while|switch|do|try|catch|return|throw)\b"
-_FUNCTION = re.compile(
-    rf"(?!{_CONTROL})(?:\[\[\w+\]\]\s*)?[\w:<>,*&\s]+?[\s*&>]"
-    r"(?:operator\s*[^\s(]+\s*|[\w:~]+\s*)\(.*\)[\w\s:<>,*&-]*\Z"
-    r"|(\w+)::~?\1\s*\(.*\)\Z",  # a constructor or a destructor, outside its class
-    re.DOTALL,
+_OUT_OF_REACH = (
+    '__attribute__((unavailable("a function or a type sees a variable of the cell only if it is a '
+    "plain constant, or is declared above the first statement. Move it up, pass it as an argument, "
+    'or use a lambda"))) extern int {};'
 )
-_FILE_SCOPE_ONLY = re.compile(r"template\b|namespace\b[\w:\s]*\{|extern\b")
-_DECLARATION = re.compile(
-    r"(?:struct|class|enum|union)\b[^;=]*\{.*\}\s*;|"
-    r"(?:using|typedef|namespace|(?:static |inline )*constexpr|TORCH_MODULE\w*)\b|"
-    r"(?:static )?const [\w: ]+=(?:[\s()*/+-]|[\d.]\w*+|true|false)*;",  # a constant of literals
-    re.DOTALL,
-)
+_ONLY_GLOBAL = re.compile(r"namespace\s+(?:std|c10|at|torch|nlohmann)\b|template\s*<\s*>|extern\b")
 
 
 @dataclass(frozen=True)
@@ -42,17 +30,33 @@ class Piece:
     text: str
     first_line: int = 1
 
-    def numbered(self, text: str | None = None) -> str:
-        """The piece, or a version of it with parts blanked, behind its `#line` directive."""
-        return f'#line {self.first_line} "{self.label}"\n{self.text if text is None else text}\n'
+    @cached_property
+    def source(self) -> Source:
+        return Source(self.text)
+
+    @property
+    def is_learners(self) -> bool:
+        """Whether the person who reads an error wrote this piece, and not a lesson's check."""
+        return self.label == "cell" or self.label.startswith(("definition ", "-"))
+
+    def numbered(
+        self, additions: Iterable[Addition] = (), without: Iterable[tuple[int, int]] = ()
+    ) -> str:
+        """The piece behind its `#line` directive, with text added and spans blanked."""
+        characters = [*self.text, "\n"]
+        for start, end in without:
+            characters[start:end] = re.sub(r"[^\n]", " ", self.text[start:end])
+        for at, added in reversed(list(additions)):
+            characters[at] = added + characters[at]
+        return f'#line {self.first_line} "{self.label}"\n{"".join(characters)}'
 
     def stray_brace(self) -> str | None:
         """A brace with no partner, for which a compiler would blame the code around the piece."""
-        code, opened = _without_text(self.text), []
-        if re.search(r"#\s*(if|define)", code):
+        if any(d.word.startswith(("if", "define")) for d in self.source.directives):
             return None
-        for brace in re.finditer("[{}]", code):
-            number = self.first_line + code.count("\n", 0, brace.start())
+        opened = []
+        for brace in re.finditer("[{}]", self.source.code):
+            number = self.first_line + self.source.line(brace.start())
             if brace[0] == "{":
                 opened.append(number)
             elif not opened:
@@ -61,20 +65,35 @@ class Piece:
                 opened.pop()
         return self.point_at(opened[-1], "this '{' is never closed") if opened else None
 
+    def has_statement_at(self, number: int) -> bool:
+        """Whether one of the outermost items on that line is a statement."""
+        return any(
+            item.kind is Kind.STATEMENT
+            and item.node.type.endswith(("_statement", "_loop"))
+            and self.first_line + self.source.line(item.start) == number
+            for item in scopes.items(self.source, (), ())
+        )
+
     def point_at(self, number: int, message: str) -> str:
         if self.label.startswith("-"):
             return f"{self.label}: {message}"
+        place, quoted = self.quote(number)
+        return f"{place}: {message}\n{quoted}"
+
+    def quote(self, number: int) -> tuple[str, str]:
+        """What to call the line, and its text behind its number."""
         lines = self.text.rstrip().split("\n")
         index = max(0, min(number - self.first_line, len(lines) - 1))
         number = index + self.first_line
         where = "" if self.label == "cell" else f"{self.label}, "
-        return f"{where}line {number}: {message}\n{number:>5} | {lines[index].strip()[:200]}"
+        return f"{where}line {number}", f"{number:>5} | {lines[index].strip()[:200]}"
 
 
 @dataclass(frozen=True)
 class Program:
     text: str
     pieces: dict[str, Piece]
+    bare: str = ""  # the label of the piece that is bare statements, if one is
 
     @property
     def uses_torch(self) -> bool:
@@ -86,95 +105,126 @@ def assemble(
     definitions: Sequence[Piece] = (),
     inputs: Sequence[str] = (),
     outputs: Sequence[str] = (),
+    states: Collection[str] = (),
+    steps: bool = False,
 ) -> Program:
-    """`definitions` at file scope, then `cell`: as it is if it has a `main`, or else inside one."""
+    """`definitions` at file scope, then `cell`: as it is if it has a `main`, or else inside one.
+
+    The inputs that are named in `states` are state dicts. `steps` adds a picture to each statement.
+    """
     for name in [*inputs, *outputs]:
         if not (isinstance(name, str) and name.isidentifier()):
             raise ValueError(f"{name!r} cannot be the name of a C++ variable")
-    reads = [
-        Piece(f"-i {name}", f"torch::Tensor {name} = ::torchbook::cell::input({index});")
+    pieces = [*definitions, cell]
+    draws = steps or any("TORCHBOOK_SHOW" in piece.text for piece in pieces)
+    if has_main(cell.text):
+        if inputs or outputs or steps:
+            raise ValueError(
+                "a program with its own main() takes no inputs, outputs or steps: "
+                "write its body as bare statements"
+            )
+        text = _header(pieces, draws) if definitions or draws else ""
+        for piece in pieces:
+            text += piece.numbered(probes.friendships(piece.source.root) if draws else ())
+        return Program(text, {piece.label: piece for piece in pieces})
+    reads = {
+        name: Piece(f"-i {name}", _reading(name, index, name in states))
         for index, name in enumerate(inputs)
-    ]
+    }
     writes = [
         Piece(f"-o {name}", f"::torchbook::cell::output({index}, {name});")
         for index, name in enumerate(outputs)
     ]
-    before = _HEADER + _joined(definitions)
-    if has_main(cell.text):
-        if reads or writes:
-            raise ValueError(
-                "a program with its own main() takes no inputs or outputs: "
-                "write its body as bare statements, or pass the tensors in a file"
-            )
-        text = (before if definitions else "") + cell.numbered()
-    else:
-        outside, inside = _split_scopes(cell.text)
-        text = before + cell.numbered(outside) + "int main() {\n" + _joined(reads)
-        text += cell.numbered(inside) + _joined(writes) + "}\n"
-    return Program(text, {p.label: p for p in [*definitions, *reads, *writes, cell]})
+    text = _around_main(cell, definitions, reads, writes, draws, steps)
+    return Program(text, {p.label: p for p in [*reads.values(), *writes, *pieces]}, cell.label)
 
 
-def has_main(source: str) -> bool:
-    return bool(_MAIN.search(_without_text(source)))
+def has_main(text: str) -> bool:
+    source = Source(text)
+    found = [match.start() for match in _MAIN.finditer(source.code)]
+    if found and all(map(source.is_conditional, found)):  # beside statements, it is switched off
+        return all(item.kind is not Kind.STATEMENT for item in scopes.items(source, (), ()))
+    return bool(found)
 
 
-def _without_text(source: str) -> str:
-    """`source` with comments and literals blanked, so that only its structure is left."""
-    return _TEXT.sub(lambda match: _blank(match[0]), source)
+def _header(pieces: Sequence[Piece], draws: bool) -> str:
+    members = probes.members([piece.source for piece in pieces]) if draws else ""
+    return members + _SUPPORT + _STRICT
 
 
-def _joined(pieces: Sequence[Piece]) -> str:
-    return "".join(piece.numbered() for piece in pieces)
+def _reading(name: str, index: int, is_state: bool) -> str:
+    if is_state:
+        return f"torchbook::State {name} = ::torchbook::cell::input({index});"
+    return f"torch::Tensor {name} = ::torchbook::cell::input({index}).front().value();"
 
 
-def _blank(text: str) -> str:
-    return re.sub(r"[^\n]", " ", text)
+def _around_main(
+    cell: Piece,
+    definitions: Sequence[Piece],
+    reads: dict[str, Piece],
+    writes: list[Piece],
+    draws: bool,
+    steps: bool,
+) -> str:
+    """The cell twice, with different parts blanked: once before `main`, and once inside it."""
+    source, pieces = cell.source, [*definitions, cell]
+    functions = {name for piece in pieces for name in piece.source.functions()}
+    items = scopes.items(source, functions, reads)
+    needed = scopes.choose(source, items, reads)
+    inside = probes.last_expression(source, items)
+    draws = draws or bool(inside)
+    early = [*definitions, *(piece for name, piece in reads.items() if name in needed)]
+    at_file_scope = {piece: scopes.items(piece.source, functions, ()) for piece in early}
+    at_file_scope[cell] = [item for item in items if item.moves or item.is_missed]
+    # At file scope, a variable `gamma` or `index` would clash with the C library's function.
+    variables = [i for found in at_file_scope.values() for i in found if i.kind is Kind.VARIABLE]
+    clashes = any(hasattr(ctypes.CDLL(None), name) for item in variables for name in item.names)
+    space = "cell" if clashes else ""
 
+    added: dict[Piece, list[Addition]] = {piece: [] for piece in at_file_scope}
+    for piece, found in at_file_scope.items():
+        for item in found:
+            added[piece] += _at_file_scope(piece.source, item, space, functions, draws)
+    for item in items:
+        if item.moves and item.kind is Kind.VARIABLE:
+            inside += [(item.start, f"using {space}::{name};") for name in item.names]
+        elif draws and not item.moves:
+            inside += probes.friendships(item.node)
+    if steps:
+        inside += probes.Steps(source, cell.first_line).of_cell(items, list(reads))
 
-def _split_scopes(source: str) -> tuple[str, str]:
-    """Two copies of `source`: with only what must stand outside `main`, and with only the rest.
-
-    Includes, functions, templates and namespaces move out, and take with them the types and
-    constants written above them, which they may need.
-    """
-    code = _without_text(source)
-    directives = [(match.span(), match[0]) for match in _DIRECTIVE.finditer(code)]
-    code = _DIRECTIVE.sub(lambda match: _blank(match[0]), code)
-    statements = list(_statements(code))
-    last = max((end for _, end, must_move in statements if must_move), default=0)
-    moved = [
-        (start, end)
-        for start, end, must_move in statements
-        if must_move or (end < last and _DECLARATION.match(code, start, end))
+    # #if and #define hold on both sides, and each side starts with the same macros.
+    changed = [d.rest for d in source.directives if d.word in ("define", "undef")]
+    macros = sorted({name for rest in changed for name in re.findall(r"^\s*(\w+)", rest)})
+    not_outside, not_inside = scopes.blanked(source, items)
+    lines = [_header(pieces, draws)]
+    if clashes:
+        lines.append("namespace cell {} using namespace cell;")
+    lines += [piece.numbered(added[piece]) for piece in early]
+    lines += [f'#pragma push_macro("{name}")' for name in macros]
+    lines.append(cell.numbered(added[cell], not_outside))
+    lines += [f'#pragma pop_macro("{name}")' for name in macros]
+    lines += ['#line 1 "main"', "namespace cell { int main() {" if clashes else "int main() {"]
+    lines += [piece.numbered() for piece in reads.values() if piece not in early]
+    if steps and reads:
+        lines.append(probes.step(-1, -1, False, list(reads)))
+    lines += [cell.numbered(inside, not_inside), *(piece.numbered() for piece in writes)]
+    lines += [
+        '#line 1 "main"',
+        "return 0; } } int main() { return cell::main(); }" if clashes else "}",
     ]
-    outside, inside = list(_blank(source)), list(source)
-    for (start, end), directive in directives:
-        if re.match(r"\s*#\s*include", directive):
-            moved.append((start, end))
-        elif not re.match(r"\s*#\s*pragma", directive):
-            # #if and #define hold on both sides.
-            outside[start:end] = source[start:end] if "/*" not in source[start:end] else directive
-    for start, end in moved:
-        if source.count("/*", start, end) > source.count("*/", start, end):
-            end = source.rindex("/*", start, end)  # a comment that runs on stays where it is
-        outside[start:end], inside[start:end] = source[start:end], _blank(source[start:end])
-    return "".join(outside), "".join(inside)
+    return "\n".join(lines) + "\n"
 
 
-def _statements(code: str) -> Iterator[tuple[int, int, bool]]:
-    """The span of each outermost statement, and whether it may only stand at file scope."""
-    depth, start, is_function = 0, None, False
-    for at, char in enumerate(code):
-        if start is None:
-            if char.isspace():
-                continue
-            start, is_function = at, False
-        if char == "{" and depth == 0:
-            is_function = is_function or bool(_FUNCTION.match(code[start:at].rstrip()))
-        depth += (char in "({[") - (char in ")}]")
-        if depth or char not in ";}":
-            continue
-        head = code[start : at + 1]
-        if char == ";" or is_function or re.match(_CONTROL + r"|namespace\b|extern\b|\{", head):
-            yield start, at + 1, is_function or bool(_FILE_SCOPE_ONLY.match(head))
-            start = None
+def _at_file_scope(
+    source: Source, item: Item, space: str, functions: Collection[str], draws: bool
+) -> Iterator[Addition]:
+    is_wrapped = space and not _ONLY_GLOBAL.match(source.code, item.start)
+    if is_wrapped:
+        yield item.start, f"namespace {space} {{"
+    if item.is_missed:  # so that the compiler explains, and finds nothing else of that name
+        yield from ((item.start, _OUT_OF_REACH.format(n)) for n in item.names if n not in functions)
+    elif draws:
+        yield from probes.friendships(item.node)
+    if is_wrapped:
+        yield item.end, "}"

@@ -1,31 +1,26 @@
 """Run one program: start the host, build meanwhile, and watch until it ends."""
 
 import os
-import subprocess
 import tempfile
-import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import torch
-
-from . import foundation, process, tensors, toolchain
-from .build import build
+from . import failures, foundation, process, tensors, toolchain
+from .build import build, warnings
 from .cache import Cache
-from .errors import CompileError, RunError, Threw, ending, exception_message
-from .program import Piece, assemble
-
-MOST_OUTPUT = 2**22  # characters
-Echo = Callable[[str, str], None]  # "stdout" or "stderr", and the text
+from .errors import RunError, raise_if_disk_full
+from .program import Piece, Program, assemble
+from .watching import Listener, Watch
 
 
 @dataclass(frozen=True)
 class Result:
     stdout: str
     stderr: str
-    tensors: dict[str, torch.Tensor]
+    tensors: dict[str, Any]  # each output: a tensor, a dict of tensors or a number
+    warnings: Sequence[str] = ()  # the compiler's
 
 
 def run(
@@ -36,9 +31,9 @@ def run(
 ) -> Result:
     """Build and run a whole program, or bare statements, in the current directory.
 
-    In bare statements each input is a `torch::Tensor` of that name, and each output is read from
-    the variable of that name. `timeout` limits the run, not the build. Raises `CompileError` or
-    `RunError`.
+    In bare statements each input is a variable of that name: a `torchbook::State` for a module or
+    a state dict, and else a `torch::Tensor`. Each output is read from the variable of that name.
+    `timeout` limits the run, not the build. Raises `CompileError` or `RunError`.
     """
     if not isinstance(source, str):
         raise TypeError(f"source: expected C++ as a string, found {type(source).__name__}")
@@ -52,61 +47,59 @@ def execute(
     inputs: Mapping[str, Any] | None = None,
     outputs: Iterable[str] = (),
     timeout: float | None = 60,
-    echo: Echo = lambda stream, text: None,
+    listener: Listener | None = None,
     cwd: Path | None = None,
+    steps: bool = False,
 ) -> Result:
     if timeout is not None and not timeout > 0:
         raise ValueError(f"timeout: expected a positive number of seconds, found {timeout!r}")
     values = {name: tensors.as_input(name, value) for name, value in (inputs or {}).items()}
     wanted = list(dict.fromkeys(outputs))
-    program = assemble(cell, definitions, list(values), wanted)
-    tools, cache = toolchain.find(), Cache.configured()
+    states = [name for name, value in values.items() if isinstance(value, dict)]
+    program = assemble(cell, definitions, list(values), wanted, states, steps)
+    cache = Cache.configured()
+    try:
+        with tempfile.TemporaryDirectory(prefix="torchbook-") as folder:
+            watch = Watch(Path(folder), timeout, listener or Listener())
+            return _run(program, values.values(), wanted, watch, cache, cwd)
+    except OSError as error:
+        raise_if_disk_full(str(error), cache.folder)
+        raise
+
+
+def _run(
+    program: Program,
+    inputs: Iterable[tensors.Input],
+    outputs: list[str],
+    watch: Watch,
+    cache: Cache,
+    cwd: Path | None,
+) -> Result:
+    tools, exchange = toolchain.find(), watch.exchange
     base = foundation.prepare(tools, cache)
-    with tempfile.TemporaryDirectory(prefix="torchbook-") as folder:
-        exchange = Path(folder)
-        # The host reads from this pipe which file to run, and ends itself if the pipe closes.
-        theirs, ours = os.pipe()
-        with (
-            open(theirs, "rb"),
-            open(ours, "wb", buffering=0) as control,
-            process.child(
-                [str(base.host), str(theirs), folder], pass_fds=[theirs], cwd=cwd
-            ) as child,
-        ):
-            for index, tensor in enumerate(values.values()):
-                tensors.write(tensor, exchange / f"input{index}")
-            # While this builds, the host is loading libtorch, which takes about as long.
-            control.write(os.fsencode(build(program, tools, cache, base)) + b"\0")
-            stdout, stderr, stopped = _watch(child, timeout, echo)
-        if (exchange / "unloadable").exists():
-            raise CompileError((exchange / "unloadable").read_text("utf-8", "replace"))
-        if (exchange / "threw").exists() and not stopped:
-            what = (exchange / "threw").read_text("utf-8", "replace")
-            raise Threw(exception_message(what), stdout, stderr)
-        if stopped or child.returncode:
-            raise RunError(stopped or ending(child.returncode), stdout, stderr)
-        files = {name: exchange / f"output{index}" for index, name in enumerate(wanted)}
-        for name, file in files.items():
-            if not file.exists():
-                raise RunError(f"the program returned before {name!r} was read", stdout, stderr)
-        return Result(stdout, stderr, {name: tensors.read(file) for name, file in files.items()})
-
-
-def _watch(
-    child: subprocess.Popen[bytes], timeout: float | None, echo: Echo
-) -> tuple[str, str, str]:
-    """The program's stdout and stderr, and the reason if it has to be stopped."""
-    printed: dict[str, list[str]] = {"stdout": [], "stderr": []}
-    started, count, stopped = time.monotonic(), 0, ""
-    for stream, text in process.output(child):
-        printed[stream].append(text)
-        echo(stream, text)
-        count += len(text)
-        if count > MOST_OUTPUT:
-            stopped = f"the program was stopped after printing {MOST_OUTPUT // 2**20} MB"
-        elif timeout and time.monotonic() - started > timeout and child.returncode is None:
-            stopped = f"the program was stopped after {timeout:g} s, its timeout"
-        if stopped:
-            stopped += ". Does a loop never end?"
-            break
-    return "".join(printed["stdout"]), "".join(printed["stderr"]), stopped
+    # The host reads from this pipe which file to run, and ends itself if the pipe closes.
+    theirs, ours = os.pipe()
+    command = [str(base.host), str(theirs), str(exchange)]
+    with (
+        open(theirs, "rb"),
+        open(ours, "wb", buffering=0) as control,
+        process.child(command, pass_fds=[theirs], cwd=cwd) as child,
+    ):
+        for index, value in enumerate(inputs):
+            tensors.write(value, exchange / f"input{index}")
+        # While this builds, the host is loading libtorch, which takes about as long.
+        built = build(program, tools, cache, base)
+        control.write(os.fsencode(built) + b"\0")
+        warned = warnings(built, program)
+        watch.listener.warn(warned)
+        stdout, stderr, stopped = watch.until_end(child)
+    if stopped or child.returncode:
+        error = failures.explain(exchange / "failure", built, program, child.returncode, stopped)
+        if isinstance(error, RunError):
+            error.stdout, error.stderr = stdout, stderr
+        raise error
+    files = {name: exchange / f"output{index}" for index, name in enumerate(outputs)}
+    for name, file in files.items():
+        if not file.exists():
+            raise RunError(f"the program returned before {name!r} was read", stdout, stderr)
+    return Result(stdout, stderr, {n: tensors.read(file) for n, file in files.items()}, warned)

@@ -1,38 +1,62 @@
-"""Tensors between Python and the host: a line with the dtype and shape, then the raw bytes."""
+"""Values between Python and the host, in the format that `runtime/tensors.cpp` describes."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 
+Input = torch.Tensor | dict[str, torch.Tensor]
 
-def as_input(name: str, value: Any) -> torch.Tensor:
-    """A dense CPU tensor for a tensor, an array, a number or a list of numbers."""
+
+def as_input(name: str, value: Any) -> Input:
+    """A dict of dense CPU tensors for a module or a state dict, and one such tensor for a tensor,
+    an array, a number or a list of numbers."""
+    if isinstance(value, torch.nn.Module):
+        value = value.state_dict()
+    if not isinstance(value, Mapping):
+        return _as_tensor(f"input {name!r}", value)
+    for key in value:
+        if not isinstance(key, str):
+            raise TypeError(f"input {name!r}: a state dict's keys are strings, found {key!r}")
+    return {key: _as_tensor(f"input {name!r}, entry {key!r}", v) for key, v in value.items()}
+
+
+def _as_tensor(subject: str, value: Any) -> torch.Tensor:
     try:
         tensor = torch.as_tensor(value.copy() if isinstance(value, np.ndarray) else value)
     except (TypeError, ValueError, RuntimeError):
         raise TypeError(
-            f"input {name!r}: expected a tensor, an array or numbers, found {type(value).__name__}"
+            f"{subject}: expected a tensor, an array or numbers, found {type(value).__name__}"
         ) from None
     if tensor.layout != torch.strided or tensor.is_nested or tensor.is_quantized or tensor.is_meta:
-        raise TypeError(f"input {name!r}: only a dense tensor with values can pass to C++")
+        raise TypeError(f"{subject}: only a dense tensor with values can pass to C++")
     return tensor.detach().cpu()
 
 
-def write(tensor: torch.Tensor, path: Path) -> None:
-    flat = torch.empty(tensor.numel(), dtype=tensor.dtype)
-    flat.view(tensor.shape).copy_(tensor)
+def write(value: Input, path: Path) -> None:
     with path.open("wb") as file:
-        words = [str(tensor.dtype).removeprefix("torch."), *map(str, tensor.shape)]
-        file.write(" ".join(words).encode() + b"\n")
-        file.write(flat.view(torch.uint8).numpy().data)
+        file.write(b"state\n" if isinstance(value, dict) else b"tensor\n")
+        for key, tensor in value.items() if isinstance(value, dict) else [("", value)]:
+            flat = torch.empty(tensor.numel(), dtype=tensor.dtype)
+            flat.view(tensor.shape).copy_(tensor)
+            words = [str(tensor.dtype).removeprefix("torch."), len(key.encode()), *tensor.shape]
+            file.write(f"{' '.join(map(str, words))}\n{key}".encode())
+            file.write(flat.view(torch.uint8).numpy().data)
 
 
-def read(path: Path) -> torch.Tensor:
+def read(path: Path) -> Any:
+    """A tensor, a dict of tensors or a number."""
+    state = {}
     with path.open("rb") as file:
-        dtype, *shape = file.readline().decode().split()
-        tensor = torch.empty([int(size) for size in shape], dtype=getattr(torch, dtype))
-        if tensor.numel():
-            file.readinto(tensor.view(-1).view(torch.uint8).numpy().data)
-    return tensor
+        kind = file.readline().strip()
+        while line := file.readline():
+            dtype, length, *shape = line.decode().split()
+            tensor = torch.empty([int(size) for size in shape], dtype=getattr(torch, dtype))
+            state[file.read(int(length)).decode(errors="replace")] = tensor
+            if tensor.numel():
+                file.readinto(tensor.view(-1).view(torch.uint8).numpy().data)
+    if kind == b"state":
+        return state
+    return state[""].item() if kind == b"number" else state[""]

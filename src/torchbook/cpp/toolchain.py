@@ -76,7 +76,7 @@ def find() -> Toolchain:
     if os.name != "posix":
         raise NoCompiler("C++ cells need Linux or macOS. On Windows, run the book inside WSL.")
     if chosen := os.environ.get("CXX", "").strip():
-        toolchain = _try([chosen] if _which(chosen) else shlex.split(chosen))
+        toolchain = _try([chosen] if which(chosen) else shlex.split(chosen))
         if toolchain is None:
             raise NoCompiler(f"CXX is {chosen!r}, which is not a C++ compiler here. {_INSTALL}")
         return toolchain
@@ -89,13 +89,13 @@ def find() -> Toolchain:
     raise NoCompiler(f"C++ needs a compiler, and none was found. {_INSTALL}")
 
 
-def _which(name: str) -> str | None:
+def which(name: str) -> str | None:
     # A kernel is often started without activating its environment, so PATH may not list it.
     return shutil.which(name, path=str(Path(sys.prefix, "bin"))) or shutil.which(name)
 
 
 def _try(command: list[str]) -> Toolchain | None:
-    program = _which(command[0])
+    program = which(command[0])
     if program is None:
         return None
     settings = [f"{name}={os.environ.get(name, '')}" for name in _COMPILER_SETTINGS]
@@ -135,5 +135,6 @@ def _inspect(command: tuple[str, ...], *circumstances: str) -> Toolchain | None:
 
 
 def _stamp(path: Path) -> str:
+    """In whole seconds, which is all that a container's layers keep."""
     status = path.stat()
-    return f"{path.resolve()} {status.st_size} {status.st_mtime_ns}"
+    return f"{path.resolve()} {status.st_size} {int(status.st_mtime)}"

@@ -1,9 +1,10 @@
 """The drawing behind `tb.show`: names, then tensor objects, then memory."""
 
 from collections import Counter
+from dataclasses import dataclass, field
 from itertools import groupby
 
-from ..memory import Region
+from ..memory import Allocation
 from ..wording import and_more
 from . import svg
 from .holders import MOST_CELLS, Block, Name, View, gradient_targets
@@ -12,6 +13,14 @@ from .picture import AMBER, BLUE, GREEN, GREY, PINK, RED, SKY, VIOLET
 MOST_VIEWS, MOST_NAMES = 8, 4  # drawn for one block, and for one tensor object
 _COLOURS = (BLUE, GREEN, PINK, VIOLET, SKY)
 _GAP, _PAD, _PILL = 44, 12, 26
+
+
+@dataclass
+class Marks:
+    """What stands out: names, and blocks that were written, with the cells of a short one."""
+
+    names: set[str] = field(default_factory=set)
+    cells: dict[Allocation, set[int]] = field(default_factory=dict)
 
 
 def geometry(view: View, block: Block) -> str:
@@ -40,10 +49,8 @@ class Diagram:
     """In detail, each view has a lane under its memory that marks the elements it covers.
     Otherwise, as for modules, a tensor takes one line."""
 
-    def __init__(
-        self, blocks: list[Block], shared: set[Block], detail: bool, written: Region | None
-    ) -> None:
-        self.detail, self.written = detail, written
+    def __init__(self, blocks: list[Block], shared: set[Block], detail: bool, marks: Marks) -> None:
+        self.detail, self.marks = detail, marks
         self.views = [view for block in blocks for view in block.views[:MOST_VIEWS]]
         names = [name for view in self.views for name in view.names[:MOST_NAMES]]
         owners = [view.names[0] for view in self.views] if detail else names
@@ -115,6 +122,9 @@ class Diagram:
             y += 18
         colour = AMBER if shared else GREY
         self.shapes.append(svg.box(self.memory_x, top, self.memory_width, y - top, colour, 0.08))
+        has_cells = self.detail and block.length <= MOST_CELLS
+        if block.allocation in self.marks.cells and not has_cells:
+            self.shapes.append(svg.box(self.memory_x, top, self.memory_width, y - top, RED, 0.2, 2))
         self._caption(number, block, shared, top + 15 if self.detail or lanes else (top + y) / 2)
         covers = {view: block.covered(view.region) for view in views} if lanes else {}
         if self.detail:
@@ -146,9 +156,9 @@ class Diagram:
         for view, cells in covers.items():
             holders.update({at: len(view.names) for at, cell in enumerate(cells) if cell})
         values = block.values(MOST_CELLS)
-        written = block.covered(self.written) if self.written else []
+        written = self.marks.cells.get(block.allocation, set())
         for at in range(block.length):
-            x, is_written = left + at * self.cell, bool(written) and written[at]
+            x, is_written = left + at * self.cell, at in written
             is_shared = holders[at] > 1 if covers else shared
             colour, fill = (RED, 0.45) if is_written else (AMBER, 0.3) if is_shared else (GREY, 0.1)
             self.shapes.append(svg.box(x + 1, y, self.cell - 2, 28, colour, fill, 1 + is_written))
@@ -181,6 +191,10 @@ class Diagram:
             svg.label(self.names_right - width / 2, y, _clip(name), anchor="middle"),
             svg.arrow(self.names_right, y, self.card_x, card_y, colour),
         ]
+        if name in self.marks.names:
+            self.shapes.append(
+                svg.box(self.names_right - width, y - 10.5, width, 21, RED, 0, 2, 10.5)
+            )
 
     def _lane(self, view: View, block: Block, cells: list[bool], colour: str) -> None:
         left, y, width = self.memory_x + _PAD, self.centres[view], self._strip_width(block)

@@ -8,7 +8,7 @@ from typing import Any
 from ..memory import Array, regions, relation
 from ..memory.ties import overlaps
 from ..wording import and_more, first_lines
-from .diagram import MOST_NAMES, MOST_VIEWS, Diagram, autograd, geometry, runs
+from .diagram import MOST_NAMES, MOST_VIEWS, Diagram, Marks, autograd, geometry, runs
 from .holders import MOST_CELLS, Block, View, blocks
 from .picture import Picture, paragraph, stack
 
@@ -35,8 +35,10 @@ def show(**named: Any) -> Picture:
     return draw(named)
 
 
-def draw(named: Mapping[str, Any], written: Array | None = None) -> Picture:
-    """`show`, with the cells of the view `written` marked."""
+def draw(
+    named: Mapping[str, Any], written: Array | None = None, marks: Marks | None = None
+) -> Picture:
+    """`show`, with the cells of the view `written` marked, or else with `marks`."""
     if not named:
         raise TypeError("show needs something to draw, by name: tb.show(x=x)")
     everything = blocks(named)
@@ -53,7 +55,12 @@ def draw(named: Mapping[str, Any], written: Array | None = None) -> Picture:
         sentences = ["No memory is shared."]
     if len(drawn) < len(everything):
         sentences.append(f"{len(drawn)} of the {len(everything):,} blocks of memory are drawn.")
-    diagram = Diagram(drawn, shared, detail, None if written is None else regions(written)[0])
+    marks = marks or Marks()
+    if written is not None:
+        for block in drawn:
+            if cells := {at for at, on in enumerate(block.covered(regions(written)[0])) if on}:
+                marks.cells[block.allocation] = cells
+    diagram = Diagram(drawn, shared, detail, marks)
     text = "\n".join(
         line
         for number, block in enumerate(drawn, 1)

@@ -6,4 +6,5 @@
 #include <torchbook/checkpoints.h>
 #include <torchbook/cloning.h>
 #include <torchbook/parameters.h>
+#include <torchbook/relation.h>
 #include <torchbook/sampler.h>
