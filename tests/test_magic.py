@@ -13,11 +13,16 @@ class Kernel:
 
     def run(self, cell, on_output=lambda: None):
         """Whether the cell succeeded, and all that it showed."""
-        shown = []
+        shown, boxes = [], {}
 
         def collect(message):
             content = message["content"]
-            if text := content.get("text") or content.get("data", {}).get("text/plain"):
+            if box := content.get("transient", {}).get("display_id"):
+                if box not in boxes:
+                    boxes[box] = len(shown)
+                    shown.append("")
+                shown[boxes[box]] = content["data"]["text/plain"] + "\n"
+            elif text := content.get("text") or content.get("data", {}).get("text/plain"):
                 shown.append(text)
                 on_output()
             shown.append("\n".join(content.get("traceback", [])))

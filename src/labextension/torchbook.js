@@ -1,6 +1,7 @@
 // What Torchbook adds to JupyterLab. This needs no bundler: it is itself the container that
 // JupyterLab loads.
 (() => {
+  const CPP_CELL = /^([ \t]*((#|\/\/).*)?\n)*[ \t]*%%cpp(\s|$)/; // comments may stand above it
   const CPP = "text/x-c++src";
   const WIDGET = "application/vnd.jupyter.widget-view+json";
   const KERNEL_GONE = ["restarting", "autorestarting", "dead", "disconnected"];
@@ -11,7 +12,7 @@
   // As Python, `#include` would look like a comment.
   function colourCpp(panel) {
     for (const cell of codeCells(panel)) {
-      if (/^\s*%%cpp(\s|$)/.test(cell.sharedModel.getSource())) cell.mimeType = CPP;
+      if (CPP_CELL.test(cell.sharedModel.getSource())) cell.mimeType = CPP;
       else if (cell.mimeType === CPP) cell.mimeType = panel.content.codeMimetype;
     }
   }
