@@ -96,3 +96,79 @@ def test_with_no_compiler_a_cell_says_what_to_install_and_does_not_stop_run_all(
             assert ok and "apt install g++" in shown
     finally:
         kernel.run("os.environ.clear(); os.environ.update(before)")
+
+
+def test_comments_may_stand_above_the_magic_and_count_as_lines(kernel):
+    ok, shown = kernel.run("# a remark\n\n// another\n%%cpp\noops;")
+    assert not ok and shown.startswith("CompileError: line 5:")
+
+
+def test_long_output_keeps_its_start_its_end_and_stderr(kernel):
+    ok, shown = kernel.run(
+        '%%cpp\nfor (int i = 0; i < 9000; ++i) std::cout << i << "\\n";\nstd::cerr << "careful";'
+    )
+    numbers = [int(line) for line in shown.replace("careful", "").split("\n") if line.isdigit()]
+    assert ok and "careful" in shown and numbers[:2] == [0, 1] and numbers[-1] == 8999
+    assert f"[{9000 - len(numbers):,} lines are left out]" in shown
+
+
+def test_a_counter_that_rewrites_its_line_runs_to_its_end(kernel):
+    counts = "for (int i = 0; i <= 9000; ++i) std::cout << \"\\r\" + std::string(999, ' ') << i;"
+    ok, shown = kernel.run(f"%%cpp\n{counts}")
+    assert ok and shown.endswith(" 9000") and "left out" not in shown
+
+
+def headings(shown):
+    return [re.sub(r"Step \d+ of \d+, ", "", x) for x in shown.splitlines() if x.startswith("Step")]
+
+
+PYTHON_STEPS = """%%steps
+view = start[:2]
+for at in range(2):
+    start[2 * at] = 7
+view = view.clone()
+view.data = start
+view.view(5)"""
+CPP_STEPS = """%%cpp --steps -i start
+auto view = start.slice(0, 0, 2);
+for (int at = 0; at < 2; ++at)
+  start[2 * at] = 7;
+view = view.clone();
+view.set_data(start);
+view.view(5);"""
+
+
+def test_both_languages_step_alike_and_keep_the_steps_before_a_failure(kernel):
+    kernel.run("start = torch.zeros(3); view = torch.ones(9)")
+    (cpp_ok, cpp), (python_ok, python) = kernel.run(CPP_STEPS), kernel.run(PYTHON_STEPS)
+    assert not cpp_ok and not python_ok and "view.view(5)" in python
+    cpp_pictures, python_pictures = (re.findall(r"block \d.*|.* -> T.*", s) for s in (cpp, python))
+    assert cpp_pictures == python_pictures and "RunError: line 7" in cpp
+    assert headings(cpp) == [
+        "before the first line.",
+        "after line 2. New: `view`.",
+        "after line 4. Values written: `start`, `view`.",
+        "after line 4. Values written: `start`.",
+        "after line 5. Now another tensor object: `view`.",
+        "after line 6. The same object, over other elements: `view`.",
+    ]
+    assert kernel.run("start.tolist()") == (True, "[7.0, 0.0, 7.0]")
+
+
+@pytest.mark.parametrize(
+    "cell",
+    [
+        "%%steps\nx = torch.zeros(5000)\nfor _ in range(99): x[-1] += 1\nx[-1].item()",
+        "%%cpp --steps\nauto x = torch::zeros(5000);\nfor (int i = 0; i < 99; ++i) x[-1] += 1;\n"
+        "x[-1].item<float>()",
+    ],
+)
+def test_a_long_loop_runs_whole_and_shows_its_first_passes_and_its_end(kernel, cell):
+    ok, shown = kernel.run(cell)
+    assert ok and re.search(r"99(\.0$|\nStep 1)", shown) and len(headings(shown)) == 43
+    assert "left out before this step. Values written: `x`." in headings(shown)[-2]
+
+
+def test_a_step_tells_a_member_from_what_was_registered(kernel):
+    cell = "%%cpp --steps\ntorch::nn::Linear a(1, 1);\na->bias = torch::ones(1);"
+    assert headings(kernel.run(cell)[1])[1].endswith("another tensor object: `a.bias (member)`.")

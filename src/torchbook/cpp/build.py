@@ -14,7 +14,7 @@ from .program import Program
 from .toolchain import INCLUDE, Toolchain
 
 _EXPORTS = foundation.RUNTIME / "exports.map"
-_STALE = re.compile(r"error: .*(module file|AST file|precompiled header|PCH file|\.pcm|\.gch)")
+_STALE = re.compile(r"error: .*prelude\.(pcm|h\.gch)\b")
 # The three that are left out would be noise in a short experiment.
 _WARNINGS = ["-Wall", "-Wno-sign-compare", "-Wno-unused-function", "-Wno-unused-local-typedefs"]
 

@@ -10,13 +10,13 @@ from typing import Any
 from IPython import get_ipython
 from IPython.display import display
 
-from ..display.picture import MONO, RED, Picture
+from ..display.picture import MONO, RED, Picture, paragraph, stack
 from ..display.stepper import Stepper
 from .facts import Facts
 from .watching import Listener, without_overwritten
 
-_PRINTED_LINES, _PRINTED_CHARACTERS = 40, 4000
-_BOXED_LINES, _BOXED_CHARACTERS = 460, 46_000
+_PRINTED_LINES, _PRINTED_CHARACTERS = 24, 3000
+_BOXED_LINES, _BOXED_CHARACTERS = 476, 47_000
 _MOST_WARNINGS = 5
 
 
@@ -90,15 +90,14 @@ class _Stream:
         return text[size:]
 
     def _picture(self) -> Picture:
-        gap = f"[{self.left_out:,} lines are left out]\n" if self.left_out else "[...]\n"
-        text = (gap if self.is_cut else "") + self.rest.replace("\r", "").rstrip("\n")
+        text = self.rest.replace("\r", "").rstrip("\n")
         tint = RED if self.name == "stderr" else "#888888"
         # A reversed column starts scrolled to its end.
         outer = (
-            "display:flex;flex-direction:column-reverse;max-height:16em;overflow:auto;"
+            "display:flex;flex-direction:column-reverse;max-height:14em;overflow:auto;"
             f"border:1px solid {tint}66;background:{tint}14;padding:4px 8px"
         )
-        inner = f"margin:0;flex:none;font-family:{MONO};white-space:pre-wrap;background:none"
-        return Picture(
-            f'<div style="{outer}"><pre style="{inner}">{escape(text)}</pre></div>', text
-        )
+        inner = f"margin:0;flex:none;font:13px/1.3 {MONO};white-space:pre-wrap;background:none"
+        box = Picture(f'<div style="{outer}"><pre style="{inner}">{escape(text)}</pre></div>', text)
+        gap = f"[{self.left_out:,} lines are left out]" if self.left_out else "[text is left out]"
+        return stack(paragraph(gap), box) if self.is_cut else box

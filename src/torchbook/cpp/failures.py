@@ -47,7 +47,11 @@ def explain(report: Path, cell: Path, program: Program, status: int, stopped: st
         return RunError("\n".join(lines))
     if kind == "null":
         cause = "it used a null pointer, such as a std::shared_ptr or a module holder that is empty"
-        cause = _EMPTY_HOLDER if re.search(r"ModuleHolder<.*>::operator\(\)", functions) else cause
+        # A fault in reading the holder's own pointer means that the holder is in a null object.
+        if re.search(r"ModuleHolder<.*>::operator\(\)", functions) and not functions.startswith(
+            "std::"
+        ):
+            cause = _EMPTY_HOLDER
         return RunError(_located(f"the program crashed (SIGSEGV): {cause}", places))
     return RunError(_located(_ending(status), places))
 

@@ -86,6 +86,8 @@ class Steps:
             return
         if declares_variables(self.source, node, names):
             self._declare(node, names)
+        if node.children and node.children[-1].is_missing:
+            return  # a macro that opens a block, such as a loop
         is_simple = node.type not in ("compound_statement", *_WITH_BODIES)
         end = len(self.source.code[: node.end_byte].rstrip())
         if (is_simple or not is_nested) and self.source.of(node).strip(" ;"):

@@ -100,13 +100,14 @@ def choose(source: Source, cell: list[Item], inputs: Collection[str]) -> set[str
     macros = " ".join(d.rest for d in source.directives if d.word == "define")
     needed, below_moves, keeps_order = set[str](), False, False
     for item in reversed(cell):
+        is_needed = bool(needed.intersection(item.names))
         if item.kind is Kind.VARIABLE:
-            is_needed = bool(needed.intersection(item.names))
             item.moves = item.can_move and (is_needed or (keeps_order and not item.is_timeless))
             item.is_missed = is_needed and not item.moves
             keeps_order = keeps_order or (item.moves and not item.is_timeless)
         elif item.kind is Kind.TYPE:
-            item.moves = item.can_move and (below_moves or _cannot_be_local(item.node))
+            would_move = below_moves or _cannot_be_local(item.node)
+            item.moves = is_needed or (item.can_move and would_move)
         else:
             item.moves = item.kind is Kind.FILE_SCOPE
         if item.moves:

@@ -5,6 +5,7 @@ sheet and the drawings from a notebook that it does not trust, which leaves ever
 """
 
 import ctypes
+import re
 import zlib
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping
@@ -27,7 +28,7 @@ _STYLE = f"""<style>
   grid-template-columns:150px repeat(var(--steps),minmax(0,28px)) minmax(0,1fr) }}
 .tb-steps > label {{ display:block !important; grid-row:1; margin:0; cursor:pointer;
   user-select:none; font:12px/26px {MONO}; text-align:center }}
-.tb-steps > label:first-of-type {{ grid-column:2 }}
+.tb-steps::before {{ content:""; grid-area:1/1 }}
 .tb-steps input {{ position:absolute; opacity:0; pointer-events:none }}
 .tb-steps label > i {{ display:block; margin-right:2px; overflow:hidden; font-style:normal;
   border-radius:5px; background:#8882 }}
@@ -94,12 +95,13 @@ class Stepper:
                 now = _Held(identity, layout, checksum, cells)
                 for name in map(str, view.names):
                     self._held[name] = now
-                    was = before.get(name)
+                    was = before.get(name) or before.get(_plain(name))
                     if lines and (words := _change(was, now, view, block, marks)):
                         changed[words].append(name)
                     if lines and (was is None or was[:2] != now[:2]):
                         marks.names.add(name)
-        changed["Gone"] = [name for name in before if name not in self._held]
+        remaining = set(map(_plain, self._held))
+        changed["Gone"] = [name for name in before if _plain(name) not in remaining]
         changes = [f"{words}: {_listed(names)}." for words, names in changed.items() if names]
         if skipped:
             changes.insert(0, "Some passes of a loop are left out before this step.")
@@ -135,8 +137,9 @@ class Stepper:
             )
         # Radio buttons are grouped within their form, so any number of steppers can share a page.
         style = f"--steps:{len(self.steps)};max-height:40em;overflow:auto"
-        form = f'<form class="tb-steps" autocomplete="off" style="{style}">{"".join(html)}</form>'
-        return Picture(_STYLE + form, "\n".join(text))
+        keys = 'data-lm-suppress-shortcuts="true"'  # JupyterLab would take the arrow keys
+        opening = f'<form class="tb-steps" autocomplete="off" {keys} style="{style}">'
+        return Picture(f"{_STYLE}{opening}{''.join(html)}</form>", "\n".join(text))
 
     def _listing(self, marked: range) -> str:
         """The cell, or as much of a long one as lies around the marked lines."""
@@ -176,6 +179,11 @@ def _change(before: _Held | None, now: _Held, view: View, block: Block, marks: M
         return _WRITTEN if view.count == block.length else "Written somewhere in the block of"
     covered = block.covered(view.region)
     return _WRITTEN if any(covered[at] for at in written) else ""
+
+
+def _plain(name: str) -> str:
+    """Without the remark that a C++ name can gain in a step."""
+    return re.sub(r" \((member|registered|unregistered|memory freed)\)", "", name)
 
 
 def _listed(names: list[str]) -> str:
