@@ -74,7 +74,7 @@ class CppMagics(Magics):
         return stepping.run(cell, self.shell)
 
 
-def _magic_first(lines: list[str]) -> list[str]:
+def magic_first(lines: list[str]) -> list[str]:
     """Let comments stand above `%%cpp` and `%%steps`. They become empty lines below it."""
     at = next((at for at, line in enumerate(lines) if not re.match(r"\s*(#|//|$)", line)), 0)
     is_ours = at and re.match(r"%%(cpp|steps)\b", lines[at])
@@ -85,4 +85,5 @@ def _magic_first(lines: list[str]) -> list[str]:
 
 def register(shell: Any) -> None:
     shell.register_magics(CppMagics)
-    shell.input_transformers_cleanup.insert(0, _magic_first)
+    if magic_first not in shell.input_transformers_cleanup:  # each part loads the extension
+        shell.input_transformers_cleanup.insert(0, magic_first)

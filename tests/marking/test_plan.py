@@ -1,6 +1,7 @@
 """Which cells the marker runs."""
 
 import pytest
+from handed_in import COPIES, Submission
 
 from torchbook import lessons
 from torchbook.marking import plan, submission
@@ -15,6 +16,13 @@ RUN = [
     "%%cpp --use f -i x -o y\nauto y = x;",
     '%%cpp\ntorch::save(torch::ones(1), "scratch/a.pt");',
 ]
+
+
+def test_a_comment_may_stand_above_a_cpp_answer(tmp_path):
+    work = Submission(COPIES).insert("# my second try\n%%cpp --check with_row\nint x;")
+    cells = submission.code_cells(work.save(tmp_path))
+    step = plan.plan(cells, lessons.all_lessons()[1])[-1]
+    assert step.in_cpp and step.source.startswith("%%cpp") and step.exercises[0].id == "with_row"
 
 
 @pytest.mark.parametrize("lesson", lessons.all_lessons(), ids=lambda lesson: lesson.notebook)

@@ -11,6 +11,7 @@ import nbformat
 
 from .. import lessons
 from ..lessons import Lesson
+from ..magic import magic_first
 from ..practice.exercise import Exercise
 from ..practice.progress import FOLDER
 from ..workbook import book
@@ -114,6 +115,7 @@ def code_cells(path: Path) -> list[Cell]:
         source, nbgrader = cell.get("source", ""), cell.get("metadata", {}).get("nbgrader", {})
         is_test = nbgrader.get("grade") and not nbgrader.get("solution")
         if cell.get("cell_type") == "code" and not is_test:
+            source = "".join(magic_first(source.splitlines(keepends=True)))  # as a kernel does
             ids = [str(cell.get("id")), str(nbgrader.get("grade_id"))]
             labels = [id.removeprefix("exercise-") for id in ids if id.startswith("exercise-")]
             labels += re.findall(_PYTHON_CHECK, source, re.M) + re.findall(_CPP_CHECK, source)

@@ -42,7 +42,7 @@ def advice(name: str, exercise: str = "") -> str:
     if provider is None:
         return ""
     opening = provider.source.partition("\n")[0]
-    if book.is_set_up(provider.source):
+    if opening.startswith("# Set-up"):
         which = f'the cell "{opening.removeprefix("# ")}"'
     else:
         which = f"the cell above that begins `{opening}`"
