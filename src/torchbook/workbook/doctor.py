@@ -4,36 +4,60 @@ import importlib.metadata
 import sys
 from collections.abc import Callable
 
+from packaging.requirements import Requirement
+from packaging.version import Version
+
 from .book import WorkbookError
 
-_PACKAGES = ("torch", "numpy", "matplotlib", "jupyterlab", "ipywidgets", "gymnasium", "safetensors")
+NEWEST_TESTED_TORCH = "2.16"  # by `make test-versions`
 
 
 def examine(report: Callable[[str], None] = print) -> bool:
     """Check each part in turn, building the C++ cache on the way. True if all is well."""
-    parts = [("packages", _packages), ("compiler", _compiler), ("cache", _cache), ("C++", _cell)]
-    for name, check in parts:
+
+    def passes(name: str, check: Callable[[], str]) -> bool:
         try:
             report(f"ok       {name}: {check()}")
         except Exception as error:
             report(f"PROBLEM  {name}: {error}")
-            if check is not _packages:
-                report("The Python parts of every lesson run without C++.")
             return False
-    return True
+        return True
+
+    has_packages = passes("packages", _packages)
+    if (torch := _installed("torch")) and torch.release[:2] > Version(NEWEST_TESTED_TORCH).release:
+        report(
+            f"warning  torch {torch} is newer than any that Torchbook was tested with. If a cell "
+            f'fails, run: pip install "torch=={NEWEST_TESTED_TORCH}.*"'
+        )
+    can_build = all([passes("compiler", _compiler), passes("cache", _cache)])
+    has_cpp = can_build and passes("C++", _cell)
+    if has_packages and not has_cpp:
+        report("The Python parts of every lesson run without C++.")
+    return has_packages and has_cpp
 
 
 def _packages() -> str:
-    for name in _PACKAGES:
-        try:
-            importlib.metadata.version(name)
-        except importlib.metadata.PackageNotFoundError:
-            raise WorkbookError(f"{name} is missing. Install it with: pip install {name}") from None
+    """Against the bounds in `pyproject.toml`. A build such as 2.13.0a0+git1234 counts as 2.13.0."""
+    unmet = {}
+    for wanted in map(Requirement, importlib.metadata.requires("torchbook") or []):
+        if wanted.marker is None or wanted.marker.evaluate({"extra": ""}):
+            found = _installed(wanted.name)
+            if found is None or found.base_version not in wanted.specifier:
+                unmet[f'"{wanted.name}{wanted.specifier}"'] = (
+                    f"{wanted.name} is {found or 'missing'}"
+                )
+    if unmet:
+        raise WorkbookError(f"{', '.join(unmet.values())}. Run: pip install {' '.join(unmet)}")
     import torch
 
-    if torch.__version__ < "2.13":
-        raise WorkbookError(f"torch is {torch.__version__}. Run: pip install 'torch>=2.13'")
     return f"torch {torch.__version__} on Python {sys.version.split()[0]}"
+
+
+def _installed(name: str) -> Version | None:
+    try:
+        return Version(importlib.metadata.version(name))
+    except importlib.metadata.PackageNotFoundError:
+        return None
 
 
 def _compiler() -> str:
