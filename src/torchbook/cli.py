@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import io
 import os
 import sys
 from collections.abc import Sequence
@@ -21,6 +22,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         ours = 1 if len(arguments) == 1 or arguments[1].startswith("-") else 2
         arguments, for_jupyter = arguments[:ours], arguments[ours:]
     options = _parser().parse_args(arguments, argparse.Namespace(for_jupyter=for_jupyter))
+    if isinstance(sys.stdout, io.TextIOWrapper):  # into a file, Windows would write a code page
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         return options.run(options)
     except (book.WorkbookError, OSError) as error:

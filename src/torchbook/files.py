@@ -7,9 +7,9 @@ free was left by a killed writer, and the next writer removes it. The C++ librar
 
 import os
 import re
+import secrets
 import shutil
 import sys
-import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -48,19 +48,22 @@ def replacing(target: Path) -> Iterator[Path]:
 
 @contextmanager
 def draft_folder(parent: Path) -> Iterator[Path]:
-    """Remove the stale drafts in `parent`, and yield a private folder there for this block."""
+    """Remove the stale drafts in `parent`, and yield a new folder there for this block."""
     for entry in _entries(parent, _DRAFT):
         with suppress(OSError):  # it is live, gone or someone else's
             _remove_if_stale(entry)
-    with (
-        tempfile.TemporaryDirectory("", DRAFT_PREFIX, parent, ignore_cleanup_errors=True) as name,
-        open(Path(name, "unlocked"), "wb") as lock,
-    ):
-        # It gets its name only once it is held. On a file system without locks, it never does.
-        with suppress(OSError):
-            _hold(lock)
-            os.rename(lock.name, Path(name, "lock"))
-        yield Path(name)
+    folder = parent.absolute() / f"{DRAFT_PREFIX}{secrets.token_hex(4)}"
+    # On Windows, a file from a private folder would stay private after it is moved out.
+    folder.mkdir(0o777 if sys.platform == "win32" else 0o700)
+    try:
+        with open(folder / "unlocked", "wb") as lock:
+            # It gets its name only once it is held. On a file system without locks, it never does.
+            with suppress(OSError):
+                _hold(lock)
+                os.rename(lock.name, folder / "lock")
+            yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def _hold(lock: IO[bytes]) -> None:

@@ -14,6 +14,7 @@ from ..wording import listed
 from ..workbook.book import WorkbookError
 
 RECORD = ".torchbook-export.json"
+_FOLDER_VIEWS = (".DS_Store", "Thumbs.db", "desktop.ini")  # Finder and Explorer write these unasked
 
 
 @contextmanager
@@ -74,7 +75,7 @@ def _files(folder: Path) -> list[str]:
     for entry in _entries(folder):
         if entry.is_dir() and not entry.is_symlink():
             names += [f"{entry.name}/{name}" for name in _files(entry)]
-        else:
+        elif entry.name not in _FOLDER_VIEWS:
             names.append(entry.name)
     return names
 

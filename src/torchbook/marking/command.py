@@ -68,7 +68,9 @@ def check(paths: Sequence[Path], settings: Settings) -> list[Mark]:
     pile = [notebook for own in learners.values() for notebook in own]
     _say(f"Marking {counted(len(pile), 'notebook')}.")
     try:
-        asyncio.run(_mark_all(pile, settings, _cpp_trouble(pile)))
+        # ZeroMQ cannot use the event loop that is Windows' default.
+        with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+            runner.run(_mark_all(pile, settings, _cpp_trouble(pile)))
     except (asyncio.CancelledError, KeyboardInterrupt):
         raise Stopped(_gathered(learners, paths)) from None
     if not any(notebook.marks for notebook in pile):

@@ -17,7 +17,8 @@ from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode, v4
 
 _MARK = "TORCHBOOK_KERNEL"  # in the environment of a kernel, and so of all that it starts
-_LONGEST_SOCKET_FOLDER = 80  # a Unix socket's path has about 100 bytes
+# A Unix socket's path has 103 bytes on a Mac, and a DataLoader adds 34 to the temporary folder's.
+_LONGEST_SOCKET_FOLDER = 69
 
 
 class Lost(Exception):
@@ -38,7 +39,8 @@ class Kernel:
         self.cwd, self.folder = cwd, Path(tempfile.mkdtemp(dir=private))
         self.started = time.time()
         self.reply: dict[str, Any] = {}
-        local = os.name == "posix" and len(os.fsencode(self.folder)) < _LONGEST_SOCKET_FOLDER
+        self.is_short = len(os.fsencode(private)) <= _LONGEST_SOCKET_FOLDER
+        local = os.name == "posix" and self.is_short
         self.manager = AsyncKernelManager(
             kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
             connection_file=str(self.folder / "kernel.json"),
@@ -56,7 +58,9 @@ class Kernel:
     async def start(self) -> None:
         folder = str(self.folder)
         environment = {"OMP_NUM_THREADS": "1", **os.environ}
-        environment |= {_MARK: folder, "TMPDIR": folder, "IPYTHONDIR": folder}
+        environment |= {_MARK: folder, "IPYTHONDIR": folder}
+        if self.is_short:
+            environment["TMPDIR"] = str(self.folder.parent)
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
         self.client.reset_execution_trackers()
         await self.client.async_start_new_kernel(cwd=str(self.cwd), env=environment, **quiet)
@@ -87,7 +91,7 @@ class Kernel:
     def _kill_descendants(self) -> None:
         """By their mark, since one that has left the kernel's session has no other tie to it."""
         for pid in psutil.pids():
-            with suppress(psutil.Error):
+            with suppress(psutil.Error, OSError):
                 process = psutil.Process(pid)
                 is_new = process.create_time() > self.started - 60
                 if is_new and process.environ().get(_MARK) == str(self.folder):

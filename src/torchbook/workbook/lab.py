@@ -1,6 +1,7 @@
 """`torchbook lab`: open JupyterLab on a workbook, where the learner left off."""
 
 import os
+import signal
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -38,6 +39,8 @@ def start(folder: Path, notebook: str, options: Sequence[str]) -> NoReturn:
     # The C++ cache is built meanwhile. A cell that needs it sooner waits, and shows the progress.
     subprocess.Popen([sys.executable, "-m", "torchbook", "doctor"], stdin=subprocess.DEVNULL)
     if sys.platform == "win32":  # where exec would give the prompt back while the server runs
+        # Ctrl-C reaches Jupyter too. Left to Python, it would kill Jupyter before its kernels end.
+        signal.signal(signal.SIGINT, lambda *_: None)
         sys.exit(subprocess.call(command))
     os.execv(sys.executable, command)
 

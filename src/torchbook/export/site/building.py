@@ -2,6 +2,7 @@
 
 import importlib.util
 import json
+import os
 import re
 import shutil
 import subprocess
@@ -39,7 +40,7 @@ def export(out: Path) -> None:
         _write_sources(source)
         command = [sys.executable, "-m", "sphinx", "-q", "--no-color", "-d", f"{work}/trees"]
         built = subprocess.run([*command, source, draft], capture_output=True, text=True)
-        said = built.stderr.replace(f"{source}/", "")
+        said = built.stderr.replace(f"{source}{os.sep}", "")
         if built.returncode:
             raise book.WorkbookError(f"Sphinx could not build the site:\n{said[-3000:]}")
         sys.stderr.write(said)
