@@ -7,10 +7,20 @@ import pytest
 from hypothesis import settings
 
 from torchbook import cpp
+from torchbook.cpp import foundation
 from torchbook.practice import progress
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--python-only", action="store_true", help="skip a test that builds C++")
+
+
+def pytest_configure(config):
+    if config.getoption("--python-only"):
+        foundation.prepare = lambda *arguments: pytest.skip("it builds C++")
 
 
 @pytest.fixture
