@@ -90,14 +90,15 @@ def binary_table(folder: Path) -> None:
         "`tb.load_state`, `.pt`": partial(python, tb.load_state, pt),
         "`tb.load_state`, safetensors": partial(python, tb.load_state, safe),
     }
-    print("| File | Reader | Seconds | Time / plain read | Peak / file |")
-    print("|---|---|---:|---:|---:|")
+    print("| File | Reader | Seconds | Time / plain read | Time / `torch.load` | Peak / file |")
+    print("|---|---|---:|---:|---:|---:|")
     for label, tensors, values in FILES:
         in_child(write_files, [pt, safe], tensors, values)
         results, size = best_of_each(cases), pt.stat().st_size
         for name, (seconds, peak) in results.items():
             ratio = seconds / results["One plain read"][0]
-            row = f"{name} | {seconds:.3f} | {ratio:.2f} | {peak / size:.2f}"
+            to_peer = seconds / results["`torch.load`"][0]
+            row = f"{name} | {seconds:.3f} | {ratio:.2f} | {to_peer:.2f} | {peak / size:.2f}"
             print(f"| {label}, {tensors:,} tensors | {row} |")
 
 

@@ -5,6 +5,7 @@
 #include <random>
 #include <sstream>
 
+#include "document.h"
 #include "json.cpp"
 #include "loading.cpp"
 #include "pt.cpp"
@@ -43,11 +44,29 @@ void touch(const Loaded& tensor) {
   byte = tensor.block->data()[(last + 1) * width - 1];
 }
 
+/// What a Checkpoint does with the file. Whatever it writes must be a pickle that can be read.
+void edit_and_write() {
+  std::string written;
+  try {
+    Document document("input");
+    document.set("nets.0.steps", [](Values& values, const Pickled*) { return values.of(1.5); });
+    written = Pickler(*document.value).data;
+  } catch (const Unusable& error) {
+    return require_unicode(error.what());
+  } catch (const c10::Error&) {
+    return;
+  }
+  Budget budget(UINT32_MAX);
+  Pickle(written, budget).read_next();
+}
+
 /// The file that is being read stays in the current folder, as "input", if the process dies.
 bool loads(std::string_view content, const std::string& key) {
   std::filesystem::remove("input");
   const bool bare = content.starts_with("\x80") && !content.starts_with("\x80\x02\x8a");
-  std::ofstream("input", std::ios::binary) << (bare ? archive_around(content) : std::string(content));
+  std::ofstream("input", std::ios::binary)
+      << (bare ? archive_around(content) : std::string(content));
+  edit_and_write();
   try {
     for (const Loaded& tensor : read_any("input", key)) touch(tensor);
     return true;

@@ -187,6 +187,17 @@ int main() {
     TORCH_CHECK(sampler.epoch() == 0 && rest(sampler).size() == 11);
   });
 
+  run("starts in mid-epoch", [] {
+    EpochSampler whole(11, 2, 1), sampler(11, 2, 1);
+    whole.set_epoch(3);
+    const Indices order = rest(whole);
+    auto loader = load_with(sampler, DataLoaderOptions(2).workers(2));
+    sampler.set_epoch(3, 4);
+    sampler.set_epoch(3);
+    TORCH_CHECK(sampler.position() == 4 && pass(loader) == Indices(order.begin() + 4, order.end()));
+    TORCH_CHECK(sampler.position() == 6 && pass(loader) == order);
+  });
+  run("position too large", [] { EpochSampler(8, 2).set_epoch(0, 5); });
   run("zero replicas", [] { EpochSampler(8, 0); });
   run("rank too large", [] { EpochSampler(8, 2, 2); });
   run("negative rank", [] { EpochSampler(8, 2, static_cast<size_t>(-1)); });

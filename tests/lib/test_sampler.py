@@ -46,6 +46,7 @@ def outcomes():
 
 
 ERRORS = {
+    "position too large": "position must be from 0 to 4, but is 5",
     "zero replicas": "num_replicas must be at least 1, but is 0",
     "rank too large": "rank must be from 0 to 1 when num_replicas is 2, but is 2",
     "negative rank": "but is -1",

@@ -58,6 +58,14 @@ struct EpochSampler::Shared {
              {"drop_last", drop_last}}};
   }
 
+  void require_in_order() const {
+    if (!in_order) {
+      sampler_fail("cannot save in mid-epoch, because the loader has enforce_ordering(false) and "
+                   "hands over its batches in any order. Save between epochs, or enforce "
+                   "ordering.");
+    }
+  }
+
   void go_to(size_t new_epoch, size_t new_position) {
     epoch = new_epoch;
     position = new_position;
@@ -91,6 +99,22 @@ void EpochSampler::set_epoch(size_t epoch) {
   const std::lock_guard lock(shared_->mutex);
   // A resumed training loop sets the epoch that was just loaded, and must not lose its place.
   if (epoch != shared_->epoch) shared_->go_to(epoch, 0);
+}
+
+void EpochSampler::set_epoch(size_t epoch, size_t position) {
+  const std::lock_guard lock(shared_->mutex);
+  if (position > shared_->share()) {
+    sampler_fail("position must be from 0 to ", shared_->share(), ", but is ",
+                 sampler_signed(position), ". Count this rank's items within the epoch.");
+  }
+  shared_->go_to(epoch, position);
+  pass_ = {};
+}
+
+size_t EpochSampler::position() const {
+  const std::lock_guard lock(shared_->mutex);
+  shared_->require_in_order();
+  return shared_->position;
 }
 
 size_t EpochSampler::epoch() const {
@@ -163,10 +187,7 @@ size_t EpochSampler::received(size_t batch_size) const {
 
 void EpochSampler::save(torch::serialize::OutputArchive& archive) const {
   const std::lock_guard lock(shared_->mutex);
-  if (!shared_->in_order) {
-    sampler_fail("cannot save in mid-epoch, because the loader has enforce_ordering(false) and "
-                 "hands over its batches in any order. Save between epochs, or enforce ordering.");
-  }
+  shared_->require_in_order();
   for (const auto& [name, value] : shared_->settings()) {
     archive.write("sampler_" + name, c10::IValue(sampler_signed(value)));
   }

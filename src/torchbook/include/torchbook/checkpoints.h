@@ -3,8 +3,18 @@
 
 #include <torchbook/state.h>
 
+#include <concepts>
 #include <filesystem>
+#include <memory>
 #include <string>
+#include <variant>
+
+namespace torch::nn {
+class Module;
+}
+namespace torch::optim {
+class Optimizer;
+}
 
 namespace torchbook {
 
@@ -25,5 +35,69 @@ State load_state(const std::filesystem::path& path, const std::string& key = "")
 /// The suffix picks the format: `.safetensors`, `.pt` or `.pth`, or `.json`. If the save fails it
 /// throws std::runtime_error, and a file already at `path` is left as it was.
 void save_state(const State& state, const std::filesystem::path& path);
+
+namespace checkpoint {
+class Document;
+
+template <typename T>
+concept Value = std::same_as<T, int64_t> || std::same_as<T, double> || std::same_as<T, bool> ||
+                std::same_as<T, std::string> || std::same_as<T, at::Tensor>;
+}  // namespace checkpoint
+
+/// The dict that Python's `torch.save({"model": ..., "optimizer": ..., "epoch": 3})` writes.
+///
+///     torchbook::Checkpoint run("run.pt");
+///     run.restore("model", *net);
+///     run.restore("optimizer", optimizer);
+///     int64_t epoch = run.get<int64_t>("epoch");
+///     ...
+///     run.set("model", *net);
+///     run.set("optimizer", optimizer);
+///     run.set("epoch", epoch + 1);
+///     run.save("run.pt");
+///
+/// A key with dots, such as "schedule.last_epoch", names a nested entry. Values are always copied,
+/// in and out. A call that throws has changed nothing. Taught in lesson 8.
+class Checkpoint {
+ public:
+  /// An empty dict.
+  Checkpoint();
+  /// Reads the whole file into memory. No code from it is run.
+  explicit Checkpoint(const std::filesystem::path& path);
+  Checkpoint(Checkpoint&&) noexcept;
+  Checkpoint& operator=(Checkpoint&&) noexcept;
+  ~Checkpoint();
+
+  /// Returns one entry as an `int64_t`, `double`, `bool`, `std::string` or `torch::Tensor`.
+  template <checkpoint::Value T>
+  T get(const std::string& key) const;
+
+  /// Copies the entry's weights into `module`, as a strict `load_state_dict` does.
+  void restore(const std::string& key, torch::nn::Module& module) const;
+  /// Replaces the state and the options of an SGD, Adam, AdamW, RMSprop or Adagrad optimizer.
+  void restore(const std::string& key, torch::optim::Optimizer& optimizer) const;
+
+  /// Adds or replaces one entry.
+  void set(const std::string& key, const torch::nn::Module& module);
+  void set(const std::string& key, const torch::optim::Optimizer& value) { put(key, &value); }
+  void set(const std::string& key, const State& value) { put(key, value); }
+  void set(const std::string& key, const at::Tensor& value) { put(key, value); }
+  void set(const std::string& key, const std::string& value) { put(key, value); }
+  void set(const std::string& key, std::floating_point auto value) { put(key, double(value)); }
+  template <std::integral T>
+  void set(const std::string& key, T value) {
+    put(key, static_cast<std::conditional_t<std::same_as<T, bool>, bool, int64_t>>(value));
+  }
+
+  /// Writes a file for `torch.load`, in one step. Entries that were not set stay as they were.
+  void save(const std::filesystem::path& path) const;
+
+ private:
+  using Entry = std::variant<bool, int64_t, double, std::string, at::Tensor, State,
+                             const torch::optim::Optimizer*>;
+  void put(const std::string& key, const Entry& entry);
+
+  std::unique_ptr<checkpoint::Document> document_;
+};
 
 }  // namespace torchbook

@@ -37,7 +37,11 @@ class EpochSampler final : public torch::data::samplers::Sampler<> {
 
   /// Chooses the order of the next pass. A pass that is under way keeps its order.
   void set_epoch(size_t epoch);
+  /// The next pass begins after the first `position` of this rank's indices. Later ones are whole.
+  void set_epoch(size_t epoch, size_t position);
   size_t epoch() const;
+  /// How many of this rank's indices your loop has received in this epoch.
+  size_t position() const;
 
   /// Begins a pass: from the start, or from the saved place if this is the first since `load`.
   void reset(std::optional<size_t> new_size = std::nullopt) override;

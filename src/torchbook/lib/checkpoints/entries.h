@@ -147,18 +147,23 @@ class Search {
   std::unordered_map<const Pickled*, std::unique_ptr<Holder>> seen_;
 };
 
-/// Follows a dotted path. A name may itself hold dots, and the longest one that fits wins.
+/// The child that starts a dotted path. A name may itself hold dots, and the longest that fits
+/// wins.
+inline const Child* step_into(const Children& children, std::string path) {
+  const Child* best = nullptr;
+  path += '.';
+  for (const Child& child : children) {
+    if (path.starts_with(child.name + ".") && (!best || child.name.size() >= best->name.size()))
+      best = &child;
+  }
+  return best;
+}
+
 inline const Pickled& descend(Tree& tree, const Pickled& root, const std::string& key, Path& path) {
   const Pickled* entry = &root;
   for (std::string rest = key; rest != "" && rest != ".";) {
     const Children children = tree.children(entry);
-    const Child* best = nullptr;
-    rest += '.';
-    for (const Child& child : children) {
-      if (rest.starts_with(child.name + ".") && (!best || child.name.size() >= best->name.size())) {
-        best = &child;
-      }
-    }
+    const Child* best = step_into(children, rest);
     if (!best) {
       const bool flat = std::ranges::all_of(children, holds_tensor) && has_names(*entry);
       if (path.empty() && (flat || tree.is_module(*entry))) throw needless_key(key);
@@ -169,7 +174,6 @@ inline const Pickled& descend(Tree& tree, const Pickled& root, const std::string
     }
     path.push_back(best->name);
     entry = best->value;
-    rest.pop_back();
     rest.erase(0, best->name.size() + 1);
   }
   return *entry;

@@ -38,6 +38,14 @@ std::vector<Loaded> read_pt(const InputFile& file, const std::string& key, bool 
 std::vector<Loaded> read_safetensors(const InputFile& file);
 std::variant<std::vector<Loaded>, WeightMap> read_json(const InputFile& file);
 
+// The parts of `read_pt`, for a file that is kept whole.
+struct Pickled;
+class Storages;
+class Tree;
+bool is_zipped_pt(const InputFile& file);  // throws if it is not a .pt file of either kind
+std::vector<Loaded> chosen_tensors(Tree& tree, Storages& source, const std::string& key);
+Loaded rebuild_tensor(const std::string& name, const Pickled& value, Storages& storages);
+
 void write_pt(const std::vector<Packed>& tensors, Draft& out);
 void write_safetensors(const std::vector<Packed>& tensors, Draft& out);
 void write_json(const std::vector<Packed>& tensors, Draft& out);

@@ -168,6 +168,13 @@ std::vector<Loaded> read_file(const fs::path& path, const std::string& key, bool
 
 }  // namespace
 
+bool is_zipped_pt(const InputFile& file) {
+  const FileFormat format = format_of(file.read(0, 512));
+  if (format == FileFormat::pt || format == FileFormat::old_pt) return format == FileFormat::pt;
+  throw Unusable(
+      "expected a dict from torch.save, found safetensors or JSON. load_state reads those.");
+}
+
 std::vector<Loaded> read_any(const fs::path& path, const std::string& key) try {
   return read_file(fs::is_directory(path) ? index_in(path) : path, key, /*is_shard=*/false);
 } catch (const fs::filesystem_error& error) {

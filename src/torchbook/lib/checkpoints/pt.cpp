@@ -2,7 +2,7 @@
 #include <unordered_set>
 
 #include "entries.h"
-#include "formats.h"
+#include "pickler.h"
 #include "storages.h"
 
 namespace torchbook::checkpoint {
@@ -57,6 +57,8 @@ std::optional<uint64_t> bytes_reached(const Loaded& tensor) {
   return end;
 }
 
+}  // namespace
+
 // The arguments are (storage, offset, shape, strides, requires_grad, hooks[, dtype][, flags]), and
 // a storage is ("storage", class, record, device, length). Whatever the device, it goes to the CPU.
 Loaded rebuild_tensor(const std::string& name, const Pickled& value, Storages& storages) {
@@ -104,108 +106,35 @@ Loaded rebuild_tensor(const std::string& name, const Pickled& value, Storages& s
   return tensor;
 }
 
-/// A dict of tensors, in the few opcodes that torch.load accepts under `weights_only`.
-class StatePickler {
- public:
-  void add(const Packed& tensor, const std::string& record) {
-    const bool typed = !tensor.dtype->storage_class.empty();
-    string(tensor.name);
-    global(typed ? "torch._utils._rebuild_tensor_v2" : "torch._utils._rebuild_tensor_v3");
-    data_ += "((";  // MARK, for the arguments and for the storage
-    string("storage");
-    global(typed ? tensor.dtype->storage_class : "torch.storage.UntypedStorage");
-    string(record);
-    string("cpu");
-    integer(tensor.bytes.size() / (typed ? tensor.dtype->bytes : 1));
-    data_ += "tQ";  // TUPLE, BINPERSID
-    integer(0);
-    sizes(tensor.shape);
-    sizes(row_major_strides(tensor.shape));
-    data_ += '\x89';  // NEWFALSE, for requires_grad
-    global("collections.OrderedDict");
-    data_ += ")R";  // EMPTY_TUPLE, REDUCE: no backward hooks
-    if (!typed) global("torch." + std::string(tensor.dtype->name));
-    data_ += "tRs";  // TUPLE, REDUCE, SETITEM
+std::vector<Loaded> chosen_tensors(Tree& tree, Storages& source, const std::string& key) {
+  std::vector<Loaded> tensors;
+  std::unordered_set<std::string> names;
+  for (const auto& [name, value] : entries::choose_state(tree, *source.value, key)) {
+    require_unicode(name);
+    if (!names.insert(name).second) throw repeated_name(name);
+    tensors.push_back(rebuild_tensor(name, *value, source));
   }
-
-  std::string finish() const { return data_ + "."; }
-
- private:
-  void raw(uint64_t value, size_t size) { data_.append(reinterpret_cast<char*>(&value), size); }
-
-  void integer(uint64_t value) {
-    const bool small = value <= INT32_MAX;
-    data_ += small ? "J" : "\x8a\x08";  // BININT, or LONG1 of eight bytes
-    raw(value, small ? 4 : 8);
-  }
-
-  void string(std::string_view text) {
-    data_ += 'X';  // BINUNICODE
-    raw(text.size(), 4);
-    data_ += text;
-  }
-
-  void global(std::string_view dotted) {
-    std::string lines(dotted);
-    lines[lines.rfind('.')] = '\n';
-    data_ += "c" + lines + "\n";  // GLOBAL
-  }
-
-  void sizes(const Sizes& values) {
-    data_ += '(';
-    for (const int64_t value : values) integer(value);
-    data_ += 't';
-  }
-
-  std::string data_ = "\x80\x02}";  // PROTO 2, EMPTY_DICT
-};
-
-}  // namespace
+  return tensors;
+}
 
 // Only the storages of the chosen entry are read: an optimizer beside it costs nothing.
 std::vector<Loaded> read_pt(const InputFile& file, const std::string& key, bool zipped) try {
   Budget budget(file.size());
-  const auto source = zipped ? std::unique_ptr<Storages>(new Archive(file, budget))
-                             : std::unique_ptr<Storages>(new Stream(file, budget));
+  const auto source = open_pt(file, zipped, budget);
   Tree tree(budget, [&](const std::string& name) { return source->text(name); });
-  std::vector<Loaded> tensors;
-  std::unordered_set<std::string> names;
-  for (const auto& [name, value] : entries::choose_state(tree, *source->value, key)) {
-    require_unicode(name);
-    if (!names.insert(name).second) throw repeated_name(name);
-    tensors.push_back(rebuild_tensor(name, *value, *source));
-  }
-  return tensors;
+  return chosen_tensors(tree, *source, key);
 } catch (const c10::Error& error) {
   throw damaged_pt(zip_problem(error));
 }
 
 void write_pt(const std::vector<Packed>& tensors, Draft& out) {
-  StatePickler pickler;
+  Values values;
   std::vector<std::string_view> storages;
-  std::unordered_map<const char*, size_t> record_at;
-  for (const Packed& tensor : tensors) {
-    // Empty tensors have one address and are not tied, so each gets a record of its own.
-    const size_t record =
-        tensor.bytes.empty()
-            ? storages.size()
-            : record_at.emplace(tensor.bytes.data(), storages.size()).first->second;
-    if (record == storages.size()) storages.push_back(tensor.bytes);
-    pickler.add(tensor, std::to_string(record));
-  }
-  const std::string pickle = pickler.finish();
-  caffe2::serialize::PyTorchStreamWriter zip([&out](const void* data, size_t size) {
-    out.write({static_cast<const char*>(data), size});
-    return size;
+  const Pickled* state = state_dict_of(tensors, values, [&](std::string_view bytes) {
+    storages.push_back(bytes);
+    return std::to_string(storages.size() - 1);
   });
-  zip.writeRecord("data.pkl", pickle.data(), pickle.size());
-  zip.writeRecord("byteorder", "little", 6);
-  for (size_t i = 0; i < storages.size(); ++i) {
-    // To this writer a null pointer means "leave room for the data", even if there is none.
-    const char* data = storages[i].empty() ? "" : storages[i].data();
-    zip.writeRecord("data/" + std::to_string(i), data, storages[i].size());
-  }
-  zip.writeEndOfFile();
+  write_archive(*state, [&](const std::string& key) { return storages[std::stoul(key)]; }, out);
 }
 
 }  // namespace torchbook::checkpoint

@@ -11,6 +11,11 @@
 
 namespace torchbook::checkpoint {
 
+inline std::string_view storage_key(const Pickled& reference) {
+  const auto& parts = reference.arguments->items;
+  return parts.size() > 2 ? parts[2]->text : "";
+}
+
 class Storages {
  public:
   virtual ~Storages() = default;
@@ -19,11 +24,24 @@ class Storages {
   /// The text of another record; empty if there is none.
   virtual std::string_view text(const std::string&) { return {}; }
 
+  using Blocks = std::unordered_map<std::string, std::shared_ptr<Block>>;
+
+  /// Reads every storage, and hands them over by key. The file is not needed after this.
+  Blocks take_all() {
+    Blocks all;
+    for (const Pickled* reference : pickle_->references) {
+      const std::string key(storage_key(*reference));
+      all[key] = storage(key);
+    }
+    std::erase_if(blocks_, [](const auto& block) { return block.first != "data.pkl"; });
+    return all;
+  }
+
   const Pickled* value = nullptr;
 
  protected:
   std::optional<Pickle> pickle_;
-  std::unordered_map<std::string, std::shared_ptr<Block>> blocks_;
+  Blocks blocks_;
 };
 
 /// Before PyTorch 1.6: five pickles, and then each storage as its length and its values.
@@ -240,5 +258,10 @@ class Archive final : public Storages {
   uint64_t unclaimed_;  // records must fit in the file together, not only one by one
   std::optional<caffe2::serialize::PyTorchStreamReader> zip_;
 };
+
+inline std::unique_ptr<Storages> open_pt(const InputFile& file, bool zipped, Budget& budget) {
+  if (zipped) return std::make_unique<Archive>(file, budget);
+  return std::make_unique<Stream>(file, budget);
+}
 
 }  // namespace torchbook::checkpoint

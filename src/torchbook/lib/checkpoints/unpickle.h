@@ -17,16 +17,17 @@ inline Unusable damaged_pt(const std::string& detail) { return damaged(".pt file
 struct Pickled {
   enum Kind {
     none,
-    boolean,    // `number`
-    integer,    // `number`
-    real,       // a float, or an integer beyond 64 bits; no state dict needs its value
-    string,     // `text`
-    bytes,      // `text`
-    list,       // `items`; a set too
-    tuple,      // `items`
-    dict,       // `items`: key, value, key, value...
-    name,       // `text`: an import that was not made, such as "torch.FloatStorage"
-    call,       // `text` applied to `arguments`, then given `state`, and `items` as a dict is
+    boolean,  // `number`
+    integer,  // `number`
+    real,     // a float's bits in `number`; with an `opcode`, an integer beyond 64 bits in `text`
+    string,   // `text`
+    bytes,    // `text`
+    list,     // `items`; with an `opcode`, a set
+    tuple,    // `items`
+    dict,     // `items`: key, value, key, value...
+    name,  // `text`: an import that was not made, such as "torch.FloatStorage", and in `number` the
+           // length of its module
+    call,  // `text` applied to `arguments`, then given `state`, and `items` as a dict is
     reference,  // something kept outside the pickle, which `arguments` describes
   };
 
@@ -36,7 +37,9 @@ struct Pickled {
   std::vector<const Pickled*> items{};
   const Pickled* arguments = nullptr;
   const Pickled* state = nullptr;
-  Pickled* appended = nullptr;  // a list of what was appended to a call's result
+  Pickled* appended = nullptr;      // a list of what was appended to a call's result
+  const Pickled* callee = nullptr;  // of a call, or of an OrderedDict
+  char opcode = 0;                  // that made it, where the kind does not tell
 };
 
 inline bool is_tensor(const Pickled& value) {
@@ -114,7 +117,7 @@ class Pickle {
       case 'N':  push({}); break;                                    // NONE
       case 0x88: push({Pickled::boolean, 1}); break;                 // NEWTRUE
       case 0x89: push({Pickled::boolean, 0}); break;                 // NEWFALSE
-      case 'G':  take(8); push({Pickled::real}); break;              // BINFLOAT
+      case 'G':  push_float(number(8)); break;                       // BINFLOAT
       case 'K':  push({Pickled::integer, int64_t(number(1))}); break;  // BININT1
       case 'M':  push({Pickled::integer, int64_t(number(2))}); break;  // BININT2
       case 'J':  push_signed(take(4)); break;                        // BININT
@@ -127,14 +130,16 @@ class Pickle {
       case 0x8D:            push_text(Pickled::string, 8); break;    // BINUNICODE8
       case 'C':             push_text(Pickled::bytes, 1); break;     // SHORT_BINBYTES
       case 'B':             push_text(Pickled::bytes, 4); break;     // BINBYTES
-      case 0x8E: case 0x96: push_text(Pickled::bytes, 8); break;     // BINBYTES8, BYTEARRAY8
+      case 0x8E:            push_text(Pickled::bytes, 8); break;     // BINBYTES8
+      case 0x96: push_text(Pickled::bytes, 8); note(opcode); break;  // BYTEARRAY8
 
       case ')':  push({Pickled::tuple}); break;                      // EMPTY_TUPLE
       case 't':  push_items(Pickled::tuple, pop_marked()); break;    // TUPLE
       case 0x85: case 0x86: case 0x87:                               // TUPLE1, TUPLE2, TUPLE3
                  push_items(Pickled::tuple, pop(opcode - 0x84)); break;
-      case ']': case 0x8F: push({Pickled::list}); break;             // EMPTY_LIST, EMPTY_SET
-      case 0x91: push_items(Pickled::list, pop_marked()); break;     // FROZENSET
+      case ']':  push({Pickled::list}); break;                       // EMPTY_LIST
+      case 0x8F: push({Pickled::list}); note(opcode); break;         // EMPTY_SET
+      case 0x91: push_items(Pickled::list, pop_marked()); note(opcode); break;  // FROZENSET
       case 'a':  add(Pickled::list, pop(1)); break;                  // APPEND
       case 'e': case 0x90: add(Pickled::list, pop_marked()); break;  // APPENDS, ADDITEMS
       case '}':  push({Pickled::dict}); break;                       // EMPTY_DICT
@@ -149,8 +154,8 @@ class Pickle {
 
       case 'c':  { const auto module = line(); push_name(module, line()); break; }    // GLOBAL
       case 0x93: { const auto two = pop(2); push_name(two[0]->text, two[1]->text); break; }
-      case 'R': case 0x81: push_call(pop(2)); break;                 // REDUCE, NEWOBJ
-      case 0x92: push_call(pop(3)); break;                           // NEWOBJ_EX
+      case 'R': case 0x81: push_call(pop(2), opcode); break;         // REDUCE, NEWOBJ
+      case 0x92: push_call(pop(3), opcode); break;                   // NEWOBJ_EX
       case 'b':  { const auto* state = pop(1)[0]; top().state = state; break; }       // BUILD
       case 'Q':  push_reference(*pop(1)[0]); break;                  // BINPERSID
       default:   throw damaged_pt("its pickle has the unknown opcode " + std::to_string(opcode));
@@ -175,6 +180,12 @@ class Pickle {
 
   void push(Pickled value) { stack_.push_back(&values_.emplace_back(std::move(value))); }
 
+  void note(uint64_t opcode) { top().opcode = static_cast<char>(opcode); }
+
+  void push_float(uint64_t reversed) {
+    push({Pickled::real, static_cast<int64_t>(__builtin_bswap64(reversed))});
+  }
+
   void push_text(Pickled::Kind kind, uint64_t length_bytes) {
     push({.kind = kind, .text = take(number(length_bytes))});
   }
@@ -184,7 +195,7 @@ class Pickle {
   }
 
   void push_signed(std::string_view bytes) {
-    if (bytes.size() > 8) return push({Pickled::real});
+    if (bytes.size() > 8) return push({.kind = Pickled::real, .text = bytes, .opcode = '\x8a'});
     std::string extended(bytes);
     extended.resize(8, !bytes.empty() && (bytes.back() & 0x80) ? '\xFF' : '\0');
     push({Pickled::integer, static_cast<int64_t>(little_endian(extended))});
@@ -193,21 +204,24 @@ class Pickle {
   void push_decimal(std::string_view digits) {
     int64_t value = 0;
     const auto parsed = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-    push({parsed.ec == std::errc() ? Pickled::integer : Pickled::real, value});
+    if (parsed.ec != std::errc()) return push({.kind = Pickled::real, .opcode = 'L'});
+    push({digits == "00" || digits == "01" ? Pickled::boolean : Pickled::integer, value});
   }
 
   void push_name(std::string_view module, std::string_view name) {
     if (module.size() + name.size() > kLongestImport) throw senseless();
-    push({.kind = Pickled::name, .text = imports_.emplace_back(module).append(".").append(name)});
+    push({Pickled::name, std::ssize(module),
+          imports_.emplace_back(module).append(".").append(name)});
   }
 
-  void push_call(const Items& parts) {
+  void push_call(const Items& parts, uint64_t opcode) {
     if (parts[1]->kind != Pickled::tuple) throw senseless();
     const std::string_view function = parts[0]->kind == Pickled::name ? parts[0]->text : "object";
     if (function == "collections.OrderedDict" || function == "collections.defaultdict") {
-      push({Pickled::dict});
+      push({.kind = Pickled::dict, .arguments = parts[1], .callee = parts[0], .opcode = 'R'});
       const Items& arguments = parts[1]->items;
       if (arguments.empty() || arguments[0]->kind != Pickled::list) return;
+      top().arguments = &values_.emplace_back(Pickled{Pickled::tuple});
       for (const Pickled* pair : arguments[0]->items) {  // Python 2 passed the items, as pairs
         if (pair->items.size() != 2) throw senseless();
         budget_.spend(1);
@@ -219,7 +233,8 @@ class Pickle {
     if (function == "torch.jit._pickle.restore_type_tag" && !parts[1]->items.empty()) {
       return stack_.push_back(const_cast<Pickled*>(parts[1]->items[0]));  // one of `values_`
     }
-    push({.kind = Pickled::call, .text = function, .arguments = parts[1]});
+    push({.kind = Pickled::call, .text = function, .arguments = parts[1], .callee = parts[0]});
+    note(opcode);
   }
 
   void push_reference(const Pickled& identifier) {

@@ -1,0 +1,325 @@
+// torchbook::Checkpoint: between the entries of a training checkpoint and libtorch's objects.
+#include <ATen/ops/empty_like.h>
+#include <ATen/ops/full_like.h>
+#include <ATen/ops/scalar_tensor.h>
+#include <torchbook/cloning.h>
+
+#include "document.h"
+#include "optimizers.h"
+#include "tensors.h"
+
+namespace torchbook {
+namespace checkpoint {
+namespace {
+
+/// A value in the document, and its key for messages.
+struct Field {
+  Document& document;
+  const Pickled& value;
+  std::string key;
+
+  static Field at(Document& document, const std::string& key) {
+    Tree tree = document.tree();
+    entries::Path path;
+    return {document, entries::descend(tree, *document.value, key, path), key};
+  }
+
+  std::optional<Field> find(const std::string& name) const {
+    for (const Child& child : document.tree().children(&value)) {
+      if (child.name == name && child.value->kind != Pickled::none) {
+        return Field{document, *child.value, key + "." + name};
+      }
+    }
+    return std::nullopt;
+  }
+
+  Field need(const std::string& name, const char* optimizer) const {
+    if (auto found = find(name)) return *found;
+    throw Unusable(repr(key) + " has no " + repr(name) + ", which " + optimizer +
+                   " needs. Use the kind of optimizer that was saved.");
+  }
+
+  Unusable is_not(const std::string& expected) const {
+    return Unusable("expected " + repr(key) + " to be " + expected + ", found " +
+                    entries::kind_of(value) + ".");
+  }
+
+  /// A number may also be saved as a tensor of one element, as an optimizer's step is.
+  template <typename T>
+  T as() const {
+    if constexpr (is_one_of<T, at::Tensor>) {
+      if (!is_tensor(value)) throw is_not("a tensor");
+      return tensors_from({rebuild_tensor(key, value, document)})[key].clone();
+    } else if constexpr (is_one_of<T, std::string>) {
+      if (value.kind != Pickled::string) throw is_not("a string");
+      return std::string(value.text);
+    } else if constexpr (is_one_of<T, std::tuple<double, double>>) {
+      if (value.items.size() != 2 || !find("0") || !find("1")) throw is_not("two numbers");
+      return {find("0")->as<double>(), find("1")->as<double>()};
+    } else {
+      constexpr bool is_real = is_one_of<T, double>;
+      const char* expected = is_real              ? "a number"
+                             : is_one_of<T, bool> ? "True or False"
+                                                  : "an integer";
+      c10::Scalar number = value.number;
+      if (value.kind == Pickled::real && !value.opcode) {
+        number = std::bit_cast<double>(value.number);
+      } else if (is_tensor(value) && as<at::Tensor>().numel() == 1) {
+        number = as<at::Tensor>().item();
+      } else if (value.kind != Pickled::integer && value.kind != Pickled::boolean) {
+        throw is_not(expected);
+      }
+      if (!is_real && number.toDouble() != static_cast<double>(number.to<T>()))
+        throw is_not(expected);
+      return number.to<T>();
+    }
+  }
+};
+
+template <typename Options>
+Options saved_options(const Field& group, Options options, const char* kind) {
+  each_option(options, [&]<typename T>(const char* name, T& option) {
+    option = group.need(name, kind).as<T>();
+  });
+  for (const char* name : {"maximize", "differentiable"}) {
+    if (const auto option = group.find(name); option && option->as<bool>()) {
+      throw Unusable(repr(option->key) + " is True, and libtorch has no such option.");
+    }
+  }
+  const auto decoupled = group.find("decoupled_weight_decay");
+  if (decoupled && options.weight_decay() != 0 &&
+      decoupled->as<bool>() != is_one_of<Options, optim::AdamWOptions>) {
+    throw Unusable(repr(decoupled->key) + " is not as in " + kind + ". Use " +
+                   (decoupled->as<bool>() ? "AdamW." : "Adam."));
+  }
+  return options;
+}
+
+/// Null for a parameter that has not been stepped yet.
+template <typename ParamState>
+std::unique_ptr<ParamState> saved_moments(const Field* saved, const auto& options,
+                                          const at::Tensor& parameter, const char* kind) {
+  auto state = std::make_unique<ParamState>();
+  const auto is_set = [](const Child& child) { return child.value->kind != Pickled::none; };
+  if (!saved || std::ranges::none_of(saved->document.tree().children(&saved->value), is_set)) {
+    if constexpr (is_one_of<ParamState, optim::AdagradParamState>) {  // it makes none when it steps
+      state->sum(at::full_like(parameter, options.initial_accumulator_value()));
+      return state;
+    }
+    return nullptr;
+  }
+  each_moment(options, *state, [&]<typename T>(const char* name, T& moment, bool needed) {
+    if (!needed && !saved->find(name)) return;
+    moment = saved->need(name, kind).as<T>();
+    if constexpr (is_one_of<T, at::Tensor>) {
+      if (moment.sizes() != parameter.sizes()) {
+        throw Unusable(repr(saved->key + "." + name) + " has the shape " +
+                       repr(moment.sizes().vec()) + ", and its parameter " +
+                       repr(parameter.sizes().vec()) +
+                       ". Give the optimizer its parameters in Python's order.");
+      }
+      moment = at::empty_like(parameter).copy_(moment);
+    }
+  });
+  return state;
+}
+
+void require_as_many(const Field& saved, size_t here, const std::string& things) {
+  if (saved.value.items.size() == here) return;
+  throw Unusable(repr(saved.key) + " has " + std::to_string(saved.value.items.size()) + " " +
+                 things + ", and the optimizer has " + std::to_string(here) +
+                 ". Build it as it was built in Python.");
+}
+
+template <typename Options, typename ParamState>
+void restore_optimizer(const Field& saved, optim::Optimizer& optimizer, const char* kind) {
+  auto& groups = optimizer.param_groups();
+  const Field saved_groups = saved.need("param_groups", kind),
+              saved_state = saved.need("state", kind);
+  require_as_many(saved_groups, groups.size(), "groups");
+  std::unordered_map<std::string, Field> by_position;
+  for (const auto& [name, value] : saved.document.tree().children(&saved_state.value)) {
+    by_position.emplace(name, Field{saved.document, *value, saved_state.key + "." + name});
+  }
+  std::vector<Options> options;
+  std::remove_reference_t<decltype(optimizer.state())> state;
+  for (size_t g = 0; g < groups.size(); ++g) {
+    const Field group = saved_groups.need(std::to_string(g), kind),
+                positions = group.need("params", kind);
+    options.push_back(saved_options(group, static_cast<Options&>(groups[g].options()), kind));
+    require_as_many(positions, groups[g].params().size(), "parameters");
+    for (size_t p = 0; p < groups[g].params().size(); ++p) {
+      const at::Tensor& parameter = groups[g].params()[p];
+      const Field position{saved.document, *positions.value.items[p], positions.key};
+      const auto node = by_position.extract(std::to_string(position.as<int64_t>()));
+      if (auto moments = saved_moments<ParamState>(node ? &node.mapped() : nullptr, options[g],
+                                                   parameter, kind)) {
+        state[parameter.unsafeGetTensorImpl()] = std::move(moments);
+      }
+    }
+  }
+  if (!by_position.empty()) {
+    throw Unusable(repr(by_position.begin()->second.key) +
+                   " belongs to no parameter of any group.");
+  }
+  for (size_t g = 0; g < groups.size(); ++g)
+    static_cast<Options&>(groups[g].options()) = options[g];
+  optimizer.state() = std::move(state);
+}
+
+Pickled* pickled(const State& state, Document& document, Values& values) {
+  return state_dict_of(PackedState(state).tensors, values,
+                       [&](std::string_view bytes) { return document.keep(bytes); });
+}
+
+/// Sets one item of a dict that is being made.
+void put_item(Pickled& dict, std::string_view name, const Pickled* value, Values& values) {
+  size_t at = 0;
+  while (at < dict.items.size() && dict.items[at]->text != name) at += 2;
+  if (at == dict.items.size()) dict.items.insert(dict.items.end(), {values.string(name), nullptr});
+  dict.items[at + 1] = value;
+}
+
+/// `old` is the group that was in this place. What libtorch lacks, such as a scheduler's
+/// `initial_lr`, stays.
+template <typename Options>
+const Pickled* pickled_group(Options options, const Items& positions, const Pickled* old,
+                             Values& values) {
+  const Pickled* old_positions = find_item(old, "params");
+  const bool same = old_positions && old_positions->items.size() == positions.size();
+  Pickled& group = *values.of(Pickled::dict, same ? old->items : Items{});
+  each_option(options, [&]<typename T>(const char* name, const T& option) {
+    if constexpr (std::is_arithmetic_v<T>) {
+      put_item(group, name, values.of(option), values);
+    } else {
+      put_item(group, name,
+               values.of(Pickled::tuple,
+                         {values.of(std::get<0>(option)), values.of(std::get<1>(option))}),
+               values);
+    }
+  });
+  put_item(group, "maximize", values.of(false), values);
+  if constexpr (is_one_of<Options, optim::AdamOptions, optim::AdamWOptions>) {
+    put_item(group, "decoupled_weight_decay", values.of(is_one_of<Options, optim::AdamWOptions>),
+             values);
+  }
+  put_item(group, "params", values.of(Pickled::list, positions), values);
+  return &group;
+}
+
+template <typename Options, typename ParamState>
+const Pickled* pickled_optimizer(const optim::Optimizer& optimizer, const Pickled* old,
+                                 Document& document, Values& values) {
+  const Pickled* old_groups = find_item(old, "param_groups");
+  const bool same = old_groups && old_groups->items.size() == optimizer.param_groups().size();
+  Items groups, states;
+  int64_t count = 0;
+  for (const auto& group : optimizer.param_groups()) {
+    const auto& options = static_cast<const Options&>(group.options());
+    Items positions;
+    for (const at::Tensor& parameter : group.params()) {
+      positions.push_back(values.of(count++));
+      const auto found = optimizer.state().find(parameter.unsafeGetTensorImpl());
+      if (found == optimizer.state().end() || !found->second) continue;
+      State moments;
+      each_moment(options, static_cast<ParamState&>(*found->second),
+                  [&]<typename T>(const char* name, const T& moment, bool) {
+                    if constexpr (std::is_integral_v<T>) {
+                      moments.insert(name, at::scalar_tensor(moment, at::kFloat));
+                    } else if (moment.defined()) {
+                      moments.insert(name, moment);
+                    }
+                  });
+      states.insert(states.end(), {positions.back(), pickled(moments, document, values)});
+    }
+    groups.push_back(pickled_group(options, positions,
+                                   same ? old_groups->items[groups.size()] : nullptr, values));
+  }
+  return values.of(Pickled::dict,
+                   {values.string("state"), values.of(Pickled::dict, states),
+                    values.string("param_groups"), values.of(Pickled::list, groups)});
+}
+
+}  // namespace
+}  // namespace checkpoint
+
+Checkpoint::Checkpoint() : document_(std::make_unique<checkpoint::Document>()) {}
+Checkpoint::Checkpoint(const std::filesystem::path& path)
+    : document_(checkpoint::explained(
+          "load", path, [&] { return std::make_unique<checkpoint::Document>(path); })) {}
+Checkpoint::Checkpoint(Checkpoint&&) noexcept = default;
+Checkpoint& Checkpoint::operator=(Checkpoint&&) noexcept = default;
+Checkpoint::~Checkpoint() = default;
+
+template <checkpoint::Value T>
+T Checkpoint::get(const std::string& key) const {
+  return checkpoint::explained("get", key,
+                               [&] { return checkpoint::Field::at(*document_, key).as<T>(); });
+}
+template int64_t Checkpoint::get(const std::string&) const;
+template double Checkpoint::get(const std::string&) const;
+template bool Checkpoint::get(const std::string&) const;
+template std::string Checkpoint::get(const std::string&) const;
+template at::Tensor Checkpoint::get(const std::string&) const;
+
+void Checkpoint::restore(const std::string& key, torch::nn::Module& module) const {
+  using namespace checkpoint;
+  Tree tree = document_->tree();
+  load_state_dict(module, explained("restore", key, [&] {
+                    return tensors_from(chosen_tensors(tree, *document_, key));
+                  }));
+}
+
+void Checkpoint::restore(const std::string& key, torch::optim::Optimizer& optimizer) const {
+  using namespace checkpoint;
+  explained("restore", key, [&] {
+    with_optimizer_types(optimizer, [&]<typename Options, typename ParamState>(const char* kind) {
+      restore_optimizer<Options, ParamState>(Field::at(*document_, key), optimizer, kind);
+    });
+  });
+}
+
+void Checkpoint::put(const std::string& key, const Entry& entry) {
+  using namespace checkpoint;
+  const auto make = [&]<typename T>(const T& value, Values& values, const Pickled* old) {
+    const Pickled* made = nullptr;
+    if constexpr (is_one_of<T, std::string>) {
+      require_unicode(value);
+      made = values.string(value);
+    } else if constexpr (is_one_of<T, at::Tensor>) {
+      made = pickled({{key, value}}, *document_, values)->items[1];
+    } else if constexpr (is_one_of<T, State>) {
+      // An OrderedDict stays one, and keeps its `_metadata`.
+      Pickled* state =
+          values.add(old && old->kind == Pickled::dict ? *old : Pickled{Pickled::dict});
+      state->items = pickled(value, *document_, values)->items;
+      made = state;
+    } else if constexpr (std::is_pointer_v<T>) {
+      with_optimizer_types(*value, [&]<typename Options, typename ParamState>(const char*) {
+        made = pickled_optimizer<Options, ParamState>(*value, old, *document_, values);
+      });
+    } else {
+      made = values.of(value);
+    }
+    return made;
+  };
+  explained("set", key, [&] {
+    document_->set(key, [&](Values& values, const Pickled* old) {
+      return std::visit([&](const auto& value) { return make(value, values, old); }, entry);
+    });
+  });
+}
+
+void Checkpoint::set(const std::string& key, const torch::nn::Module& module) {
+  set(key, state_dict(module));
+}
+
+void Checkpoint::save(const std::filesystem::path& path) const {
+  checkpoint::explained("save", path, [&] {
+    checkpoint::Draft draft(path);
+    document_->write(draft);
+    draft.commit();
+  });
+}
+
+}  // namespace torchbook
