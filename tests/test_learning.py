@@ -88,3 +88,10 @@ def test_an_expected_failure_must_happen_and_be_the_expected_one(capsys):
         pass
     with pytest.raises(ValueError, match="other"), tb.fails(ValueError, "bad"):
         raise ValueError("other")
+
+
+def test_a_cpp_verdict_draws_shared_memory_and_prints_only_what_the_answer_prints(capsys):
+    answer = 'at::Tensor with_row(at::Tensor m, int, at::Tensor) { std::cout << "hi"; return m; }'
+    verdict = tb.check("with_row", answer)
+    assert "<svg" in verdict._repr_html_() and "`matrix` and `result`" in repr(verdict)
+    assert capsys.readouterr().out == "hi"

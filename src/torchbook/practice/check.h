@@ -73,11 +73,20 @@ void expect(const torch::Tensor& got, const torch::Tensor& expected, const Parts
   require(near(got, expected), expected, got, mistake...);
 }
 
+// Draws two tensors in the verdict. `names` is as in "yours, original".
+template <typename Tensor>
+void draw(const char* names, const Tensor& a, const Tensor& b) {
+  torchbook::cell::show(names, a, b);
+}
+
 // Requires that the two tensors lie in one block of memory, or that they do not.
-template <typename... Parts>
-void memory(bool shared, const torch::Tensor& a, const torch::Tensor& b, const Parts&... mistake) {
-  const char* said[] = {"two blocks of memory", "one block of memory"};
-  require(a.is_alias_of(b) == shared, said[shared], said[!shared], mistake...);
+template <typename Tensor, typename... Parts>
+void memory(bool shared, const char* names, const Tensor& a, const Tensor& b,
+            const Parts&... mistake) {
+  if (a.is_alias_of(b) == shared) return;
+  draw(names, a, b);
+  const char* said[] = {"no memory in common", "memory in common"};
+  require(false, say(names, ": ", said[shared]), said[!shared], mistake...);
 }
 
 // Whether calling `action` throws.

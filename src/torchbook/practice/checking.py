@@ -16,6 +16,7 @@ from ..cpp import toolchain
 from ..cpp.errors import Threw
 from ..cpp.program import has_main
 from ..cpp.runner import execute
+from ..cpp.watching import Listener
 from ..display.picture import BLUE, GREEN, GREY, RED, Picture, card, listing, paragraph
 from ..randomness import private_random_state
 from .exercise import Exercise
@@ -133,16 +134,30 @@ def _slip(exercise: Exercise, answer: Any) -> str | None:
     return None
 
 
+class _Output(Listener):
+    """Prints the start of what a C++ answer prints, and keeps the last picture."""
+
+    picture: Picture | None = None
+    room = 2000  # characters
+
+    def write(self, stream: str, text: str) -> None:
+        if stream == "stdout" and (shown := text[: self.room]):
+            sys.stdout.write(shown)
+            self.room -= len(shown)
+
+    def show(self, picture: Picture) -> None:
+        self.picture = picture
+
+
 def _judge_cpp(exercise: Exercise, trial: Trial, source: str, first_line: int) -> None:
     harness, definitions = exercise.with_check(source, first_line)
+    output = _Output()
     with tempfile.TemporaryDirectory(prefix="torchbook-") as folder:
         try:
-            result = execute(harness, definitions, None, (), _CPP_SECONDS, cwd=Path(folder))
+            result = execute(harness, definitions, None, (), _CPP_SECONDS, output, Path(folder))
         except cpp.RunError as error:
-            sys.stdout.write(error.stdout[:2000])
-            trial.replay(error.stderr)
+            trial.replay(error.stderr, output.picture)
             raise
-    sys.stdout.write(result.stdout[:2000])
     if "\x1efinished" not in result.stderr:
         trial.replay(result.stderr)
         raise Wrong("Your code ended the program before the check had finished.", "return", "exit")

@@ -63,7 +63,7 @@ class Trial:
     def diagnosis(self, error: str) -> str | None:
         return next((said for phrase, said in self.diagnoses.items() if phrase in error), None)
 
-    def replay(self, stderr: str) -> None:
+    def replay(self, stderr: str, memory: Picture | None = None) -> None:
         """Take the steps that `check.h` has reported, and raise `Wrong` if it found a mistake."""
         for record in re.findall("\x1e(.*?)\x1d", stderr, re.DOTALL):
             match record.split("\x1f"):
@@ -74,7 +74,7 @@ class Trial:
                 case ["explain", phrase, diagnosis]:
                     self.explain({phrase: diagnosis, **self.diagnoses} if diagnosis else {})
                 case ["wrong", mistake, expected, got]:
-                    raise Wrong(mistake, expected, got)
+                    raise Wrong(mistake, expected, got, memory)
 
 
 def describe(value: Any, digits: int = 4) -> str:

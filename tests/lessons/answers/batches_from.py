@@ -58,3 +58,8 @@ def batches_from(sampler, batch_size, epochs, done):
 # %% wrong: last batch is missing
 # - skip * batch_size, len(order)
 # + skip * batch_size, len(order) - batch_size + 1
+
+
+# %% wrong: should be batch 0 of epoch 0, but it is batch 1 of epoch 0
+# - divmod(done,
+# + divmod(done + 1,

@@ -13,7 +13,7 @@ def best_state(model, train_one_epoch, epochs):
     return min(runs, key=lambda run: run[0])[1]
 
 
-# %% wrong: made too late
+# %% wrong: copied at another time
 def best_state(model, train_one_epoch, epochs):
     runs = [(train_one_epoch(), model.state_dict()) for _ in range(epochs)]
     return copy.deepcopy(min(runs, key=lambda run: run[0])[1])
@@ -51,3 +51,8 @@ def best_state(model, train_one_epoch, epochs):
 # %% wrong: once for each epoch
 # - range(epochs)
 # + range(1, epochs)
+
+
+# %% wrong: no epoch counted as the best
+# - loss < lowest
+# + loss > lowest

@@ -71,3 +71,8 @@ def decay_groups(model, decay):
 # %% wrong: `a.0.log_scale` has the wrong decay
 # - name.split(".")[-1]
 # + name.split(".", 1)[-1]
+
+
+# %% wrong: the parameters themselves
+# - .append(parameter)
+# + .append(name)

@@ -39,3 +39,8 @@ def exact_accuracy(reports):
 # %% wrong: not a percentage
 # - return sum
 # + return 100 * sum
+
+
+# %% wrong: the largest index
+# - len(marks)
+# + max(marks)

@@ -61,3 +61,8 @@ def read_one(file, name):
 # %% wrong: you read others too
 # - file.read(stop - start)
 # + file.read()[: stop - start]
+
+
+# %% wrong: You read no bytes
+# - length + start)
+# + length + start, 1)

@@ -76,3 +76,11 @@ def save_network(network, path):
 # + [*network.named_parameters(), *network.named_buffers()]
 # - tensor.numpy()
 # + tensor.detach().numpy()
+
+
+# %% wrong: share memory
+from safetensors.torch import save_file
+
+
+def save_network(network, path):
+    save_file({name: t.contiguous() for name, t in network.state_dict().items()}, path)

@@ -49,3 +49,8 @@ def swap_values(a, b):
 # %% wrong: no longer requires grad
 # - a.copy_(b)
 # + a.requires_grad_(False).copy_(b)
+
+
+# %% right
+# - a.copy_(b)
+# + a[:] = b

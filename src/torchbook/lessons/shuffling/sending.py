@@ -1,12 +1,13 @@
 """Worker processes that can use the classes and functions of a notebook."""
 
-import multiprocessing
 from multiprocessing.context import BaseContext
 from multiprocessing.reduction import ForkingPickler
 from types import FunctionType
 from typing import Any
 
 import cloudpickle
+
+from .workers import context
 
 
 def notebook_context() -> BaseContext:
@@ -16,11 +17,6 @@ def notebook_context() -> BaseContext:
     From this call on, the code of those that the notebook defined is sent too.
     """
     ForkingPickler.reducer_override = _send_the_code  # type: ignore[attr-defined,method-assign,assignment]
-    if "forkserver" not in multiprocessing.get_all_start_methods():
-        return multiprocessing.get_context("spawn")
-    # A fork server's workers start far sooner than spawned ones, as it has imported torch for them.
-    context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["torch", "numpy.random", "cloudpickle"])
     return context
 
 

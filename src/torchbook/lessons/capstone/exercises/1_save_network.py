@@ -54,6 +54,8 @@ from . import networks
 
 
 def check(answer: Trial) -> None:
+    mistake = "The writer refuses tensors that share memory. Give each name bytes of its own."
+    answer.explain({"tensors share memory": mistake})
     tied = torch.nn.Sequential(*[torch.nn.Linear(2, 2).double()] * 2)
     with tempfile.TemporaryDirectory(prefix="torchbook-") as folder:
         path = Path(folder, "network.safetensors")

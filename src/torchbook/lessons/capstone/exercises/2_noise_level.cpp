@@ -56,8 +56,8 @@ for (double stored : {1.1, 0.3, 10.0, -0.2, 0.0, -0.9, -4.0, -10.0}) {
   if (!(error < 1e-6) && stored <= 0) {
     state["log_data"].fill_(stored - 1);
     require(noise->forward().item<double>() != found,
-            "The level stops above Python's, and goes no lower. Which of the raw value and the "
-            "level has to be positive?");
+            "The level stops above Python's, and goes no lower. Does the level need a floor at "
+            "all, to stay positive?");
   }
   require(error < 1e-6, "The level is not Python's, which is the `exp` of the current `log_data`.");
   check::require(error < 1e-12, "no difference", found - expected, "The level is nearly right. ",

@@ -58,13 +58,13 @@ for (const auto& files : std::vector<std::vector<int>>{{0, 1}, {2}, {1, 2, 0}, {
 
   for (size_t i = 0; i < networks.size(); ++i) {
     for (size_t j = 0; j < i; ++j) {
-      check::require(networks[i].get() != networks[j].get(), "two modules", "two holders of one",
-                     "Networks ", j, " and ", i,
-                     " are one module, so each load overwrites the "
-                     "last. What does copying a `Net` copy?");
+      check::require(
+          networks[i].get() != networks[j].get(), "two modules", "two holders of one", "Networks ",
+          j, " and ", i,
+          " are one module, so each load overwrites the last. What does copying a `Net` copy?");
       for (const auto& item : networks[i]->named_parameters()) {
-        check::memory(false, *item, networks[j]->named_parameters()[item.key()], "Networks ", j,
-                      " and ", i, " are two modules, but they share `", item.key(),
+        check::memory(false, "later, earlier", *item, networks[j]->named_parameters()[item.key()],
+                      "Networks ", j, " and ", i, " are two modules, but they share `", item.key(),
                       "`. A module's members are handles, and a copy of it holds the same layers.");
       }
     }
@@ -81,7 +81,7 @@ for (const auto& files : std::vector<std::vector<int>>{{0, 1}, {2}, {1, 2, 0}, {
                      item.key(), "` changed, so it would not train.");
     }
     for (const auto& layer : {networks[i]->hidden, networks[i]->out}) {
-      check::memory(true, layer->weight, layer->named_parameters()["weight"],
+      check::memory(true, "member, registered", layer->weight, layer->named_parameters()["weight"],
                     "A layer's member `weight` is no longer the tensor that `parameters()` lists.");
     }
   }

@@ -51,8 +51,7 @@ for (auto [count, seed, first] : {std::array<int64_t, 3>{10, 0, 0}, {13, 1000, 3
     return Order(order.data_ptr<int64_t>(), order.data_ptr<int64_t>() + count);
   };
   check::trying("Rows rows(/*count=*/", count, ", /*seed=*/", seed, ", /*epoch=*/", first,
-                ")\n"
-                "// make a loader from it, and read one pass after each step");
+                ")\n// make a loader from it, and read one pass after each step");
   Rows rows(count, seed, first);
   check::require(rows.size() == size_t(count), count, rows.size().value_or(0),
                  "`size()` is wrong.");
@@ -83,6 +82,6 @@ for (auto [count, seed, first] : {std::array<int64_t, 3>{10, 0, 0}, {13, 1000, 3
   other.set_epoch(first + 5);
   const Order seen = one_pass();
   check::require(seen == start, start, seen,
-                 "Two data sets that were constructed separately "
-                 "change each other's order. Only copies should share it.");
+                 "Two data sets that were constructed separately change each other's order. Only "
+                 "copies should share it.");
 }

@@ -41,7 +41,7 @@ from . import State, network, scramble, snapshot
 
 
 def check(answer: Trial) -> None:
-    for losses in ([3, 1, 2, 4], [0.5, 0.9, 0.7], [5e9, 6e9, 4e9], [-1, -3, -2], [1, 0, 2], [7]):
+    for losses in ([3, 1, 2, 4], [0.5, 0.9, 0.7], [50, 60, 40], [-1, -3, -2], [1, 0, 2], [7]):
         _try(answer, [float(loss) for loss in losses])
 
 
@@ -57,6 +57,8 @@ def _try(answer: Trial, losses: list[float]) -> None:
 
     best = answer(model, train_one_epoch, epochs, note=f"the losses, from epoch 0, are {losses}")
     require(len(history) == epochs, once, f"{epochs} calls", len(history))
+    mistake = "The result is `None`. Either a `return` is missing, or no epoch counted as the best."
+    require(best is not None, mistake, "a state dict", best)
     of_type(best, Mapping, "a state dict")
     state, lowest = model.state_dict(), losses.index(min(losses))
     for key, live in state.items():
@@ -68,7 +70,7 @@ def _try(answer: Trial, losses: list[float]) -> None:
         memory(False, mistake, yours=tensor_of(best[key], live.shape, f"`{key}`"), in_model=live)
         suspects = {
             f"Your `{key}` has the values of epoch {epoch}, and the loss was lowest in epoch "
-            f"{lowest}. Either the copy was made too late, or another epoch was chosen.": then[key]
+            f"{lowest}. Either it was copied at another time, or that one was chosen.": then[key]
             for epoch, then in enumerate(history)
         }
         mistake = f"Your `{key}` does not have the values of any epoch."

@@ -31,16 +31,13 @@ struct Critic : torch::nn::Cloneable<Critic> {
 // Checks that `forward` uses the layer that the module has registered, and returns its result.
 const auto output = [](Critic& critic, const std::string& name, const torch::Tensor& x) {
   check::then(name, ".forward(x)");
-  for (const char* sign : {"SIGSEGV", "empty"}) {
-    check::explain(sign, "The layer is registered, but `forward` failed as it does on an empty "
-                         "holder. Is the result of `register_module` assigned to `head`?");
-  }
+  check::explain("module holder", "The layer is registered, but `forward` used an empty holder. Is "
+                                  "the result of `register_module` assigned to `head`?");
   const torch::Tensor found = critic.forward(x);
   check::forget_explanations();
   check::expect(found, torch::linear(x, critic.parameters()[0], critic.parameters()[1]), "`", name,
                 ".forward` does not use the layer that `", name,
-                "` has registered. In "
-                "`reset()`, assign the new layer to the member.");
+                "` has registered. In `reset()`, assign the new layer to the member.");
   return found.detach();
 };
 
@@ -56,8 +53,8 @@ for (int width : {3, 5}) {
                                     : "A new `Critic` should have one weight and one bias.");
   check::require(parameters[0].sizes() == torch::IntArrayRef{1, width},
                  check::say("[1, ", width, "]"), parameters[0].sizes(),
-                 "The weight has the wrong shape for this `width`. Is the "
-                 "width kept in a member, and set before `reset()` runs?");
+                 "The weight has the wrong shape for this `width`. Is the width kept in a member, "
+                 "and set before `reset()` runs?");
   const auto before = output(original, "original", x);
 
   check::then("twin = original.clone()");

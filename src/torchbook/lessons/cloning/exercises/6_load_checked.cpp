@@ -58,7 +58,7 @@ for (const auto& item : torchbook::state_dict(*module)) {
                 module->named_buffers().contains(item.key())
                     ? "It is a buffer, so it is in `named_buffers()`."
                     : "Write the state's tensor of that name into it, with `copy_`.");
-  check::memory(true, *item, views[item.key()], "`", item.key(),
+  check::memory(true, "now, earlier_view", *item, views[item.key()], "`", item.key(),
                 "` was pointed at other memory. Write into the memory that it has.");
 }
 
@@ -71,8 +71,8 @@ const auto expect_refusal = [&](const State& state, const std::string& fault, co
                  "A state with ", fault, " was accepted. ", advice);
   for (const auto& item : torchbook::state_dict(*target)) {
     check::expect(*item, before[item.key()], "It threw, but `", item.key(),
-                  "` had already changed, "
-                  "so the module is half loaded. Look for this fault before the first write.");
+                  "` had already changed, so the module is half loaded. Look for this fault before "
+                  "the first write.");
   }
 };
 for (const std::string key : {"1.bias", "1.running_var", "0.weight"}) {

@@ -69,8 +69,8 @@ for (int depth : {2, 3}) {
   const auto scaled_by = [&](double scale) { return check::near(found, unscaled * scale); };
   check::expect(
       found, unscaled / depth,
-      scaled_by(0)   ? "The result is scaled by 0. In C++, an integer divided by an integer "
-                       "is an integer, so `1 / depth` is 0. Is that the cause?"
+      scaled_by(0)   ? "The result is scaled by 0. In C++, an integer divided by an integer is an "
+                       "integer, so `1 / depth` is 0. Is that the cause?"
       : scaled_by(1) ? "The result is not scaled at all."
       : scaled_by(1.0 / depth / depth)
           ? "The result is divided by `depth` twice."
@@ -80,8 +80,8 @@ for (int depth : {2, 3}) {
   gain.detach().mul_(2);
   const torch::Tensor doubled = tower.forward(x);
   check::expect(doubled, 2 * unscaled / depth,
-                "Doubling the parameter `gain` did not double the "
-                "output. Does `forward` use a tensor that was computed from it once?");
+                "Doubling the parameter `gain` did not double the output. Does `forward` use a "
+                "tensor that was computed from it once?");
   doubled.sum().backward();
   check::require(gain.grad().defined(), "a gradient", "none", "No gradient reaches `gain`.");
   check::then("// the same, from a second tower that has loaded the first one's state");

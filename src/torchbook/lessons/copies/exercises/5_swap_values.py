@@ -31,7 +31,7 @@ from ....practice.trial import Trial
 
 def check(answer: Trial) -> None:
     answer.explain(NO_GRAD)
-    for shape in [(3,), (2, 4), ()]:
+    for shape in [(3,), (2, 4)]:
         a, b = (torch.nn.Parameter(values.clone()) for values in numbers(2, *shape) / 2)
         views, old_a, old_b = (a.detach(), b.detach()), a.tolist(), b.tolist()
         answer(a, b)

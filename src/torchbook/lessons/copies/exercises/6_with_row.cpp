@@ -30,17 +30,18 @@ for (int64_t i : {1, 0, 2}) {
 
   check::trying("matrix = ", matrix, "\nrow = ", row, "\nwith_row(matrix, ", i, ", row)");
   const torch::Tensor result = with_row(matrix, i, row);
+  if (result.defined() && result.is_alias_of(matrix)) check::draw("matrix, result", matrix, result);
   check::expect(matrix, old_matrix,
-                "The caller's matrix changed. Passing a `Tensor` by value, or "
-                "assigning it to a variable, copies the handle and not the numbers.");
+                "The caller's matrix changed. Passing a `Tensor` by value, `=`, a view and "
+                "`detach()` all keep its memory. Which call makes new memory?");
   check::expect(row, old_row, "The caller's `row` changed. Does a copy go the wrong way?");
   if (check::near(result, old_matrix)) {
     check::require(!result.is_alias_of(matrix), expected, result,
-                   "You returned the caller's own "
-                   "`matrix`, as it was. Return a copy, with the row written into it.");
+                   "You returned the caller's own `matrix`, as it was. Return a copy, with the row "
+                   "written into it.");
     check::expect(result, expected, "The result is a copy, but row ", i,
-                  " still has its old values. "
-                  "`=` on a variable, `set_data`, and a write into another copy all leave it so.");
+                  " still has its old values. `=` on a variable, `set_data`, and a write into "
+                  "another copy all leave it so.");
   }
   check::expect(result, expected, "The result is not `matrix` with row ", i, " replaced.");
 }

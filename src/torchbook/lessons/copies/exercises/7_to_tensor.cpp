@@ -17,6 +17,7 @@ torch::Tensor to_tensor(std::vector<float>& values) {
 }
 
 // %% check
+check::explain("that from_blob borrowed", "A tensor was read after its buffer had died.");
 for (int64_t size : {5, 1, 300}) {
   const auto expected = torch::arange(size) + 0.5;
   std::vector<float> values(expected.data_ptr<float>(), expected.data_ptr<float>() + size);

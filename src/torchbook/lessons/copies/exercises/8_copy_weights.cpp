@@ -48,13 +48,13 @@ for (int depth : {1, 3}) {
                    i ? "Those before it were copied. Does the loop reach them all?"
                      : "Nothing wrote into its memory. `=` on a handle in a vector does not.");
     check::expect(to[i], from[i], "Parameter ", i, " changed, but not to the source's values.");
-    check::memory(false, to[i], from[i],
-                  "The values match, but the two networks now share memory "
-                  "in parameter ",
-                  i, ", so training one will move the other.");
-    check::memory(true, to[i], views[i], "The values match, but parameter ", i,
-                  " was pointed at "
-                  "new memory, which a view taken earlier does not see. Write into what it has.");
+    check::memory(false, "target, source", to[i], from[i],
+                  "The values match, but the two networks now share memory in parameter ", i,
+                  ", so training one will move the other.");
+    check::memory(true, "target, earlier_view", to[i], views[i], "The values match, but parameter ",
+                  i,
+                  " was pointed at new memory, which a view taken earlier does not see. Write into "
+                  "what it has.");
     check::require(to[i].requires_grad() && from[i].requires_grad(), "true", "false",
                    "The values match, but `requires_grad()` of parameter ", i, " changed.");
   }

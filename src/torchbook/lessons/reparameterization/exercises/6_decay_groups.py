@@ -29,9 +29,14 @@ from torch import nn
 from ....practice.expecting import expect, of_type, require
 from ....practice.trial import Trial
 
+_ERRORS = {
+    "more than one": "A parameter is in two groups. Each belongs in exactly one.",
+    "can only optimize Tensors": '`"params"` should hold the parameters themselves.',
+}
+
 
 def check(answer: Trial) -> None:
-    answer.explain({"more than one": "A parameter is in two groups. Each belongs in exactly one."})
+    answer.explain(_ERRORS)
     for decay in (0.1, 0.03):
         head = nn.Linear(2, 2)
         for name in ("log_std", "analog_gain", "logits"):

@@ -48,8 +48,7 @@ const auto made_from = [&](const torch::Tensor& data) {
   const torch::Tensor value = module->forward();
   check::require(
       check::near(value, data, 1e-3), data, value,
-      "`forward` does not start within 0.001 "
-      "of `data`. ",
+      "`forward` does not start within 0.001 of `data`. ",
       check::near(module->parameters()[0], data)
           ? "The constructor stores `data`, and not the inverse of what `forward` computes."
           : "Either the inverse does not match `forward`, or the margin is too wide.");
@@ -71,7 +70,7 @@ require_gradient(*module, "Some of these raw values get no gradient, so one larg
 for (int edge : {0, 1}) {
   require_gradient(*made_from(torch::full({2}, edge, torch::kFloat)),
                    check::say("A start of ", edge,
-                              " has an infinite raw value or no gradient. Move "
-                              "it inside the range, by a margin that float32 can tell from ",
+                              " has an infinite raw value or no gradient. Move it inside the "
+                              "range, by a margin that float32 can tell from ",
                               edge, "."));
 }

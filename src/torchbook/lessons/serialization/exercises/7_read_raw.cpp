@@ -57,16 +57,16 @@ for (const auto& weight :
     check::expect(
         *item, saved[item.key()], "`", item.key(),
         check::near(*item, before[item.key()])
-            ? "` has its old values: nothing wrote into its memory. `=` on a handle does "
-              "not, and `contiguous()` makes a copy of a tensor that is not contiguous."
+            ? "` has its old values: nothing wrote into its memory. `=` on a handle does not, and "
+              "`contiguous()` makes a copy of a tensor that is not contiguous."
         : item->is_contiguous()
             ? "` got other values. Read each tensor from its own place, in its own dtype."
-            : "` is not contiguous, and its values landed in the wrong places. The file is "
-              "in row order. This memory is not, nor need that of an `empty_like` be.");
+            : "` is not contiguous, and its values landed in the wrong places. The file is in row "
+              "order. This memory is not, nor need that of an `empty_like` be.");
   }
-  check::memory(true, weight, view,
-                "The values are right, but `weight` was pointed at new memory. "
-                "Write into the memory that it has.");
+  check::memory(true, "weight, earlier_view", weight, view,
+                "The values are right, but `weight` was pointed at new memory. Write into the "
+                "memory that it has.");
 }
 
 // The short string keeps its capacity, so an answer that reads past its end stays in our memory.
@@ -80,6 +80,6 @@ for (const std::string* file : {&longer, &shorter}) {
                  "A file with one byte ", file == &longer ? "too many" : "too few",
                  " was accepted.");
   check::expect(state["weight"], before["weight"],
-                "You threw, but `weight` had already been "
-                "written, which leaves the model half old and half new. Check first.");
+                "You threw, but `weight` had already been written, which leaves the model half old "
+                "and half new. Check first.");
 }

@@ -53,6 +53,7 @@ _ERRORS = {
     **dict.fromkeys(["OverflowError", "MemoryError"], _LENGTH),
     **dict.fromkeys(["UnicodeDecodeError", "JSONDecodeError"], _HEADER),
     **dict.fromkeys(["multiple of element size", "invalid for input of size"], _COUNT),
+    "buffer length (0)": "You read no bytes. Did `seek` go past the end of the file?",
     "got ()": "A 0-d tensor has the shape `[]`. Pass the shape as a list, without `*`.",
 }
 

@@ -75,13 +75,12 @@ for (auto [size, replicas, rank, epochs] :
     require(seen.size() == expected.size(),
             check::say(" has ", seen.size(), " items, but this rank's share is ", expected.size(),
                        "."));
-    require(
-        epoch == 0 || orders.back() != order_of(rank, 0),
-        " still has the order of epoch 0. The "
-        "sampler that the loader resets has not heard of the epoch. Is it the one that you told?");
+    require(epoch == 0 || orders.back() != order_of(rank, 0),
+            " still has the order of epoch 0. The sampler that the loader resets has not heard of "
+            "the epoch. Is it the one that you told?");
     require(epoch == 0 || orders.back() != order_of(rank, epochs - 2),
-            " has the order of the epoch "
-            "before: each comes one epoch late. At what moment does the loader learn the epoch?");
+            " has the order of the epoch before: each comes one epoch late. At what moment does "
+            "the loader learn the epoch?");
     require(seen != order_of(rank, epoch + 1),
             " has the order of the next epoch. Epochs count from 0.");
     require(seen != order_of(0, epoch), " has the order that belongs to rank 0.");

@@ -68,8 +68,8 @@ for (const char* sign : {"SIGSEGV", "SIGABRT"}) {
                        "null until it is given a value, such as `std::make_shared<size_t>(0)`.");
 }
 for (size_t workers : {0, 2}) {
-  check::trying("SharedSampler sampler(27, 3, 1), unrelated(27, 3, 1)\n"
-                "loader = make_data_loader(Numbers(27), sampler, ...)  // ",
+  check::trying("SharedSampler sampler(27, 3, 1), unrelated(27, 3, 1)\nloader = "
+                "make_data_loader(Numbers(27), sampler, ...)  // ",
                 workers, " workers");
   SharedSampler sampler(27, 3, 1), unrelated(27, 3, 1);
   auto loader = make_data_loader(Numbers(27), sampler, DataLoaderOptions(4).workers(workers));

@@ -42,6 +42,8 @@ def check(answer: Trial) -> None:
                 "ends of several ranks.": sum(marks[:size]) / size,
                 "The number of items is right, but a padded item's result is still counted "
                 "twice.": sum(marks) / size,
+                "You divided by the largest index, and not by the number of items.": len(right)
+                / (size - 1),
                 "This is the share of wrong items.": 1 - len(right) / size,
                 "This is the number of right items, and not their share.": len(right),
                 "Return a number from 0 to 1, and not a percentage.": 100 * len(right) / size,

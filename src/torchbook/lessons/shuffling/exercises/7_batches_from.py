@@ -67,7 +67,7 @@ def check(answer: Trial) -> None:
             "Every epoch has the order of epoch 0.": _resumed(job[:1] * epochs, done, each),
             "The short last batch is missing.": [b for b in expected if len(b) == batch_size],
         }
-        expect(got, expected, _first_difference(got, expected, job), suspects)
+        expect(got, expected, _first_difference(got, job, done), suspects)
 
 
 def _resumed(job: list[Batches], done: int, each: int) -> Batches:
@@ -77,14 +77,16 @@ def _resumed(job: list[Batches], done: int, each: int) -> Batches:
     return [batch for at, batches in enumerate(left) for batch in batches[0 if at else skip :]]
 
 
-def _first_difference(got: Batches, expected: Batches, job: list[Batches]) -> str:
-    places = {
-        str(batch): f"batch {at} of epoch {epoch}"
+def _first_difference(got: Batches, job: list[Batches], done: int) -> str:
+    places = [
+        (batch, f"batch {at} of epoch {epoch}")
         for epoch, batches in enumerate(job)
         for at, batch in enumerate(batches)
-    }
-    for at, (yours, wanted) in enumerate(zip(got, expected, strict=False)):
+    ]
+    for at, (yours, (wanted, place)) in enumerate(zip(got, places[done:], strict=False)):
         if yours != wanted:
-            found = places.get(str(yours), "no batch of the job. Were items skipped, not batches?")
-            return f"Your batch {at} should be {places[str(wanted)]}, but it is {found}".rstrip(".")
-    return f"You gave {len(got)} batches, and {len(expected)} are left."
+            found = " or ".join(name for batch, name in places if batch == yours)
+            if not found:
+                return f"Your batch {at} is no batch of the job. Were items skipped, not batches?"
+            return f"Your batch {at} should be {place}, but it is {found}."
+    return f"You gave {len(got)} batches, and {len(places[done:])} are left."
