@@ -42,17 +42,9 @@ def test_a_slip_gets_one_line_in_a_notebook_and_its_exception_in_a_program(shown
     assert type(pickle.loads(pickle.dumps(raised.value))) is kind
 
 
-@pytest.mark.parametrize(
-    ("cell", "help"),
-    [
-        ("# my try\n%%cpp\nint x = 1;", "has to be the first line"),
-        ("\n// it's mine\n%%cpp --check with_row\nint f() { return 1; }", "the first line"),
-        ("%%cpp --check withrow\nint x;", "Did you mean 'with_row'?"),
-    ],
-)
-def test_a_slip_in_a_cpp_cell_gets_one_line(shown, cell, help):
-    [line] = shown(cell).splitlines()
-    assert help in line
+def test_a_mistyped_id_in_a_cpp_cell_gets_one_line(shown):
+    [line] = shown("%%cpp --check withrow\nint x;").splitlines()
+    assert "Did you mean 'with_row'?" in line
 
 
 def test_an_error_in_the_callers_own_code_keeps_its_traceback(shown):

@@ -79,5 +79,3 @@ def load_ipython_extension(shell: Any) -> None:
 
     register(shell)
     missing.watch(shell)
-    if slips.refuse_late_magic not in shell.input_transformers_cleanup:
-        shell.input_transformers_cleanup.append(slips.refuse_late_magic)

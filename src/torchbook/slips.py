@@ -1,11 +1,10 @@
-"""A mistyped call or cell gets one helpful line in a notebook, and no traceback.
+"""A mistyped call gets one helpful line in a notebook, and no traceback.
 
 The exception is still raised, with its own type, so a program catches it as usual.
 """
 
 import functools
 import inspect
-import re
 import traceback
 from collections.abc import Callable
 from pathlib import Path
@@ -44,13 +43,3 @@ def _parameters(function: Callable[..., Any]) -> str:
     forms = {"VAR_POSITIONAL": "*{0}", "KEYWORD_ONLY": "{0}=...", "VAR_KEYWORD": "x=x, y=y"}
     parameters = inspect.signature(function).parameters.values()
     return ", ".join(forms.get(each.kind.name, "{0}").format(each.name) for each in parameters)
-
-
-def refuse_late_magic(lines: list[str]) -> list[str]:
-    """An input transformer. IPython reads a cell with a comment above `%%cpp` as Python."""
-    code = (line for line in lines if line.strip() and not line.lstrip().startswith(("#", "//")))
-    magic = re.match(r"%%(cpp|steps)\b", first := next(code, ""))
-    if not magic or not "".join(lines[: lines.index(first)]).strip():
-        return lines
-    advice = f"{magic[0]} has to be the first line of its cell. Move the comment below it."
-    return [f"raise __import__('IPython').core.error.UsageError({advice!r})\n"]
