@@ -1,3 +1,5 @@
+import json
+
 import pytest
 import torch
 
@@ -95,3 +97,10 @@ def test_a_cpp_verdict_draws_shared_memory_and_prints_only_what_the_answer_print
     verdict = tb.check("with_row", answer)
     assert "<svg" in verdict._repr_html_() and "`matrix` and `result`" in repr(verdict)
     assert capsys.readouterr().out == "hi"
+
+
+def test_a_right_answer_is_not_blamed_for_a_name_that_the_lesson_provides():
+    exec(lessons.exercise("read_one").solution, names := {"json": json, "torch": torch})
+    verdict = tb.check("read_one", names["read_one"])
+    assert verdict.status == "error" and verdict.message.startswith("`DTYPES` is not there yet")
+    assert tb.check("read_one", lambda file, name: mistyped).status == "wrong"  # noqa: F821

@@ -114,6 +114,9 @@ def judge(exercise: Exercise, answer: Any, first_line: int = 1) -> Verdict:
         opening, said = _raised(error, trial)
         # Read from the words, since an error that comes back from a worker has no `name`.
         names = re.findall(r"^NameError: name '(\w+)'", said) or [None]
+        if names[0] in exercise.given_names:
+            lack = f"`{names[0]}` is not there yet. Run the cell above that provides it."
+            return Verdict(exercise.id, "error", lack, missing=names[0])
         return failed("unattempted" if is_stub else "wrong", opening, said, missing=names[0])
     return Verdict(exercise.id, "passed", exercise.explanation)
 

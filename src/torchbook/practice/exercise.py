@@ -1,6 +1,7 @@
 """What an exercise is made of."""
 
 import re
+import symtable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -47,6 +48,12 @@ class Exercise:
         """The names of the starter's parameters: for a class, those of its constructor."""
         lists = re.findall(rf"def (?:{self.name}\(|__init__\(self)(.*)\):", self.starter)
         return re.findall(r"(?:^|, )(\w+)", "".join(lists))
+
+    @property
+    def given_names(self) -> list[str]:
+        """The Python names that the lesson provides for the answer."""
+        source = self.given if self.language == "py" else ""
+        return list(symtable.symtable(source, "given", "exec").get_identifiers())
 
     def cell(self, code: str) -> str:
         """The text of the notebook cell that holds `code` and checks it."""
