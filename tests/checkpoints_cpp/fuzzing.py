@@ -15,6 +15,7 @@ import sys
 import warnings
 import zipfile
 from pathlib import Path
+from unittest import mock
 
 import torch
 
@@ -26,6 +27,9 @@ SANITIZERS = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize
 
 def build(folder, *flags):
     tools = toolchain.find()
+    if "ziglang" in tools.version:  # which comes without the sanitizers' libraries
+        with mock.patch.dict(os.environ, CXX="g++"):
+            tools = toolchain.find()
     sources = [
         f"-I{toolchain.INCLUDE.parent / 'lib/checkpoints'}",
         Path(__file__).with_name("fuzz.cpp"),

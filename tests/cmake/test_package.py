@@ -16,7 +16,9 @@ PROJECT = Path(__file__).parent / "outside"
 
 def cmake(*arguments):
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    env = os.environ | {"PATH": path, "CXX": shlex.join(toolchain.find().command)}
+    tools = toolchain.find()  # ziglang's clang serves only cells
+    compiler = "g++" if "ziglang" in tools.version else shlex.join(tools.command)
+    env = os.environ | {"PATH": path, "CXX": compiler}
     output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     return subprocess.run(["cmake", *arguments], env=env, timeout=900, **output)
 

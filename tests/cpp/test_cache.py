@@ -99,6 +99,17 @@ def test_an_upgrade_of_the_compiler_or_of_torch_changes_the_identity(tmp_path, m
     assert len(identities | {toolchain.find().identity}) == 3
 
 
+def test_the_identity_outlasts_the_loss_of_a_files_fraction_of_a_second(tmp_path, monkeypatch):
+    compiler, identities = tmp_path / "clang", set()
+    compiler.write_text("#!/bin/sh\necho clang version 20")
+    compiler.chmod(0o755)
+    monkeypatch.setenv("CXX", str(compiler))
+    for nanoseconds in (1_700_000_000_123_456_789, 1_700_000_000_000_000_000):
+        os.utime(compiler, ns=(nanoseconds, nanoseconds))
+        identities.add(toolchain.find().identity)
+    assert len(identities) == 1
+
+
 def test_the_key_of_a_library_part_covers_the_headers_that_it_includes():
     texts = foundation.with_includes(toolchain.INCLUDE / "torchbook/torchbook.h")
     assert set(texts) == {path.read_text() for path in Path(toolchain.INCLUDE).rglob("*.h")}

@@ -28,7 +28,7 @@ def gcc(workbook, monkeypatch):
 def test_gcc_builds_and_runs_cells_and_programs():
     layer, x = torch.nn.Linear(2, 1), torch.randn(3, 2)
     torch.save(layer.state_dict(), "layer.pt")
-    cell = Piece("cell", USES_THE_LIBRARY + ORDINARY.replace("auto x =", "auto z ="))
+    cell = Piece("cell", ORDINARY.replace("auto x =", USES_THE_LIBRARY + "auto z ="))
     result = execute(cell, (), {"x": x, "given": 5}, ["y"], steps=True)
     torch.testing.assert_close(result.tensors["y"], layer(x))
     assert (result.stdout, result.warnings) == (PRINTS, [])

@@ -30,7 +30,7 @@ def explain(report: Path, cell: Path, program: Program, status: int, stopped: st
     text = report.read_text("utf-8", "replace") if report.exists() else ""
     kind, failed, borrowed, freed, said = (text.split("\n", 4) + ["", "", "", ""])[:5]
     if kind == "unloadable":
-        return CompileError(said)
+        return CompileError(why_unloadable(said))
     functions, places = _resolve(failed, cell, program)
     if stopped:
         return RunError(_located(stopped, places))
@@ -54,6 +54,17 @@ def explain(report: Path, cell: Path, program: Program, status: int, stopped: st
             cause = _EMPTY_HOLDER
         return RunError(_located(f"the program crashed (SIGSEGV): {cause}", places))
     return RunError(_located(_ending(status), places))
+
+
+def why_unloadable(said: str) -> str:
+    """What the loader said, on Linux or on macOS, in the words of a linker."""
+    found = re.search(r"undefined symbol: (\w+)|[Ss]ymbol not found.*?[ ']_(\w+)", said)
+    if not found:
+        return said
+    name = found[1] or found[2]
+    if tool := toolchain.which("c++filt"):
+        name = process.complete([tool, "-n", name], lambda: None)[1].strip()
+    return f"undefined reference to '{name}': it is declared, but defined nowhere"
 
 
 def _resolve(offsets: str, cell: Path, program: Program) -> tuple[str, list[Place]]:

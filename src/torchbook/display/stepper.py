@@ -2,6 +2,7 @@
 
 It is radio buttons and a style sheet, so it needs no kernel and no script. JupyterLab removes the
 sheet and the drawings from a notebook that it does not trust, which leaves every step as text.
+It also removes `data-steps`, so that the sheet of another stepper on the page does not apply.
 """
 
 import ctypes
@@ -24,28 +25,29 @@ Identify = Callable[[Any], tuple[Hashable, int]]  # the object, and the address 
 _MOST_LINES, _MOST_NAMES = 16, 6
 _WRITTEN = "Values written"
 _STYLE = f"""<style>
-.tb-steps {{ display:grid; position:relative; max-height:none !important;
+[data-steps] {{ display:grid; position:relative; max-height:none !important;
   grid-template-columns:150px repeat(var(--steps),minmax(0,28px)) minmax(0,1fr) }}
-.tb-steps > label {{ display:block !important; grid-row:1; margin:0; cursor:pointer;
+[data-steps] > label {{ display:block !important; grid-row:1; margin:0; cursor:pointer;
   user-select:none; font:12px/26px {MONO}; text-align:center }}
-.tb-steps::before {{ content:""; grid-area:1/1 }}
-.tb-steps input {{ position:absolute; opacity:0; pointer-events:none }}
-.tb-steps label > i {{ display:block; margin-right:2px; overflow:hidden; font-style:normal;
+[data-steps]::before {{ content:""; grid-area:1/1 }}
+[data-steps] input {{ position:absolute; opacity:0; pointer-events:none }}
+[data-steps] label > i {{ display:block; margin-right:2px; overflow:hidden; font-style:normal;
   border-radius:5px; background:#8882 }}
-.tb-steps :checked + i {{ background:{BLUE}; color:#fff }}
-.tb-steps :focus-visible + i {{ box-shadow:inset 0 0 0 2px currentColor }}
-.tb-steps label > b {{ display:none; position:absolute; top:0; left:0; width:68px;
+[data-steps] :checked + i {{ background:{BLUE}; color:#fff }}
+[data-steps] :focus-visible + i {{ box-shadow:inset 0 0 0 2px currentColor }}
+[data-steps] label > b {{ display:none; position:absolute; top:0; left:0; width:68px;
   border-radius:5px; background:{BLUE}44 }}
-.tb-steps label > b + b {{ left:72px }}
-.tb-steps label:has(+ div + label :checked) > b:first-of-type,
-.tb-steps label:has(:checked) + div + label > b + b {{ display:block }}
-.tb-steps > div {{ grid-area:2/1/3/-1; min-width:0; visibility:hidden }}
-.tb-steps > label:has(:checked) + div {{ visibility:visible }}
-.tb-steps .tb-drawn {{ display:block !important }}
-.tb-steps .tb-said {{ display:none !important }}
+[data-steps] label > b + b {{ left:72px }}
+[data-steps] label:has(+ div + label :checked) > b:first-of-type,
+[data-steps] label:has(:checked) + div + label > b + b {{ display:block }}
+[data-steps] > div {{ grid-area:2/1/3/-1; min-width:0; visibility:hidden }}
+[data-steps] > label:has(:checked) + div {{ visibility:visible }}
+[data-steps] .tb-drawn {{ display:block !important }}
+[data-steps] .tb-said {{ display:none !important }}
 </style>"""
 _STEP = (
-    '<label style="display:none"><input type="radio" name="step" aria-label="{heading}"{checked}>'
+    '<label style="display:none"><input type="radio" name="step" aria-label="{heading}"{checked} '
+    'data-lm-suppress-shortcuts="true">'  # or JupyterLab would take the arrow keys
     "<i>{number}</i><b>‹ Back</b><b>Next ›</b></label>"
     '<div><div class="tb-drawn" style="display:none">{listing}</div>'
     '<div style="margin:6px 0"><b>{heading}</b> {changes}</div>'
@@ -137,8 +139,7 @@ class Stepper:
             )
         # Radio buttons are grouped within their form, so any number of steppers can share a page.
         style = f"--steps:{len(self.steps)};max-height:40em;overflow:auto"
-        keys = 'data-lm-suppress-shortcuts="true"'  # JupyterLab would take the arrow keys
-        opening = f'<form class="tb-steps" autocomplete="off" {keys} style="{style}">'
+        opening = f'<form data-steps autocomplete="off" style="{style}">'
         return Picture(f"{_STYLE}{opening}{''.join(html)}</form>", "\n".join(text))
 
     def _listing(self, marked: range) -> str:
@@ -147,9 +148,10 @@ class Stepper:
         top = max(first, min(marked.start - _MOST_LINES // 3, last + 1 - _MOST_LINES))
         rows = []
         for at in range(top, min(top + _MOST_LINES, last + 1)):
-            look = f"background:{RED}2b;box-shadow:inset 3px 0 {RED}" if at in marked else ""
+            mark = f'style="background:{RED}2b;box-shadow:inset 3px 0 {RED}"'
+            look = mark if at in marked else 'class="tb-unmarked"'
             number = f'<span style="opacity:.55">{at:>3}  </span>'
-            rows.append(f'<div style="{look}">{number}{escape(self.lines[at])}</div>')
+            rows.append(f"<div {look}>{number}{escape(self.lines[at])}</div>")
         style = f"margin:8px 0;padding:6px 0;background:#8881;font:13px/1.45 {MONO}"
         return f'<div style="{style};white-space:pre-wrap">{"".join(rows)}</div>'
 

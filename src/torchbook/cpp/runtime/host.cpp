@@ -2,7 +2,6 @@
 // the wait for libtorch to load is hidden. Then it opens the cell, calls its main(), and ends.
 //
 //   host CONTROL_FD EXCHANGE_FOLDER
-#include <cxxabi.h>
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -20,18 +19,6 @@
 namespace {
 
 using namespace torchbook::cell;
-
-[[noreturn]] void report_unloadable(const std::string& reason) {
-  const std::string marker = "undefined symbol: ";
-  const auto at = reason.find(marker);
-  if (at == std::string::npos) give_up("unloadable", reason);
-  const std::string symbol = reason.substr(at + marker.size());
-  const char* name = symbol.starts_with("_Z")
-                         ? abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr)
-                         : nullptr;
-  give_up("unloadable", "undefined reference to '" + (name ? name : symbol) +
-                            "': it is declared, but defined nowhere");
-}
 
 std::string wait_for_cell(int control) {
   std::string path;
@@ -78,7 +65,7 @@ int main(int, char** argv) {
   report_failures(path);
   std::thread(end_with_kernel, control).detach();
   void* cell = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL);
-  if (!cell) report_unloadable(dlerror());
+  if (!cell) give_up("unloadable", dlerror());
   const auto cell_main = reinterpret_cast<int (*)(int, char**)>(dlsym(cell, "main"));
   if (!cell_main) give_up("unloadable", "the program has no main()");
   argv[1] = nullptr;
