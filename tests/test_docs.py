@@ -25,11 +25,10 @@ def test_the_examples_run(page, workbook):
     shell = InteractiveShell(config=Config(HistoryManager={"enabled": False}))
     shell.run_line_magic("load_ext", "torchbook")
     for language, code in examples(page):
-        if language == "python":
+        if magic := re.match(r"%%(\w+)(.*)\n", code):
+            shell.run_cell_magic(magic[1], magic[2], code[magic.end() :])
+        elif language == "python":
             exec(code, shell.user_ns)
-        elif code.startswith("%%cpp"):
-            line, _, cell = code.removeprefix("%%cpp").partition("\n")
-            shell.run_cell_magic("cpp", line, cell)
         else:
             tb.cpp.run(code)
 
