@@ -7,6 +7,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -69,6 +70,19 @@ def moves(control: Any) -> Cases:
         yield f"{control.description} {setting}", partial(setattr, control, trait, setting)
 
 
+def until_drawn(move: Callable[[], object], view: Any) -> float:
+    """Seconds until the view has its new picture, or until the move ends without one."""
+    times = [time.perf_counter()]
+
+    def note(change: object) -> None:
+        times.append(time.perf_counter())
+
+    view.observe(note, "value")
+    move()
+    view.unobserve(note, "value")
+    return (times[-1] if times[1:] else time.perf_counter()) - times[0]
+
+
 def main() -> None:
     print("\nWaiting in Python\n\n| case | wait |\n|---|---|")
     runs = [subprocess.check_output([sys.executable, "-c", IMPORTS]) for _ in range(5)]
@@ -78,9 +92,9 @@ def main() -> None:
         wait, name = max((seconds(action, runs=3), name) for name, action in cases())
         print(f"| the slowest {kind} ({name}) | {wait:.2f} s |", flush=True)
     for name, live in widgets():
-        controls = live.widget.children[0].children
+        row, view = live.widget.children
         # Once each, since a widget may remember a setting that it has drawn.
-        waits = [(seconds(move), to) for control in controls for to, move in moves(control)]
+        waits = [(until_drawn(move, view), to) for c in row.children for to, move in moves(c)]
         median, (most, to) = statistics.median(wait for wait, _ in waits), max(waits)
         print(f"| a move of `{name}` | median {median:.3f} s; {most:.2f} s to {to} |", flush=True)
     with tempfile.TemporaryDirectory() as folder:
