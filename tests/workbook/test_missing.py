@@ -18,6 +18,7 @@ CELLS = {
     "define": "%%cpp --define twice\nint twice(int n) { return 2 * n; }",
     "give": "%%cpp -i x -o y\nauto y = x;",
     "use": "%%cpp --use twice\ntwice(1);",
+    "shared": "%%cpp --use kept_by_a_call\nnet();",
     "take": "y + 1",
     "read": "open('scratch/x.txt')",
     "exercise-halved": 'tb.check("halved", lambda weights: weights / TWO)',
@@ -54,6 +55,7 @@ def run(workbook, monkeypatch, capsys):
         ("exercise-halved", '"Set-up for part 2"'),
         ("give", "`x = torch.ones(2)`"),
         ("use", "`%%cpp --define twice`"),
+        ("shared", '"Set-up for part 2"'),
         ("take", "`%%cpp -i x -o y`"),
         ("read", "`x = torch.ones(2)`"),
     ],
@@ -78,6 +80,7 @@ def test_a_learners_own_cell_is_sent_to_a_set_up_and_a_slip_keeps_its_traceback(
     assert '"Set-up for part 2"' in run("mine", "torch.ones(1)")
     for id, source in [("mine", "troch"), ("exercise-halved", "x"), ("take", "total")]:
         assert "Traceback" in run(id, source)
+    assert "Set-up" not in run("shared", "%%cpp --use kept\nnet();")
 
 
 def test_another_notebook_is_left_alone(run, monkeypatch):

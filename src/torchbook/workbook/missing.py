@@ -38,7 +38,10 @@ def advice(name: str, exercise: str = "") -> str:
     cell, or by the answer to `exercise`.
     """
     ran = [_Cell(f"exercise-{exercise}", "")] if exercise else _ran
-    provider = next((cell for cell in _candidates(ran) if _provides(cell, name)), None)
+    original, candidates = _candidates(ran)
+    provider = next((cell for cell in candidates if _provides(cell, name)), None)
+    if provider is None and candidates and name.startswith("--use ") and f"{name} " in original:
+        provider = candidates[0]  # the set-up, which can define C++ through a Python call
     if provider is None:
         return ""
     opening = provider.source.partition("\n")[0]
@@ -69,8 +72,8 @@ def _provides(cell: _Cell, name: str) -> bool:
     return name in cell.source if name.startswith("scratch/") else name in defined_by(cell.source)
 
 
-def _candidates(ran: list[_Cell]) -> list[_Cell]:
-    """The cells on which the last of `ran` may depend, the likeliest first."""
+def _candidates(ran: list[_Cell]) -> tuple[str, list[_Cell]]:
+    """The book's text of the last of `ran`, on one line, and the cells on which it may depend."""
     session = Path(os.environ.get("JPY_SESSION_NAME", "")).name  # Jupyter's name for the notebook
     paths = sorted(book.notebooks(), key=lambda path: path.name != session)
     lessons = [_code_cells(path) for path in paths]
@@ -80,8 +83,9 @@ def _candidates(ran: list[_Cell]) -> list[_Cell]:
             for at, cell in enumerate(cells):
                 same_id = cell.id == id and (is_lesson or not book.is_set_up(cell.source))
                 if same_id or (cell.source == source and (is_lesson or not session)):
-                    return _before(cells, at, is_running=age == 0)
-    return [cell for cell in lessons[0] if book.is_set_up(cell.source)] if is_lesson else []
+                    original = cell.source.replace("\n", " ") if age == 0 else ""
+                    return original, _before(cells, at, is_running=age == 0)
+    return "", [cell for cell in lessons[0] if is_lesson and book.is_set_up(cell.source)]
 
 
 def _code_cells(path: Path) -> list[_Cell]:
