@@ -8,7 +8,7 @@ RUN := .venv/bin/python -m
 READY := .venv/ready-$(shell (pwd; cat environment.yml pyproject.toml) | cksum | cut -d ' ' -f 1)
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: lab test record bench
+.PHONY: lab test quick test-versions record bench
 
 lab: $(READY)
 	$(RUN) torchbook lab $(ARGS)
@@ -19,6 +19,15 @@ test: $(READY)-test
 	$(RUN) mypy
 	$(RUN) torchbook doctor
 	$(RUN) pytest -n 2 --dist worksteal $(ARGS)
+
+quick: $(READY)-test
+	$(RUN) ruff check .
+	$(RUN) ruff format --check .
+	$(RUN) pytest -n 2 --dist worksteal @tests/quick.txt $(ARGS)
+
+test-versions:
+	.ci/versions oldest $(ARGS)
+	.ci/versions newest $(ARGS)
 
 record: $(READY)
 	$(RUN) torchbook doctor
