@@ -66,17 +66,16 @@ def _asking_about_functions() -> Iterator[None]:
     It has no public hook for them, so make it ask, as it used to. With any other memo, as in
     another thread, it returns what it would have returned.
     """
-    skipped = vars(copy).get("_atomic_types", set())
+    tables = vars(copy)
     with _DEEPCOPY_TABLES:
-        kinds = [kind for kind in _REFERRING if kind in skipped]
-        for kind in kinds:
-            vars(copy)["_deepcopy_dispatch"][kind] = lambda value, memo: value
-            skipped.remove(kind)
+        skipped = tables.get("_atomic_types", frozenset())
+        for kind in skipped.intersection(_REFERRING):
+            tables["_deepcopy_dispatch"][kind] = lambda value, memo: value
+        tables["_atomic_types"] = skipped.difference(_REFERRING)
         try:
             yield
         finally:
-            for kind in kinds:
-                skipped.add(kind)
+            tables["_atomic_types"] = skipped
 
 
 class _Memo(dict[int, Any]):

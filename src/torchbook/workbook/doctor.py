@@ -9,7 +9,7 @@ from packaging.version import Version
 
 from .book import WorkbookError
 
-NEWEST_TESTED_TORCH = "2.16"  # by `make test-versions`
+NEWEST_TESTED_TORCH = "2.15"  # by `make test-versions`
 
 
 def examine(report: Callable[[str], None] = print) -> bool:
@@ -26,7 +26,8 @@ def examine(report: Callable[[str], None] = print) -> bool:
     has_packages = passes("packages", _packages)
     if (torch := _installed("torch")) and torch.release[:2] > Version(NEWEST_TESTED_TORCH).release:
         report(
-            f"warning  torch {torch} is newer than any that Torchbook was tested with. If a cell "
+            f"warning  torch {torch} is newer than any that Torchbook was tested with, and from "
+            "2.16 on it lacks the TorchScript functions that lesson 3 uses. If a cell "
             f'fails, run: pip install "torch=={NEWEST_TESTED_TORCH}.*"'
         )
     can_build = all([passes("compiler", _compiler), passes("cache", _cache)])
@@ -37,12 +38,13 @@ def examine(report: Callable[[str], None] = print) -> bool:
 
 
 def _packages() -> str:
-    """Against the bounds in `pyproject.toml`. A build such as 2.13.0a0+git1234 counts as 2.13.0."""
+    """Against the lower bounds in `pyproject.toml`. 2.13.0a0+git1234 counts as 2.13.0."""
     unmet = {}
     for wanted in map(Requirement, importlib.metadata.requires("torchbook") or []):
         if wanted.marker is None or wanted.marker.evaluate({"extra": ""}):
             found = _installed(wanted.name)
-            if found is None or found.base_version not in wanted.specifier:
+            lower = [bound for bound in wanted.specifier if bound.operator == ">="]
+            if found is None or any(found.base_version not in bound for bound in lower):
                 unmet[f'"{wanted.name}{wanted.specifier}"'] = (
                     f"{wanted.name} is {found or 'missing'}"
                 )

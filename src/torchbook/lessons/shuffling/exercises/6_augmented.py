@@ -58,6 +58,7 @@ _ERRORS = {
     "SemLock": "A lock that was made for forked processes cannot go to these workers. Pass "
     "`lock=False` to `Value`, or use a shared tensor.",
     "SeedSequence": "NumPy takes plain integers as a seed. `int(tensor)` gives one.",
+    "len() of a 0-d tensor": "NumPy takes plain integers as a seed. `int(tensor)` gives one.",
 }
 
 
