@@ -52,9 +52,9 @@ def clone(module: M) -> M:
                 f"clone: cannot copy {memo.latest.name}, a {type(memo.latest.value).__name__} "
                 f"({error}). Remove it before cloning, or give its class a __deepcopy__."
             ) from error
-    for key, layer in {id(h.value): h.value for h in original if h.is_a(nn.Module)}.items():
-        if key in memo:
-            _finish_module(layer, memo[key])
+    layers = {id(held.value): held.value for held in original if held.is_a(nn.Module)}
+    for key in layers.keys() & memo.keys():
+        _finish_module(layers[key], memo[key])
     _refuse_links(original, twin)
     return twin
 
@@ -95,13 +95,17 @@ class _Memo(dict[int, Any]):
             if held.is_a(nn.Module) and (call := torch_private.compiled_call(held.value)):
                 self[id(call)] = None
 
-    def get(self, key: int, default: Any = None) -> Any:
-        if key not in self and key in self.known:
+    def __contains__(self, key: Any) -> bool:
+        if key in self.known and not super().__contains__(key):
             self.latest = self.known[key]
             made = self._special(self.latest)
             if made is not NotImplemented:
                 self[key] = made
-        return super().get(key, default)
+        return super().__contains__(key)
+
+    def get(self, key: int, default: Any = None) -> Any:
+        """How deepcopy asks before Python 3.15."""
+        return self[key] if self.__contains__(key) else default
 
     def _copy(self, value: Any) -> Any:
         return copy.deepcopy(value, self)
