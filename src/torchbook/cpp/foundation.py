@@ -28,6 +28,7 @@ _LIBRARY = INCLUDE.parent / "lib"
 _MODULE_HEADERS = ("torch/torch.h", "torch/script.h", "nlohmann/json.hpp")
 _MODULES = ["-fmodules", "-fno-implicit-modules", "-fno-implicit-module-maps"]
 LINE_TABLES = ["-gdwarf-4", "-g1"]  # for a cell; g++ wants its prelude built with the same
+_OWN_INCLUDE = re.compile(r'^#include (?:"(.+?)"|<(torchbook/.+?)>)', re.MULTILINE)
 
 Progress = Callable[[int, int, float], None]  # steps done, steps in all, seconds so far
 Waiting = Callable[[], None]
@@ -86,10 +87,10 @@ def with_includes(source: Path) -> list[str]:
     pending = [source]
     while pending:
         file = pending.pop()
-        if file not in texts and file.is_file():
+        if file not in texts:
             texts[file] = file.read_text("utf-8")
-            for name in re.findall(r'#include [<"](.+?)[>"]', texts[file]):
-                pending += [file.parent / name, INCLUDE / name]
+            for beside, public in _OWN_INCLUDE.findall(texts[file]):
+                pending.append(file.parent / beside if beside else INCLUDE / public)
     return list(texts.values())
 
 

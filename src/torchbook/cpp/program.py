@@ -11,7 +11,7 @@ from .probes import Addition
 from .scopes import Item, Kind
 from .syntax import Source
 
-_SUPPORT = "#include <torchbook/torchbook.h>\n#include <torchbook_cell.h>\n"
+_LIBRARY, _SUPPORT = "#include <torchbook/torchbook.h>\n", "#include <torchbook_cell.h>\n"
 _STRICT = '#pragma GCC diagnostic error "-Wreturn-type"\n'
 _MAIN = re.compile(r"\b(?:int|auto|signed|void|int32_t)\s+main\s*\(")
 _OUT_OF_REACH = (
@@ -149,7 +149,9 @@ def has_main(text: str) -> bool:
 
 def _header(pieces: Sequence[Piece], draws: bool) -> str:
     members = probes.members([piece.source for piece in pieces]) if draws else ""
-    return members + _SUPPORT + _STRICT
+    # Reading the library's headers would double the time of a cell that does not use them.
+    may_use = any(re.search(r'torchbook|#\s*include\s*"', piece.text) for piece in pieces)
+    return members + (_LIBRARY if may_use else "") + _SUPPORT + _STRICT
 
 
 def _reading(name: str, index: int, is_state: bool) -> str:
