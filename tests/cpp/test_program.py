@@ -49,6 +49,21 @@ def test_variables_that_move_keep_their_order_and_a_member_is_not_mistaken_for_o
     assert tb.cpp.run(cell).stdout == "126\n"
 
 
+def test_a_type_sees_variables_by_the_same_rule(monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")  # they are made while the cell is being loaded
+    cell = """
+    struct Point { static constexpr int x = 2; } origin;
+    auto many = torch::ones({999, 999}).mm(torch::rand({999, 999}).ceil()).mean(0);
+    std::cout << origin.x;
+    const auto device = torch::kCPU;
+    static std::map<std::string, int> seen;
+    struct Net { int count() { return ++seen["a"] + many.to(device)[0].item<int>(); } };
+    Net().count()"""
+    assert tb.cpp.run(cell, timeout=20).stdout == "21000\n"
+    with pytest.raises(tb.cpp.CompileError, match="line 2: .*pass it as an argument"):
+        tb.cpp.run('puts(""); auto x = torch::ones(1);\nstruct Net { auto f() { return x; } };')
+
+
 def test_a_definition_may_name_a_constant_after_a_function_of_the_c_library():
     kept = Piece("definition d", "const double gamma = 0.5;\ndouble twice() { return 2 * gamma; }")
     assert execute(Piece("cell", "twice() + gamma"), [kept]).stdout == "1.5\n"

@@ -116,8 +116,8 @@ class Cache:
             kind, _, digest = entry.name.partition("-")
             if kind in _KINDS and len(digest) == 32:  # the folder may hold other things
                 with suppress(OSError):
-                    size = sum(file.stat().st_size for file in os.scandir(entry))
-                    entries.append((entry.stat().st_mtime, size, entry.name))
+                    used = entry.stat().st_mtime
+                    entries.append((used, _size(entry.path, used), entry.name))
         total, count = sum(size for _, size, _ in entries), len(entries)
         for used, size, name in sorted(entries):
             fits = total <= self.most_bytes and count <= self.most_entries
@@ -128,6 +128,11 @@ class Cache:
                 shutil.rmtree(self.folder / name, ignore_errors=True)
                 lock.release()
                 total, count = total - size, count - 1
+
+
+@functools.lru_cache(maxsize=4096)
+def _size(entry: str, *stamp: float) -> int:
+    return sum(file.stat().st_size for file in os.scandir(entry))
 
 
 def _acquire(lock: filelock.BaseFileLock, timeout: float) -> bool:

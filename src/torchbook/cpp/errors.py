@@ -5,7 +5,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from .program import Piece, Program
+from .program import REACH, Piece, Program
 
 
 class CppError(Exception):
@@ -46,6 +46,7 @@ class Threw(RunError):
 _PLACE = re.compile(r"^(?:In file included from |\s+from )?(.+?):(\d+)[:,]")
 _ERROR = re.compile(r"\b(?:fatal )?error: (.*)")
 _CLASS = re.compile(r"[Ii]n instantiation of (?:template class '|'class |'struct )(.*)'")
+_LOCAL_IN_A_TYPE = r"enclosing function '(cell::)?main'|use of local variable with automatic"
 _WARNING = re.compile(r"^(.+?):(\d+):(?:\d+:)? warning: (.*)", re.MULTILINE)
 _NO_STATEMENTS = (
     ". A statement cannot stand outside a function in a cell that has its own main(), or that "
@@ -75,6 +76,8 @@ def first_error(log: str, program: Program) -> str:
     if at is None:
         return shorten(log.strip(), 600) or "the compiler stopped without a message"
     message = _plain_types(_ERROR.findall(lines[at])[0])
+    if program.bare and re.search(_LOCAL_IN_A_TYPE, message):
+        message += f": {REACH}"
     if not _PLACE.match(lines[at]):
         return message
     # clang names the line that asked for a template after the error, and g++ before it.

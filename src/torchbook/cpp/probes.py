@@ -40,7 +40,7 @@ def arguments(text: str) -> list[str]:
 
 def members(sources: Sequence[Source]) -> str:
     """The names of the data members of every class, as the macro that `torchbook_cell.h` reads."""
-    names = ["first", "second", "data", "target"]  # of a pair, and of a dataset's example
+    names = ["data", "target"]  # of a dataset's example
     for source in sources:
         fields = [node for node in descendants(source.root) if node.type == "field_declaration"]
         names += [name for field in fields for name in source.declared(field)]

@@ -14,11 +14,11 @@ from .syntax import Source
 _LIBRARY, _SUPPORT = "#include <torchbook/torchbook.h>\n", "#include <torchbook_cell.h>\n"
 _STRICT = '#pragma GCC diagnostic error "-Wreturn-type"\n'
 _MAIN = re.compile(r"\b(?:int|auto|signed|void|int32_t)\s+main\s*\(")
-_OUT_OF_REACH = (
-    '__attribute__((unavailable("a function or a type sees a variable of the cell only if it is a '
-    "plain constant, or is declared above the first statement. Move it up, pass it as an argument, "
-    'or use a lambda"))) extern int {};'
+REACH = (
+    "a function or a type sees a variable of the cell only if it is a plain constant, or is "
+    "declared above the first statement. Move it up, pass it as an argument, or use a lambda"
 )
+_OUT_OF_REACH = f'__attribute__((unavailable("{REACH}"))) extern int {{}};'
 _ONLY_GLOBAL = re.compile(r"namespace\s+(?:std|c10|at|torch|nlohmann)\b|template\s*<\s*>|extern\b")
 
 

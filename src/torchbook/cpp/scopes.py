@@ -26,10 +26,10 @@ _TYPES = (
 )
 _ONE_SIDED = ("include", "pragma", "warning")
 _NOT_IN_A_LOCAL_CLASS = ("static", "template", "friend")
-_PLAIN_TYPES = re.compile(
-    r"(?:(?:std|torch|at|c10)::)?(?:auto|(?:un)?signed\b.*|long\b.*|short\b.*|bool|char|int|float"
-    r"|double|\w+_t|string(?:_view)?|(?:vector|array)<[\w\s,]+>|mt19937\w*|Device|Dtype|ScalarType"
-    r"|TensorOptions|Tensor)"
+_PLAIN_WORD = re.compile(  # of a type whose constructors only store their arguments
+    r"std|torch|at|c10|auto|const|(?:un)?signed|long|short|bool|char|int|float|double|\w+_t|\d+"
+    r"|string(?:_view)?|vector|array|deque|list|(?:unordered_)?(?:map|set)|pair|optional|atomic"
+    r"|mutex|mt19937\w*|Device\w*|Dtype|ScalarType|TensorOptions|Tensor"
 )
 _PURE_CALLS = re.compile(
     r"std::(?:sqrt|log|exp|pow|min|max)|(?:torch|at|c10)::(?:Device|TensorOptions|dtype|device)"
@@ -73,6 +73,8 @@ def items(source: Source, functions: Collection[str], variables: Collection[str]
             known.update(names)
             if kind is Kind.TYPE:
                 names = list(_type_names(source, node))
+            elif kind is Kind.VARIABLE and (own_type := _defined_type(node)):
+                names += _type_names(source, own_type)
             end = min(node.end_byte, len(source.text))
             found.append(Item(node, node.start_byte, end, kind, names, source.used(node)))
     return found
@@ -98,15 +100,19 @@ def choose(source: Source, cell: list[Item], inputs: Collection[str]) -> set[str
             has_run = has_run or item.kind is Kind.VARIABLE
 
     macros = " ".join(d.rest for d in source.directives if d.word == "define")
+    variables = {*inputs, *(n for item in cell if item.kind is Kind.VARIABLE for n in item.names)}
     needed, below_moves, keeps_order = set[str](), False, False
     for item in reversed(cell):
         is_needed = bool(needed.intersection(item.names))
         if item.kind is Kind.VARIABLE:
-            item.moves = item.can_move and (is_needed or (keeps_order and not item.is_timeless))
+            own_type = _defined_type(item.node)
+            must = is_needed or bool(own_type and _cannot_be_local(own_type))
+            item.moves = item.can_move and (must or (keeps_order and not item.is_timeless))
             item.is_missed = is_needed and not item.moves
             keeps_order = keeps_order or (item.moves and not item.is_timeless)
         elif item.kind is Kind.TYPE:
-            would_move = below_moves or _cannot_be_local(item.node)
+            reads_variables = item.node.type in CLASSES and bool(item.uses & variables)
+            would_move = below_moves or reads_variables or _cannot_be_local(item.node)
             item.moves = is_needed or (item.can_move and would_move)
         else:
             item.moves = item.kind is Kind.FILE_SCOPE
@@ -170,6 +176,12 @@ def _type_names(source: Source, node: Node) -> Iterator[str]:
         yield source.of(name)
 
 
+def _defined_type(declaration: Node) -> Node | None:
+    """The `struct Point { ... }` of `struct Point { ... } origin;`."""
+    node = declaration.child_by_field_name("type")
+    return node if node and node.child_by_field_name("body") else None
+
+
 def _cannot_be_local(node: Node) -> bool:
     for inner in descendants(node):
         if inner.type in _NOT_IN_A_LOCAL_CLASS:
@@ -187,9 +199,10 @@ def _is_timeless(source: Source, declaration: Node) -> bool:
     if any(source.of(part) == "constexpr" for part in declaration.children):
         return True
     called = [n.child_by_field_name("function") for n in inner if n.type == "call_expression"]
+    type_name = source.of(declaration.child_by_field_name("type"))
     acts = ("new_expression", "lambda_expression", "compound_literal_expression")
     return (
-        bool(_PLAIN_TYPES.fullmatch(source.of(declaration.child_by_field_name("type"))))
+        all(map(_PLAIN_WORD.fullmatch, re.findall(r"\w+", type_name)))
         and all(_PURE_CALLS.fullmatch(source.of(function)) for function in called)
         and not any(node.type in acts for node in inner)
     )

@@ -68,6 +68,11 @@ struct Reader {
       return value ? read(*value) : nothing;
     } else if constexpr (requires { std::size(value), *std::begin(value); }) {
       return read_items(value);
+    } else if constexpr (requires { std::tuple_size<T>::value, std::get<0>(value); }) {
+      const int node = add_group(std::addressof(value), typeid(T));
+      int at = 0;
+      std::apply([&](auto&... part) { (link(node, std::to_string(at++), read(part)), ...); }, value);
+      return node;
     } else {
       return read_members(add_group(std::addressof(value), typeid(T)), value);
     }
