@@ -47,3 +47,5 @@ def test_with_no_compiler_run_all_reaches_the_end(path, workbook, monkeypatch):
     notebook = NotebookClient(book.read(path), timeout=300).execute(cwd=workbook)
     in_cpp = [cell for cell in notebook.cells if cell.source.startswith("%%cpp")]
     assert in_cpp and all("apt install g++" in str(cell.outputs) for cell in in_cpp)
+    outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
+    assert [output.text for output in outputs if output.get("name") == "stderr"] == []
