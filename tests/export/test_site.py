@@ -164,9 +164,9 @@ def test_each_symptom_leads_to_its_place(folder):
     assert [link.text for link in links] == list(places)
     for link in links:
         there, place = target(folder / "symptoms.html", link["href"]), places[link.text]
-        assert there["id"] == place or there.find(re.compile(r"h\d")).text[:-1] == place.replace(
-            "`", ""
-        )
+        if there["id"] != place:
+            heading = there.find(re.compile(r"h\d")).text[:-1]
+            assert re.sub(r"^Part \d+: ", "", heading) == place.replace("`", "")
 
 
 def test_a_symptom_whose_heading_is_gone_says_so():

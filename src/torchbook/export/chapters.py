@@ -104,4 +104,6 @@ def _part(cell: NotebookNode) -> Part:
 def _output(output: NotebookNode) -> Output:
     data = output.get("data", {})
     text = output.get("text") or data.get("text/plain", "")
-    return Output(re.sub(r"\x1b\[[\d;]*m", "", text).rstrip(), data.get("text/html"))
+    html = data.get("text/html", "")
+    html = re.sub(r'(href="\w+)\.ipynb', r"\1.html", html).replace(".html#cell-id=", ".html#")
+    return Output(re.sub(r"\x1b\[[\d;]*m", "", text).rstrip(), html or None)

@@ -51,7 +51,8 @@ def symptoms(chapter: Chapter) -> list[Entry]:
     for part in chapter.parts:
         if isinstance(part, Prose):
             for heading in headings(part):
-                places.setdefault(heading, (heading, heading_anchor(heading)))
+                title = re.sub(r"^Part \d+: ", "", heading)
+                places.setdefault(title, (heading, heading_anchor(heading)))
         elif not isinstance(part, Code):
             places[part.anchor] = heading, part.anchor
     entries = []

@@ -14,11 +14,12 @@ function show(index, holding = false) {
   history.replaceState(null, "", `#${current + 1}`);
 }
 
-// A link from a notebook names a heading, with hyphens for its spaces.
+// A link from a notebook names a heading, with hyphens for its spaces, or an exercise.
 function followAddress() {
   const place = decodeURIComponent(location.hash.slice(1));
-  const named = (slide) => slide.firstChild.textContent.replaceAll(" ", "-") === place;
-  show(/^\d+$/.test(place) ? place - 1 : slides.findIndex(named));
+  const named = (slide) =>
+    [slide.firstChild.textContent.replaceAll(" ", "-"), slide.dataset.anchor].includes(place);
+  show(/^\d*$/.test(place) ? place - 1 : slides.findIndex(named));
 }
 
 function fillWindow() {
