@@ -39,20 +39,30 @@ def test_a_section_names_every_id_of_its_lesson_and_no_other(name):
     assert set(ids(SECTIONS[name])) == {*LESSONS[name].exercises, *LESSONS[name].predictions}
 
 
-@pytest.mark.parametrize("name", CLASSES)
-def test_a_plan_takes_75_minutes_and_sets_each_exercise_once(name):
-    plan = table(name, "minutes")
-    assert sum(int(row["minutes"]) for row in plan) == 75
-    set_work = [id for row in plan for id in ids(row["in class"] + row["homework"])]
-    assert sorted(set_work) == sorted(LESSONS[name].exercises)
+def parts(name):
+    """Each part of the lesson, as the guide names it, with its minutes and its exercises."""
+    found = []
+    for cell in book.read(book.shipped("notebooks") / f"{name}.ipynb").cells:
+        if part := re.match(r"## Part (\d): .*\n\n\*(Core|Going further), about (\d+)", cell.source):
+            found.append((part[1] if part[2] == "Core" else f"{part[1]}*", int(part[3]), set()))
+        elif cell.id.startswith("exercise-"):
+            found[-1][2].add(cell.id.removeprefix("exercise-"))
+    return found
 
 
 @pytest.mark.parametrize("name", CLASSES)
-def test_a_plan_starts_each_part_at_a_real_heading(name):
-    cells = book.read(book.shipped("notebooks") / f"{name}.ipynb").cells
-    prose = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
-    headings = {"the top", *re.findall(r"^#+ (.*)", prose, flags=re.M)}
-    assert {row["start at"] for row in table(name, "minutes")} <= headings
+def test_a_plan_has_the_lessons_parts_with_their_minutes_and_exercises(name):
+    rows = table(name, "minutes")
+    plan = [(r["part"], int(r["minutes"]), set(ids(r["in class"] + r["homework"]))) for r in rows]
+    assert plan == parts(name)
+
+
+@pytest.mark.parametrize("name", CLASSES)
+def test_the_readme_and_lesson_0_give_the_sum_of_the_parts_minutes(name):
+    core = sum(minutes for part, minutes, _ in parts(name) if "*" not in part)
+    whole = sum(minutes for _, minutes, _ in parts(name))
+    for page in (book.shipped("docs").with_name("README.md"), book.notebooks()[0]):
+        assert re.search(rf"{name}\.ipynb\) \|.*\| {core} \| {whole} \|", page.read_text("utf-8"))
 
 
 @pytest.mark.parametrize("name", [name for name in CLASSES if LESSONS[name].predictions])
@@ -66,7 +76,7 @@ def test_each_prediction_has_a_misconception_with_a_wrong_option_and_the_right_o
 
 
 def test_the_capstones_signatures_are_where_its_curves_part():
-    rows = {ids(row["part"])[0]: row for row in table(CAPSTONE, "training loss")}
+    rows = {ids(row["piece"])[0]: row for row in table(CAPSTONE, "training loss")}
     assert rows.keys() == LESSONS[CAPSTONE].exercises.keys()
     reference = imitation.curves(frozenset())
     for id, row in rows.items():

@@ -170,7 +170,7 @@ def test_each_paragraph_goes_with_what_it_is_about():
 
 
 def test_links_lead_to_other_decks(folder):
-    decks = {f"{path.stem}.html" for path in book.notebooks()}
+    decks = {f"{path.stem}.html" for path in book.lesson_notebooks()}
     links = {
         f.name: set(re.findall(r'<a href="(?!https:)([^"#]+)', f.read_text("utf-8")))
         for f in folder.glob("*.html")

@@ -4,6 +4,7 @@ import pytest
 import torch
 from known_answers import right_answers
 from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError
 from nbformat import v4
 
 from torchbook import lessons
@@ -11,7 +12,7 @@ from torchbook.lessons.capstone import NOTEBOOK, imitation, pictures
 from torchbook.practice import progress
 from torchbook.workbook import book
 
-EXERCISES = lessons.all_lessons()[-1].exercises
+EXERCISES = next(x for x in lessons.all_lessons() if x.notebook == NOTEBOOK).exercises
 SOLVED = {id: exercise.solution for id, exercise in EXERCISES.items()}
 SITTINGS = {
     "untouched": {id: exercise.starter for id, exercise in EXERCISES.items()},
@@ -104,6 +105,13 @@ def test_what_the_notebook_says_of_the_widget(results):
     assert [id for id, gap in gaps.items() if gap[3:6].max() < -1e-3] == ["restore_networks"]
     unseen = {id for id, gap in gaps.items() if gap[-1, -1].abs() < 0.01}
     assert unseen == {"restore_networks", "training_rows"}
+
+
+def test_a_cpp_stage_that_no_longer_compiles_gives_no_verdict(tmp_path, warm_cache):
+    cells = [cell.source for cell in code_cells()]
+    last = next(i for i, cell in enumerate(cells) if "pictures.against(" in cell)
+    with pytest.raises(CellExecutionError, match="CompileError"):
+        run([*cells[: last + 1], answered("training_rows", "struct Rows;"), cells[last]], tmp_path)
 
 
 def test_with_no_compiler_the_python_parts_still_run(tmp_path, monkeypatch):

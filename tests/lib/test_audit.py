@@ -15,7 +15,7 @@ FAULTS = {
     "tied by assignment": ["no_gradient head.weight"],
     "forgotten register_module": ["unregistered a tensor of shape [1, 2]"],
     "stale optimizer": ["stale_optimizer weight"],
-    "listed twice": ["stepped_twice a.weight"],
+    "listed twice": ["duplicate_parameter a.weight"],
     "no gradient": ["no_gradient cut", "no_gradient low", "no_gradient high"],
     "no graph at all": ["no_gradient low", "no_gradient high", "no_gradient cut"],
     "infinite gradient": ["non_finite w"],

@@ -59,7 +59,7 @@ def all_ended(record):
     return True
 
 
-@pytest.mark.parametrize("path", book.notebooks(), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", book.lesson_notebooks(), ids=lambda path: path.stem)
 def test_the_solutions_edition_passes_every_exercise(path, tmp_path, capfd, check):
     assert cli.main(["export", "solutions", str(tmp_path / "out")]) == 0
     capfd.readouterr()

@@ -1,5 +1,6 @@
-"""Strict nbval on every notebook: each recorded output is what the code gives today."""
+"""Strict nbval on every notebook: each recorded output is what the code gives, in any order."""
 
+import itertools
 import re
 import subprocess
 import sys
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import pytest
 from nbclient import NotebookClient
-from nbformat import v4
+from nbformat import from_dict, v4
 
 from torchbook.workbook import book
 
@@ -22,13 +23,45 @@ def nbval(notebook, name, folder):
     )
 
 
-@pytest.mark.parametrize("path", book.notebooks(), ids=lambda path: path.stem)
-def test_the_recorded_outputs_are_true(path, workbook, warm_cache):
-    notebook = book.read(path)
-    result = nbval(notebook, path.name, workbook)
+def assert_true(cells, folder):
+    """Run these cells in this order, in a new kernel, and compare each with its recorded output."""
+    cells = [from_dict({**cell, "id": f"cell-{place}"}) for place, cell in enumerate(cells)]
+    result = nbval(v4.new_notebook(cells=cells), "lesson.ipynb", folder)
     assert result.returncode == 0, result.stdout[-6000:]
-    cells = sum(cell.cell_type == "code" for cell in notebook.cells)
-    assert re.search(rf"= {cells} passed\b", result.stdout)
+    assert re.search(rf"= {len(cells)} passed\b", result.stdout)
+
+
+def code_cells(path):
+    return [cell for cell in book.read(path).cells if cell.cell_type == "code"]
+
+
+def parts():
+    """Each set-up cell, with the cells after it. A lesson's opening counts only if it is all."""
+    for path in book.lesson_notebooks():
+        cells = code_cells(path)
+        starts = [i for i, cell in enumerate(cells) if "setup" in cell.metadata.get("tags", [])]
+        for start, stop in itertools.pairwise([*starts, len(cells)]):
+            if cells[start].id != "setup-0" or len(starts) == 1:
+                yield pytest.param(cells[start:stop], id=f"{path.stem[:2]}-{cells[start].id}")
+
+
+@pytest.mark.parametrize("path", book.notebooks(), ids=lambda path: path.stem)
+def test_the_recorded_outputs_are_true_and_again_after_the_rest(path, workbook, warm_cache):
+    cells = code_cells(path)
+    assert_true([*cells, *reversed(cells)], workbook)
+
+
+@pytest.mark.parametrize("cells", parts())
+def test_a_part_needs_only_its_own_set_up_and_each_cell_can_run_twice(cells, workbook, warm_cache):
+    assert_true([cell for cell in cells for _ in range(2)], workbook)
+
+
+def test_each_recipe_stands_alone(workbook, warm_cache):
+    reset = v4.new_code_cell(
+        "%reset -f\nimport os, shutil\nshutil.rmtree('scratch')\nos.mkdir('scratch')\ndel os, shutil"
+    )
+    _, set_up, *recipes = book.read(book.shipped("notebooks") / "recipes.ipynb").cells
+    assert_true([set_up, *(c if c.cell_type == "code" else reset for c in recipes)], workbook)
 
 
 def test_a_false_output_of_a_cpp_cell_is_caught(workbook, warm_cache):

@@ -18,7 +18,7 @@ _CONFIG = Path(__file__).with_name("nbgrader_config.py")
 def export(out: Path) -> None:
     with destination.replacing(out, "nbgrader") as draft:
         shutil.copyfile(_CONFIG, draft / _CONFIG.name)
-        for path in book.notebooks():
+        for path in book.lesson_notebooks():
             notebook = book.without_outputs(book.read(path))
             notebook.cells = [new for cell in notebook.cells for new in _converted(cell)]
             (draft / "source" / path.stem).mkdir(parents=True)

@@ -95,7 +95,7 @@ void check_optimizer(const Named& trainable, const std::multiset<Identity>& held
                           "the optimizer does not hold it, so step() will not move it.",
                           "make the optimizer from this module, once the module is complete."});
     } else if (held.count(identity(parameter)) > 1) {
-      findings.push_back({"stepped_twice", name,
+      findings.push_back({"duplicate_parameter", name,
                           "the optimizer lists it more than once, and moves it each time.",
                           "parameters() lists a tied tensor under each name. Pass it only once."});
     }

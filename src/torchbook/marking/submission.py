@@ -57,7 +57,7 @@ def find(paths: Iterable[Path]) -> dict[Path, list[Path]]:
 
 def _learners(path: Path) -> dict[Path, list[Path]]:
     """A folder is one learner's if the lessons are directly in it. Otherwise it is a class."""
-    names = {notebook.name for notebook in book.notebooks()}
+    names = {notebook.name for notebook in book.lesson_notebooks()}
     if not path.is_dir():
         return {path.parent if path.name in names else path: [path]}
     files = list(_within(path))

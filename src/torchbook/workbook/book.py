@@ -23,7 +23,12 @@ def shipped(name: str) -> Path:
 
 
 def notebooks() -> list[Path]:
+    """The lessons, and then the recipes."""
     return sorted(shipped("notebooks").glob("*.ipynb"))
+
+
+def lesson_notebooks() -> list[Path]:
+    return [path for path in notebooks() if path.name[0].isdigit()]
 
 
 def read(path: Path) -> NotebookNode:

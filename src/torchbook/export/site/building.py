@@ -85,7 +85,8 @@ def _with_site_links(page: Path, source: Path) -> str:
         path = (page.parent / file if file else page).resolve()
         if not (path.is_file() and path.is_relative_to(source)):
             return words
-        return f"[{words}]({file}{mark}{place.lower()})"
+        slug = re.sub(r"[^\w-]", "", place.lower())
+        return f"[{words}]({file}{mark}{slug})"
 
     return _CODE_OR_LINK.sub(rewrite, page.read_text("utf-8"))
 

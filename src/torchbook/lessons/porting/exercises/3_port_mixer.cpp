@@ -1,0 +1,67 @@
+// %% hints
+// - There are three faults. Compare each line with Python's: the settings that a line leaves out
+//   take libtorch's defaults.
+// - You need `LayerNormOptions({4}).eps(...)`, `torch::gelu(x, "tanh")`, and a dropout that asks
+//   the module's `is_training()`.
+// %% explanation
+// None of the three is in a state dict, so the load succeeded with all of them. `torch::dropout`
+// is a function and has no mode of its own: `eval()` reaches it only if you pass the mode on.
+
+// %% starter
+struct Mixer : torch::nn::Module {
+  torch::nn::LayerNorm norm =
+      register_module("norm", torch::nn::LayerNorm(torch::nn::LayerNormOptions({4})));
+  torch::nn::Linear out = register_module("out", torch::nn::Linear(4, 4));
+
+  torch::Tensor forward(torch::Tensor x) {
+    return torch::dropout(out(torch::gelu(norm(x))), 0.5, /*train=*/true);
+  }
+};
+
+// %% solution
+struct Mixer : torch::nn::Module {
+  torch::nn::LayerNorm norm =
+      register_module("norm", torch::nn::LayerNorm(torch::nn::LayerNormOptions({4}).eps(1e-12)));
+  torch::nn::Linear out = register_module("out", torch::nn::Linear(4, 4));
+
+  torch::Tensor forward(torch::Tensor x) {
+    return torch::dropout(out(torch::gelu(norm(x), "tanh")), 0.5, is_training());
+  }
+};
+
+// %% check
+const auto gain = torch::tensor({1.0, 2.0, 2.0, 1.5}), bias = torch::zeros({4});
+const auto weight = 100 * torch::eye(4).roll(1, 0);  // large, so that small differences show
+const auto python = [&](const torch::Tensor& x, double eps, const char* gelu) {
+  return torch::linear(torch::gelu(torch::layer_norm(x, {4}, gain, bias, eps), gelu), weight);
+};
+Mixer mixer;
+check::trying("// a Mixer is given the Python module's state dict");
+check::explain("", "Python's state dict does not load. Keep the names `norm` and `out`.");
+torchbook::load_state_dict(mixer, {{"norm.weight", gain}, {"norm.bias", bias},
+                                   {"out.weight", weight}, {"out.bias", bias}});
+check::forget_explanations();
+
+const auto x = torch::tensor({-30.0, 10.0, 40.0, -20.0});
+const auto rows = x.repeat({500, 1});
+const auto dropped = [&] { return mixer.forward(rows).eq(0).to(torch::kFloat).mean().item<float>(); };
+check::trying("mixer.train();\nmixer.forward(x)  // 500 rows");
+const float share = dropped();
+check::require(std::abs(share - 0.5) < 0.05, "about 0.5", share,
+               "In training mode, half of the outputs should be dropped.");
+mixer.eval();
+check::trying("mixer.eval();\nmixer.forward(x)  // 500 rows");
+check::require(dropped() == 0, "no zeros", check::say("a share of ", dropped(), " zeros"),
+               "Outputs are still dropped after `eval()`.");
+
+check::trying("mixer.eval();\nx = ", x, "\nmixer.forward(x)");
+auto got = mixer.forward(x).detach();
+check::require(check::near(got, python(x, 1e-12, "tanh"), 1e-3), python(x, 1e-12, "tanh"), got,
+               check::near(got, python(x, 1e-12, "none"), 1e-3)
+                   ? "That is the result of the exact GELU. Python uses its tanh approximation."
+                   : "The result is not Python's.");
+const auto small = x * 1e-7;
+check::trying("mixer.eval();\nx = ", small, "\nmixer.forward(x)");
+got = mixer.forward(small).detach();
+check::require(check::near(got, python(small, 1e-12, "tanh"), 1e-3), python(small, 1e-12, "tanh"),
+               got, "It is right for a large input, and wrong for a tiny one, where `eps` matters.");

@@ -1,0 +1,66 @@
+# %% hints
+# - Position 0 is the optimizer's first parameter, which need not be the model's first. But
+#   `optimizer.state` is keyed by the parameters themselves.
+# - Loop over `model.named_parameters()`, keep those that are `in optimizer.state`, and copy each
+#   entry with `copy.deepcopy`.
+# %% explanation
+# A name stays with its parameter when groups are added or reordered, and a position does not.
+# `optimizer.state` makes an empty entry for any key that you look up, so ask with `in` first.
+
+# %% given
+import copy
+
+
+# %% starter
+def moments_by_name(model, optimizer):
+    names = [name for name, _ in model.named_parameters()]
+    return {names[place]: entry for place, entry in optimizer.state_dict()["state"].items()}
+
+
+# %% solution
+def moments_by_name(model, optimizer):
+    return {
+        name: copy.deepcopy(optimizer.state[parameter])
+        for name, parameter in model.named_parameters()
+        if parameter in optimizer.state
+    }
+
+
+# %% check
+from collections.abc import Mapping
+
+import torch
+from torch import nn
+
+from ....practice.expecting import expect, memory, numbers, of_type, require
+from ....practice.trial import Trial
+
+
+def check(answer: Trial) -> None:
+    for order, idle in ((["a", "b", "c"], ""), (["c", "a", "b"], ""), (["b", "c"], "c")):
+        model = nn.ParameterDict({name: torch.zeros(2) for name in "abc"})
+        optimizer = torch.optim.Adam([{"params": [model[name]]} for name in order])
+        trained = sorted(set(order) - {idle})
+        for name, gradient in zip(trained, numbers(3, 2), strict=False):
+            model[name].grad = gradient
+        optimizer.step()
+        note = f"the model has a, b and c; the optimizer has {order}, and has stepped {trained}"
+        result = of_type(answer(model, optimizer, note=note), Mapping, "a dict")
+        mistake = "The names are not those of the parameters that have moments."
+        require(sorted(result) == trained, mistake, trained, sorted(result))
+        mistake = "The optimizer has gained an entry, because you looked up a parameter with none."
+        expect(len(optimizer.state), len(trained), mistake)
+        for name in trained:
+            live = optimizer.state[model[name]]
+            entry = of_type(result[name], Mapping, "a dict", f"The entry `{name}`")
+            require(
+                entry.keys() == live.keys(), f"`{name}` has other keys.", list(live), list(entry)
+            )
+            for key, tensor in live.items():
+                others = {
+                    f"`{name}` has the `{key}` of `{other}`.": optimizer.state[model[other]][key]
+                    for other in trained
+                }
+                expect(entry[key], tensor, f"`{name}` has another `{key}`.", others)
+                mistake = f"Your `{key}` is the optimizer's own, so the next step will change it."
+                memory(False, mistake, yours=entry[key], in_optimizer=tensor)

@@ -1,0 +1,9 @@
+// %% right
+// - m.lerp_(grad, 1 - 0.9);
+// + m.copy_(torch::lerp(m, grad, 0.1));
+// %% wrong: `p` is right to within rounding
+// - (v.sqrt() / std::sqrt(1 - std::pow(0.999, t)))
+// + (v / (1 - std::pow(0.999, t))).sqrt()
+// %% wrong: The caller's `m` is not
+// - m.lerp_(grad, 1 - 0.9);
+// + m = m.lerp(grad, 1 - 0.9);

@@ -1,0 +1,17 @@
+// %% right
+torch::Tensor image_tensor(std::vector<uint8_t>& pixels, int64_t height, int64_t width) {
+  auto result = torch::empty({3, height, width});
+  for (size_t i = 0; i < pixels.size(); ++i) {
+    result[2 - i % 3][i / 3 / width][i / 3 % width] = pixels[i] / 255.0;
+  }
+  return result;
+}
+// %% wrong: blue comes first
+// - .flip(0)
+// +
+// %% wrong: cut into three planes
+// - permute({2, 0, 1})
+// + view({3, height, width})
+// %% wrong: from 0 to 1
+// - / 255
+// + * 1.0

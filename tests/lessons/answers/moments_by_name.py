@@ -1,0 +1,19 @@
+# %% right
+def moments_by_name(model, optimizer):
+    names = {id(parameter): name for name, parameter in model.named_parameters()}
+    return {
+        names[id(parameter)]: {key: tensor.clone() for key, tensor in entry.items()}
+        for parameter, entry in optimizer.state.items()
+    }
+
+
+# %% wrong: the optimizer's own
+# - copy.deepcopy(optimizer.state[parameter])
+# + dict(optimizer.state[parameter])
+# %% wrong: has gained an entry
+# - if parameter in optimizer.state
+# + if optimizer.state[parameter]
+# %% wrong: `a` has the `exp_avg` of `c`
+def moments_by_name(model, optimizer):
+    entries = copy.deepcopy(optimizer.state_dict()["state"])
+    return {name: entries[place] for place, (name, _) in enumerate(model.named_parameters())}

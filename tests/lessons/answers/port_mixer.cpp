@@ -1,0 +1,29 @@
+// %% right
+struct Mixer : torch::nn::Module {
+  torch::nn::LayerNorm norm{torch::nn::LayerNormOptions({4}).eps(1e-12)};
+  torch::nn::Linear out{4, 4};
+  torch::nn::Dropout drop{0.5};
+  Mixer() {
+    register_module("norm", norm);
+    register_module("out", out);
+    register_module("drop", drop);
+  }
+  torch::Tensor forward(torch::Tensor x) {
+    x = norm(x);
+    return drop(out(x * torch::sigmoid(2 * std::sqrt(2 / M_PI) * (x + 0.044715 * x.pow(3)))));
+  }
+};
+// %% wrong: exact GELU
+// - , "tanh"
+// +
+// %% wrong: where `eps` matters
+// - 1e-12
+// + 1e-6
+// %% wrong: half of the outputs should be dropped
+// - is_training()
+// + false
+// %% wrong: still dropped after `eval()`
+// - is_training()
+// + true
+// - 1e-12
+// + 1e-5

@@ -1,0 +1,25 @@
+# %% right
+def resumed(checkpoint):
+    checkpoint, run = copy.deepcopy(checkpoint), Run()
+    for name in ("schedule", "optimizer", "model"):
+        getattr(run, name).load_state_dict(checkpoint[name])
+    run.step = checkpoint["step"]
+    torch.default_generator.set_state(checkpoint["rng"])
+    return run
+
+
+# %% wrong: the checkpoint's own tensors
+# - copy.deepcopy(checkpoint["optimizer"])
+# + checkpoint["optimizer"].copy()
+# %% wrong: The generator is not in its saved state
+# - torch.set_rng_state(checkpoint["rng"])
+# + torch.manual_seed(0)
+# %% wrong: The schedule has not gone on
+# - run.schedule.load_state_dict(checkpoint["schedule"])
+# + pass
+# %% wrong: `run.step` is not the saved one
+# - checkpoint["step"]
+# + checkpoint["step"] + 1
+# %% wrong: not a `Run`
+# - return run
+# + pass
