@@ -43,7 +43,9 @@ def parts(name):
     """Each part of the lesson, as the guide names it, with its minutes and its exercises."""
     found = []
     for cell in book.read(book.shipped("notebooks") / f"{name}.ipynb").cells:
-        if part := re.match(r"## Part (\d): .*\n\n\*(Core|Going further), about (\d+)", cell.source):
+        if part := re.match(
+            r"## Part (\d): .*\n\n\*(Core|Going further), about (\d+)", cell.source
+        ):
             found.append((part[1] if part[2] == "Core" else f"{part[1]}*", int(part[3]), set()))
         elif cell.id.startswith("exercise-"):
             found[-1][2].add(cell.id.removeprefix("exercise-"))

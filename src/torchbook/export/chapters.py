@@ -54,7 +54,7 @@ class Question:
         items = []
         for letter, option in zip(ascii_lowercase, self.prediction.options, strict=False):
             words = option if option == ERROR else f"<code>{escape(option)}</code>"
-            right = ' class="right"' * (marked and option == self.answer)
+            right = ' class="right"' if marked and option == self.answer else ""
             items.append(f"<li{right}><b>{letter}</b> {words}</li>")
         return f'<ul class="options">{"".join(items)}</ul>'
 
@@ -73,10 +73,6 @@ class Chapter:
     name: str  # the notebook's file name, without the suffix
     title: str
     parts: list[Part]
-
-
-def all_chapters() -> list[Chapter]:
-    return [read(path) for path in book.notebooks()]
 
 
 def read(path: Path) -> Chapter:

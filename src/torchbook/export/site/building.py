@@ -50,7 +50,7 @@ def _write_sources(source: Path) -> None:
     """Folders are named as in the repository, so that relative links keep their meaning."""
     shutil.copytree(Path(__file__).with_name("templates"), source, copy_function=shutil.copyfile)
     shutil.copytree(book.shipped("docs"), source / "docs", copy_function=shutil.copyfile)
-    lessons = chapters.all_chapters()
+    lessons = [chapters.read(path) for path in book.notebooks()]
     (source / "notebooks").mkdir()
     for chapter in lessons:
         (source / "notebooks" / f"{chapter.name}.md").write_text(pages.lesson(chapter), "utf-8")

@@ -1,7 +1,7 @@
-"""`torchbook export slides`: one self-contained HTML deck for each notebook.
+"""`torchbook export slides`: one self-contained HTML deck for each lesson.
 
 Here a notebook is cut into ideas. The browser, which alone knows how large the type comes out,
-fits each idea on as few slides as it needs: see templates/slides/layout.js.
+fits each idea on as few slides as it needs: see templates/layout.js.
 """
 
 import re
@@ -16,6 +16,7 @@ import pygments
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
+from ...workbook.book import lesson_notebooks
 from .. import chapters, destination
 from ..chapters import Chapter, Code, Output, Part, Prose, Question, Task
 from . import plan
@@ -43,7 +44,7 @@ class Idea:
 
 def export(out: Path) -> None:
     with destination.replacing(out, "slides") as draft:
-        book = chapters.all_chapters()
+        book = [chapters.read(path) for path in lesson_notebooks()]
         for chapter in book:
             (draft / f"{chapter.name}.html").write_text(deck(chapter), "utf-8")
         links = [f'<li><a href="{escape(c.name)}.html">{escape(c.title)}</a></li>' for c in book]

@@ -67,7 +67,6 @@ const fits = (idea, blocks, size = TIGHT) => fit(idea, blocks, [size]) !== null;
 // The element whose children are a block's lines, rows, items or stacked pictures.
 function seam(block) {
   if (block.querySelector("[data-steps]")) return null; // a stepper works only when whole
-  if (block.querySelector("[data-steps]")) return null; // a stepper works only whole
   let inner = block;
   while (inner.children.length === 1 && !inner.matches("svg, p")) inner = inner.firstElementChild;
   if (inner.matches("table")) inner = inner.tBodies[0];
