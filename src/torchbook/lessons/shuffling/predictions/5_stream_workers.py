@@ -1,5 +1,5 @@
 # %% question
-# Two workers read the stream of four items defined above. What does the loader deliver?
+# Two workers read a stream that yields 0, 1, 2 and 3. What does the loader deliver?
 # %% options
 # - `[0, 1, 2, 3]`: That would need the workers to share one iterator, or to agree on who takes
 #   what. Each has its own copy, and knows nothing of the other.
