@@ -1,7 +1,6 @@
 """`torchbook export site`: the lessons and the manual, built by Sphinx, for reading offline."""
 
 import importlib.util
-import json
 import os
 import re
 import shutil
@@ -9,18 +8,18 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
-from html import escape
+from itertools import groupby
 from pathlib import Path
 from string import Template
 
-from ...display.picture import inline
 from ...workbook import book
 from .. import chapters, destination
-from ..chapters import Chapter
-from . import lookup, pages
-from .lookup import Entry
+from ..chapters import Chapter, Prose
+from . import pages, passages, search
+from .passages import Passage
+from .search import Entry
 
-_NEEDED = ("sphinx", "myst_parser", "furo")
+_NEEDED = ("sphinx", "myst_parser", "furo", "bm25s")
 _CODE_OR_LINK = re.compile(
     r"^(`{3,}).*?^\1$|`[^`\n]*`|(?<!!)\[((?:`[^`\n]*`|[^\[\]`])*)\]\(([^)\s]+)\)", re.M | re.S
 )
@@ -57,20 +56,25 @@ def _write_sources(source: Path) -> None:
     for page in source.glob("*/**/*.md"):
         page.write_text(_with_site_links(page, source), "utf-8")
 
-    symptoms = [entry for chapter in lessons for entry in lookup.symptoms(chapter)]
-    errors = [entry for chapter in lessons for entry in lookup.errors(chapter)]
-    manual = sorted(page.relative_to(source) for page in source.glob("docs/**/*.md"))
+    manual = sorted(source.glob("docs/*.md"))
     _fill(
         source / "index.md",
-        contents="\n".join(f"- [{c.title}](notebooks/{c.name}.md)" for c in lessons),
+        contents="\n".join(f"- [{c.title}](notebooks/{c.name}.md)" for c in lessons[:-1]),
         lessons="\n".join(f"notebooks/{chapter.name}" for chapter in lessons),
-        manual="\n".join(page.with_suffix("").as_posix() for page in manual),
+        manual="\n".join(f"docs/{page.stem}" for page in manual),
     )
-    _fill(source / "symptoms.md", entries=_index(lessons, symptoms, _symptom))
-    _fill(source / "errors.md", entries=_index(lessons, errors, _error))
-    entries = [{"text": e.text, "html": _symptom(e)} for e in symptoms]
-    entries += [{"text": e.text, "html": _error(e)} for e in errors]
-    (source / "static" / "entries.js").write_text(f"const ENTRIES = {json.dumps(entries)};\n")
+    entries = [entry for chapter in lessons for entry in _entries("notebooks", chapter)]
+    _fill(source / "symptoms.md", entries=_index(entries, lambda p: p.symptoms))
+    _fill(source / "errors.md", entries=_index(entries, lambda p: p.errors, "message"))
+    for page in manual:
+        text = page.read_text("utf-8")
+        title = text.partition("\n")[0].lstrip("# ")
+        entries += _entries("docs", Chapter(page.stem, title, [Prose(text)]))
+    (source / "static" / "index.js").write_text(search.script(entries), "utf-8")
+
+
+def _entries(folder: str, chapter: Chapter) -> list[Entry]:
+    return [Entry(f"{folder}/{chapter.name}", chapter.title, p) for p in passages.of(chapter)]
 
 
 def _with_site_links(page: Path, source: Path) -> str:
@@ -91,26 +95,12 @@ def _with_site_links(page: Path, source: Path) -> str:
     return _CODE_OR_LINK.sub(rewrite, page.read_text("utf-8"))
 
 
-def _index(lessons: list[Chapter], entries: list[Entry], item: Callable[[Entry], str]) -> str:
+def _index(entries: list[Entry], labels: Callable[[Passage], list[str]], kind: str = "") -> str:
     sections = []
-    for chapter in lessons:
-        if items := "".join(item(entry) for entry in entries if entry.chapter is chapter):
-            sections += [f"## {chapter.title}", pages.raw(f'<ul class="entries">{items}</ul>')]
+    for title, some in groupby(entries, lambda entry: entry.title):
+        if items := "".join(e.html(label, kind) for e in some for label in labels(e.passage)):
+            sections += [f"## {title}", pages.raw(f'<ul class="entries">{items}</ul>')]
     return "\n\n".join(sections)
-
-
-def _symptom(entry: Entry) -> str:
-    return f'<li><a href="{escape(entry.href)}">{inline(entry.text)}</a>{_where(entry)}</li>'
-
-
-def _error(entry: Entry) -> str:
-    link = f'<a class="message" href="{escape(entry.href)}">{escape(entry.text)}</a>'
-    return f"<li>{link}{_where(entry)}</li>"
-
-
-def _where(entry: Entry) -> str:
-    steps = dict.fromkeys([entry.chapter.title, entry.heading])
-    return f"<small>{' › '.join(map(inline, steps))}</small>"
 
 
 def _fill(page: Path, **values: str) -> None:

@@ -11,5 +11,8 @@ suppress_warnings = ["misc.highlighting_failure"]
 html_theme = "furo"
 html_static_path = ["static"]
 html_css_files = ["torchbook.css"]
-html_js_files = ["entries.js", "lookup.js"]
+html_js_files = [
+    (name, {"defer": "defer"}) for name in ("language_data.js", "index.js", "search.js")
+]
+templates_path = ["theme"]
 html_copy_source = html_show_copyright = html_use_index = False
