@@ -42,4 +42,4 @@ def test_links_lead_somewhere(page):
 def test_the_readme_lists_every_page_and_the_manual_every_public_name():
     assert all(f"docs/{page.name}" in PAGES[0].read_text() for page in PAGES[1:])
     manual = "".join(page.read_text() for page in PAGES)
-    assert [name for name in tb.__all__ if name not in manual] == []
+    assert set(tb.__all__) - set(re.findall(r"\btb\.(\w+)", manual)) == set()

@@ -4,20 +4,24 @@ import contextlib
 import functools
 import importlib.util
 import io
+import json
 import re
 import shlex
 import tomllib
-from urllib.parse import quote, unquote, urlsplit
+from pathlib import Path
+from statistics import mean
+from urllib.parse import unquote, urlsplit
 
 import pytest
 from browser import chromium
 from bs4 import BeautifulSoup
 from nbconvert.filters import strip_ansi
+from playwright.sync_api import expect
 
 from torchbook import cpp, lessons
 from torchbook.export import chapters
 from torchbook.export.site import building as site
-from torchbook.export.site import lookup
+from torchbook.export.site import passages
 from torchbook.workbook import book
 
 LESSON_1 = "notebooks/01_copies_and_references.html"
@@ -67,8 +71,8 @@ def target(file, href):
     return page.find(id=unquote(link.fragment)) if link.fragment else page
 
 
-def cells(lesson):
-    found = book.read(book.shipped("notebooks") / f"{lesson.notebook}.ipynb").cells
+def cells(name):
+    found = book.read(book.shipped("notebooks") / f"{name}.ipynb").cells
     for output in (o for cell in found for o in cell.get("outputs", []) if "text" in o):
         output.text = strip_ansi(output.text)
     return found
@@ -103,7 +107,7 @@ def test_every_page_is_listed_and_every_link_leads_somewhere(folder):
 @each_lesson
 def test_cells_have_their_outputs_and_their_own_language(folder, lesson):
     page = parsed(folder / f"notebooks/{lesson.notebook}.html")
-    for cell in cells(lesson):
+    for cell in cells(lesson.notebook):
         if cell.cell_type == "markdown":
             prose = re.sub(r"`[^`]*`", "", cell.source)
             assert not re.search(r"\$\S[^$]*\$", prose), "there is no MathJax: write it as code"
@@ -135,9 +139,9 @@ def test_answers_hints_and_solutions_are_folded(folder, lesson):
 
 def test_each_message_leads_to_the_cell_that_printed_it(folder):
     recorded = {
-        f"notebooks/{lesson.notebook}.html#cell-{cell.id}": cell
-        for lesson in lessons.all_lessons()
-        for cell in cells(lesson)
+        f"notebooks/{path.stem}.html#cell-{cell.id}": cell
+        for path in book.notebooks()
+        for cell in cells(path.stem)
     }
     links = parsed(folder / "errors.html").select("a.message")
     assert len(links) >= 4
@@ -149,7 +153,7 @@ def test_each_message_leads_to_the_cell_that_printed_it(folder):
 @each_lesson
 def test_every_error_that_a_lesson_shows_is_in_the_index(folder, lesson):
     links = parsed(folder / "errors.html").select(f'a.message[href*="{lesson.notebook}"]')
-    for cell in cells(lesson):
+    for cell in cells(lesson.notebook):
         printed = "".join(output.get("text", "") for output in cell.get("outputs", []))
         for words in expected_failures(cell.source):
             found = [link.text for link in links if link.text in printed]
@@ -157,22 +161,25 @@ def test_every_error_that_a_lesson_shows_is_in_the_index(folder, lesson):
 
 
 def test_each_symptom_leads_to_its_place(folder):
-    table = tomllib.loads(lookup.SYMPTOMS.read_text("utf-8"))
-    assert set(table) <= {path.stem for path in book.notebooks()}
-    places = {s.replace("`", ""): at for lesson in table.values() for s, at in lesson.items()}
+    table = tomllib.loads(passages.SYMPTOMS.read_text("utf-8"))
+    del table["same"]
+    places = {
+        symptom.replace("`", ""): (name, place)
+        for name, lesson in table.items()
+        for place, entry in lesson.items()
+        for symptom in entry[:-1]
+    }
     links = parsed(folder / "symptoms.html").select(".entries a")
-    assert [link.text for link in links] == list(places)
+    assert sorted(link.text for link in links) == sorted(places)
     for link in links:
-        there, place = target(folder / "symptoms.html", link["href"]), places[link.text]
-        if there["id"] != place:
-            heading = there.find(re.compile(r"h\d")).text[:-1]
-            assert re.sub(r"^Part \d+: ", "", heading) == place.replace("`", "")
+        name, place = places[link.text]
+        assert re.fullmatch(rf"notebooks/{name}.html#(part-\d-)?{place}", link["href"])
 
 
 def test_a_symptom_whose_heading_is_gone_says_so():
     chapter = chapters.Chapter("01_copies_and_references", "1", [chapters.Prose("# Renamed")])
-    with pytest.raises(book.WorkbookError, match="symptoms.toml.* has no heading"):
-        lookup.symptoms(chapter)
+    with pytest.raises(book.WorkbookError, match="symptoms.toml.* has no place .*: renamed"):
+        passages.of(chapter)
 
 
 def test_no_page_asks_the_network_for_anything(folder, page):
@@ -191,37 +198,84 @@ def test_no_page_asks_the_network_for_anything(folder, page):
             "[64, 512]], which is output 0 of ReluBackward0, is at version 3; expected version 2",
             "modified by an inplace operation",
         ),
-        ("view size is not compatible", "x.t().view(6)"),
+        ("view size is not compatible", ".t().view(6)"),
         ("numpy array changes", "torch.as_tensor(array"),
+        (
+            "RuntimeError: Error(s) in loading state_dict for UNet:\n\tMissing key(s) in "
+            'state_dict: "up.weight".\n\tUnexpected key(s) in state_dict: "module.up.weight".',
+            "removeprefix",
+        ),
+        ("Some tensors share memory, this will lead to duplicate memory on disk", "tied_state"),
+        ("PytorchStreamReader failed reading zip archive: failed finding central directory", "cut"),
+        ("duplicate samples with num_workers", "num_workers=2"),
+        ("EMA not updating", "bfloat16"),
+        ("my model is not learning", "tb.audit"),
     ],
-    ids=["traceback", "piece", "symptom"],
+    ids=lambda text: text[:20],
 )
-def test_someone_with_a_problem_lands_on_its_cell(folder, page, typed, there):
+def test_someone_with_a_problem_lands_on_its_passage(folder, page, typed, there):
     page.goto((folder / "index.html").as_uri())
-    page.locator(".lookup textarea").fill("purple elephants")
-    assert page.locator(".nearest a").count() == 0
-    page.locator(".lookup textarea").fill(typed)
-    page.locator(".nearest a").first.click()
-    page.wait_for_load_state()
-    cell = page.locator(".cell:target")
-    assert there in cell.inner_text()
-    assert 0 <= cell.bounding_box()["y"] < page.viewport_size["height"] / 2
+    page.locator(".search-box textarea").fill("purple elephants")
+    assert page.locator(".found").inner_text() == "The book has nothing close to that."
+    page.locator(".search-box textarea").fill(typed)
+    results = page.locator(".found").inner_text()
+    page.locator(".found a").first.click()
+    page.wait_for_url("**/notebooks/*")
+    passage = page.locator(":target")
+    assert there in passage.inner_text()
+    assert 0 <= passage.bounding_box()["y"] < page.viewport_size["height"] / 2
+    page.go_back()
+    expect(page.locator(".found")).to_have_text(results, use_inner_text=True)
 
 
-def test_search_works_from_the_folder(folder, page):
-    def search(words):
-        page.goto(f"{(folder / 'search.html').as_uri()}?q={quote(words)}")
-        page.get_by_text("Search finished").wait_for()
-        return page.locator("ul.search a").evaluate_all("all => all.map(a => a.href)")
+def test_the_sidebar_has_the_same_search_and_it_covers_the_manual(folder, page):
+    page.goto((folder / LESSON_1).as_uri())
+    page.locator("input.sidebar-search").fill("float8_e5m2")
+    page.keyboard.press("Enter")
+    assert "docs/checkpoints.html#" in page.locator(".found a").first.get_attribute("href")
+    for result in page.evaluate("INDEX.results"):
+        link = BeautifulSoup(result["html"], "html.parser").a["href"]
+        assert target(folder / "search.html", link), link
 
-    assert any("docs/checkpoints.html" in link for link in search("float8_e5m2"))
-    assert any(LESSON_1 in link for link in search("view size is not compatible"))
-    assert LESSON_1 in page.locator(".nearest a").first.get_attribute("href")
-    search("counted pointer")
-    page.locator(f'ul.search a[href*="{LESSON_1}"]').first.click()
-    page.wait_for_function("scrollY > 0")
-    passage = page.locator("p", has_text="a counted pointer")
-    assert 0 <= passage.bounding_box()["y"] < page.viewport_size["height"]
+
+def test_queries_worded_without_sight_of_the_index_find_their_part(folder, page):
+    """The model-labelled places are "LESSON:PART" or "recipes:CELL"; none means off the topic."""
+
+    def place(link):
+        there = target(folder / "index.html", link)
+        sections = [there, *there.find_parents("section")]
+        if "recipes" in link:
+            titles = [s.h2.text[:-1] for s in sections if s.find("h2", recursive=False)]
+            return recipes.get("".join(titles))
+        part = re.search(r"part-(\d)", " ".join(s["id"] for s in sections))
+        return part and f"{link.partition('/')[2][:2]}:{part[1]}"
+
+    recipes = {
+        cell.source.partition("\n")[0][3:].replace("`", ""): f"recipes:{cell.id}"
+        for cell in book.read(book.shipped("notebooks") / "recipes.ipynb").cells
+    }
+    page.goto((folder / "index.html").as_uri())
+    covered, others = [], []
+    for line in Path(__file__).with_name("queries.jsonl").read_text("utf-8").splitlines():
+        case = json.loads(line)
+        page.locator(".search-box textarea").fill(case["query"])
+        links = page.locator(".found a").evaluate_all("as => as.map(a => a.getAttribute('href'))")
+        if case["places"]:
+            covered.append(any(place(link) in case["places"] for link in links[:3]))
+        else:
+            others.append(not links)
+    assert mean(covered) >= 0.9 and mean(others) >= 0.75
+
+
+def test_drawings_scroll_on_a_phone_and_keep_their_size(folder, page):
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto((folder / LESSON_1).as_uri())
+    widths = page.locator(".output svg[width]:visible").evaluate_all(
+        "all => all.map(svg => [svg.getBoundingClientRect().width, svg.viewBox.baseVal.width])"
+    )
+    assert max(full for _, full in widths) > 360
+    assert all(shown >= full - 1 for shown, full in widths)
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
 
 
 @pytest.mark.parametrize("theme", ["light", "dark"])

@@ -30,10 +30,12 @@ def of(chapter: Chapter) -> list[Passage]:
     section = Passage(chapter.title, "")
     for part in (piece for whole in chapter.parts for piece in _cut_at_headings(whole)):
         if isinstance(part, str):
-            found.append(section := Passage(part, _anchor(part)))
+            heading = re.sub(r"\[(.*?)\]\(\S*\)", r"\1", part)  # a link shows only its words
+            found.append(section := Passage(heading, _anchor(heading)))
         elif isinstance(part, Prose):
             section.text += part.markdown + "\n"
         elif isinstance(part, Code):
+            section.text += " ".join(set(re.findall(r"\w{4,}", part.source))) + "\n"
             printed = "\n".join(output.text for output in part.outputs if output.html is None)
             known = [error for passage in found for error in passage.errors]
             if errors := [m.rstrip() for m in _MESSAGE.findall(printed) if m.rstrip() not in known]:

@@ -1,17 +1,17 @@
 // The search box. INDEX comes from search.py, and `stopwords` and `Stemmer` from Sphinx.
 "use strict";
 
-const ENOUGH = 0.36; // of the score of a passage that is all about every word of the query
+// A hit needs this share of the score of a passage that is all about every word of the query.
+const ENOUGH = { words: 0.19, message: 0.35 };
+const OWN_NAMES = /(?<!\w)(["'])[^"'\s]*["']|\[[^[\]]*\]|\S*\/\S*|(?<=(state_dict|mismatch) for )\S+/g;
 
-// An error without its frames, and without the names, paths and sizes of the reader's own program.
+// A traceback's last message, without the frames before and after it.
 function messageIn(text) {
   const opening = [...text.matchAll(/\w*(?:Error|Exception|Warning): |what\(\): /g)].at(-1);
   if (!opening) return text;
   return text
     .slice(opening.index + opening[0].length)
-    .replace(/(?:Exception raised from|frame #\d|Aborted)[^]*/, "")
-    .replace(/["'](module|_orig_mod)\./g, " $1. '")
-    .replace(/(?<!\w)(["'])[^"'\s]*["']|\[[^[\]]*\]|\S*\/\S*|(?<=state_dict for )\w+/g, " ");
+    .replace(/(?:Exception raised from|frame #\d|Aborted)[^]*/, "");
 }
 
 function termsOf(text) {
@@ -27,15 +27,19 @@ function termsOf(text) {
 function search(query) {
   const weights = new Map(INDEX.weights);
   const found = INDEX.results.map((result) => ({ ...result, score: 0 }));
+  const message = messageIn(query);
+  const needed = new Set(termsOf(message.replace(OWN_NAMES, " "))); // a name may help, but need not
   let most = 0;
-  for (const term of new Set(termsOf(messageIn(query)))) {
+  for (const term of new Set(termsOf(message))) {
     const having = weights.get(term) ?? [];
-    for (const [at, weight] of having) found[at].score += weight;
-    most += Math.log((found.length + 1) / (having.length + 0.5));
+    for (const [at, weight] of having) found[at].score += needed.has(term) ? weight : 0.7 * weight;
+    if (needed.has(term)) most += Math.log((found.length + 1) / (having.length + 0.5));
   }
+  const enough = most * (message === query ? ENOUGH.words : ENOUGH.message);
+  const least = Math.max(enough, 0.6 * Math.max(...found.map(({ score }) => score)));
   const sections = new Set();
   return found
-    .filter(({ score }) => score > ENOUGH * most)
+    .filter(({ score }) => score > least)
     .sort((a, b) => b.score * b.weight - a.score * a.weight)
     .filter(({ section }) => !sections.has(section) && sections.add(section))
     .slice(0, 6);
