@@ -157,3 +157,12 @@ def test_a_changed_weight_fails_its_checksum(path, padding):
     path.write_bytes(path.read_bytes().replace(b"weights", b"weighty"))
     with pytest.raises(ValueError, match="truncated or corrupt .*CRC"):
         tb.load_state(path)
+
+
+def test_libtorchs_own_reader_opens_a_saved_model_with_versioned_layers(path):
+    tb.save_state(torch.nn.BatchNorm1d(2), path := path.with_suffix(".pt"))
+    assert list(torch.load(path)) == list(torch.nn.BatchNorm1d(2).state_dict())
+    program = f"""std::ifstream file(R"({path})", std::ios::binary);
+    std::vector<char> bytes(std::istreambuf_iterator<char>(file), {{}});
+    torch::pickle_load(bytes).toGenericDict().size()"""
+    assert tb.cpp.run(program).stdout == "5\n"

@@ -1,6 +1,7 @@
 """The file that `torch.save` writes: a pickle that describes tensors as views of storages."""
 
 import functools
+import json
 import os
 import struct
 import zipfile
@@ -29,6 +30,7 @@ from .storages import Archive, Stream
 from .tree import Tree
 from .unpickle import Call, Name, Reference, is_tensor, unwrapped
 
+_METADATA = "metadata.json"
 _NOT_DENSE = {
     "torch._utils._rebuild_sparse_tensor": "a sparse tensor",
     "torch._utils._rebuild_qtensor": "a quantized tensor",
@@ -39,12 +41,16 @@ _DAMAGE = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, OSError, Valu
 
 
 def write(state: State, path: Path) -> None:
+    """A plain dict, since `torch::pickle_load` reads no other. `_metadata` gets its own record."""
     with open(path, "wb") as file:
         try:
-            torch.save(state, file)
+            torch.save(dict(state), file)
         except RuntimeError as error:
             # After a failed write, torch fails again while closing the archive, and reports that.
             raise error.__context__ or error from None
+    if metadata := getattr(state, "_metadata", None):
+        with zipfile.ZipFile(path, "a") as archive:
+            archive.writestr(zipfile.ZipInfo(f"archive/{_METADATA}"), json.dumps(metadata))
 
 
 def read(file: BinaryIO, key: str, zipped: bool) -> State:
@@ -57,7 +63,8 @@ def read(file: BinaryIO, key: str, zipped: bool) -> State:
             chosen, entry = choose_state(tree, source.value, key)
             state = {name: _tensor(name, call, storage) for name, call in chosen.items()}
             source.verify()
-            return with_metadata(state, _plain(tree, metadata_of(entry), depth=4))
+            metadata = metadata_of(entry) or json.loads(source.text(_METADATA) or "{}")
+            return with_metadata(state, _plain(tree, metadata, depth=4))
     except (*_DAMAGE, RuntimeError, OverflowError) as error:
         detail = str(error).replace("File is not a zip file", "the end of its zip is missing")
         raise damaged(".pt file", detail.partition("\n")[0] or "a record ends early") from None
