@@ -83,6 +83,11 @@ int main() {
     soft_update(target, online);
     return filled(online.a, 0.3) && filled(target.b, 1);
   });
+  run("a module and itself", [] {
+    Two module(3);
+    soft_update(module, module, 0.5);
+    return filled(module.a, 3);
+  });
   run("interleaved with the source", [] {
     const auto block = torch::tensor({0., 4., 0., 4.}).view({2, 2});
     Two target(block.select(1, 0), torch::ones({2})), source(block.select(1, 1), torch::ones({2}));

@@ -142,3 +142,4 @@ def test_memory_ties_rounding_and_errors():
         assert message in outcomes.pop(name)
     assert set(outcomes.values()) == {"ok"}, outcomes
     assert result.stderr.count("lost in rounding: `a`") == 1
+    assert result.stderr.count("are the source's own, so nothing moves") == 1

@@ -424,8 +424,15 @@ void soft_update(torch::nn::Module& target, const torch::nn::Module& source, dou
                                   " cannot be changed in place. Use the sparse COO layout."));
     }
   }
+  const bool all_shared = !pairs.empty() && std::ranges::all_of(pairs, [](const Pair& pair) {
+    return same_elements(pair.to, pair.from);
+  });
   if (problems.empty()) problems = untangle(pairs);
   refuse("soft_update: the modules do not match. Nothing was written.", problems);
+  if (all_shared) {
+    TORCH_WARN_ONCE("soft_update: the target's tensors are the source's own, so nothing moves. ",
+                    "Make the target with clone(), or construct a second module.");
+  }
 
   // Decide, warn and compute first, so that a failure leaves the target as it was.
   std::vector<std::pair<at::Tensor, at::Tensor>> lerps, copies;
