@@ -9,18 +9,22 @@ from pathlib import Path
 import torchbook
 
 PACKAGE = Path(torchbook.__file__).parent
-PLAIN = ["files", "memory", "diagnostics", "cloning", "checkpoints", "parameters"]
-PLAIN += ["slips", "wording", "randomness"]
+BASE = ["files", "wording", "randomness", "slips"]
+HELPERS = ["memory", "cloning", "checkpoints", "parameters", "diagnostics"]
 LAYERS = [
-    PLAIN,
+    BASE,
+    *([helper] for helper in HELPERS),
     ["display"],
     ["cpp", "stepping"],
     ["practice"],
     ["lessons"],
     ["workbook"],
     ["learning"],
+    ["magic"],
+    ["marking", "export"],
+    ["cli"],
+    ["__main__", "__init__"],
 ]
-LAYERS += [["magic"], ["marking", "export"], ["cli"], ["__main__", "__init__"]]
 LEVEL = {part: level for level, parts in enumerate(LAYERS) for part in parts}
 
 
@@ -49,10 +53,9 @@ def test_imports_point_one_way():
             assert module[1] == name[1], f"lessons never import each other: {module}"
 
 
-def test_the_plain_modules_need_no_notebook():
-    for module, name in imports():
-        if module[0] in PLAIN:
-            assert name[0] not in ("IPython", "ipywidgets", "matplotlib"), module
+def test_the_helpers_import_only_torch_numpy_and_safetensors():
+    used = {name[0] for module, name in imports() if module[0] in BASE + HELPERS}
+    assert used - sys.stdlib_module_names == {"torchbook", "torch", "numpy", "safetensors"}
 
 
 def test_importing_the_package_loads_nothing_heavy_and_every_name_resolves():
