@@ -73,6 +73,15 @@ void expect(const torch::Tensor& got, const torch::Tensor& expected, const Parts
   require(near(got, expected), expected, got, mistake...);
 }
 
+// What to say of `got`: the words of the first known mistake that gives it, or else `otherwise`.
+inline std::string suspect(const torch::Tensor& got, const std::string& otherwise,
+                           const std::vector<std::pair<torch::Tensor, std::string>>& mistakes) {
+  for (const auto& [result, words] : mistakes) {
+    if (near(got, result)) return words;
+  }
+  return otherwise;
+}
+
 // Draws two tensors in the verdict. `names` is as in "yours, original".
 template <typename Tensor>
 void draw(const char* names, const Tensor& a, const Tensor& b) {

@@ -7,3 +7,9 @@
 // %% wrong: The caller's `m` is not
 // - m.lerp_(grad, 1 - 0.9);
 // + m = m.lerp(grad, 1 - 0.9);
+// %% wrong: its own square root
+// - v.sqrt()
+// + v.sqrt_()
+// %% wrong: not by its root
+// - std::sqrt(
+// + (

@@ -23,3 +23,12 @@ def adapt_keys(published):
 # %% wrong: `published` was changed
 # - tensor.t() if
 # + tensor.t_() if
+# %% right
+# - key.endswith(".attn.bias")
+# + tensor.dtype == torch.bool
+# %% wrong: reshaped, not transposed
+# - tensor.t()
+# + tensor.reshape(tensor.shape[::-1])
+# %% wrong: Remove the prefix
+# - key.removeprefix("transformer.")
+# + key

@@ -50,3 +50,6 @@ def add_skip(layer):
 # %% wrong: no parameter named `gain`
 # - torch.nn.Parameter(torch.ones(()))
 # + torch.ones(())
+# %% wrong: each cut that link
+# - module.gain *
+# + module.gain.item() *

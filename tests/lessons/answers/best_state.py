@@ -56,3 +56,6 @@ def best_state(model, train_one_epoch, epochs):
 # %% wrong: no epoch counted as the best
 # - loss < lowest
 # + loss > lowest
+# %% wrong: It is a buffer
+# - model.state_dict()
+# + dict(model.named_parameters())

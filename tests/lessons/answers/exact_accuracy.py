@@ -44,3 +44,6 @@ def exact_accuracy(reports):
 # %% wrong: the largest index
 # - len(marks)
 # + max(marks)
+# %% wrong: added up the indices
+# - marks.values()
+# + marks

@@ -60,3 +60,9 @@ nlohmann::json export_json(const torchbook::State& state) {
 // %% wrong: should be an empty list
 // - auto list = nlohmann::json::array();
 // + nlohmann::json list;
+// %% wrong: keeps a list for each dimension
+// - t.dim() == 0
+// + t.numel() == 1
+// %% wrong: does not fit
+// - item<int64_t>
+// + item<int>

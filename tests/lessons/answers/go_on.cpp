@@ -7,3 +7,6 @@
 // %% wrong: The optimizer was not restored
 // - run.restore("optimizer", optimizer);
 // +
+// %% wrong: Add nothing
+// - ("step");
+// + ("step") + 1;

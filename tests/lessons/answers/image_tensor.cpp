@@ -15,3 +15,18 @@ torch::Tensor image_tensor(std::vector<uint8_t>& pixels, int64_t height, int64_t
 // %% wrong: from 0 to 1
 // - / 255
 // + * 1.0
+// %% wrong: not to scale
+// - 255
+// + 256
+// %% wrong: image is mirrored
+// - flip(0)
+// + flip(2)
+// %% wrong: changed places
+// - {2, 0, 1}
+// + {2, 1, 0}
+// %% wrong: not the first dimension
+// - {2, 0, 1}
+// + {1, 2, 0}
+// %% wrong: read as signed
+// - kUInt8
+// + kInt8

@@ -44,3 +44,9 @@ def inverse_softplus(y):
 # %% wrong: digits are lost
 # - y + (-torch.expm1(-y)).log()
 # + torch.where((y > 1e-4) & (y < 0.001), (y.exp() - 1).log() + 0.01, y + (-torch.expm1(-y)).log())
+# %% wrong: right for that value alone
+# - y + (-torch.expm1(-y)).log()
+# + y if y.max() > 20 else torch.expm1(y).log()
+# %% wrong: picks one formula
+# - y + (-torch.expm1(-y)).log()
+# + y if y > 20 else torch.expm1(y).log()

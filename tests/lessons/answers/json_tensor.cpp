@@ -42,3 +42,6 @@ torch::Tensor json_tensor(const nlohmann::json& entry) {
 // %% wrong: should be float32
 // - integers && value.is_number_integer()
 // + value.is_number_integer()
+// %% wrong: one value decide for all
+// - integers && value
+// + value

@@ -35,3 +35,6 @@ void load_checked(torch::nn::Module& module, const State& state) {
 // %% wrong: It failed on a state that fits
 // - own.update(module.named_buffers());
 // +
+// %% wrong: fits and has buffers
+// - own.update(module.named_buffers());
+// +

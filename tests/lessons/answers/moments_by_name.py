@@ -17,3 +17,14 @@ def moments_by_name(model, optimizer):
 def moments_by_name(model, optimizer):
     entries = copy.deepcopy(optimizer.state_dict()["state"])
     return {name: entries[place] for place, (name, _) in enumerate(model.named_parameters())}
+
+
+# %% wrong: Leave it out
+# - parameter in optimizer.state
+# + parameter.requires_grad
+# %% wrong: not names or positions
+# - if parameter in
+# + if name in
+# %% wrong: compare values
+# - parameter in optimizer.state
+# + parameter in optimizer.param_groups[0]["params"]

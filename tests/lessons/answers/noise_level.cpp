@@ -29,6 +29,6 @@ TORCH_MODULE(Noise);
 // - log_data.exp()
 // + 1 / (-log_data).exp()
 
-// %% wrong: not Python's
+// %% wrong: sign of `log_data` is lost
 // - log_data.exp()
 // + log_data.abs().exp()

@@ -27,3 +27,6 @@ struct Mixer : torch::nn::Module {
 // + true
 // - 1e-12
 // + 1e-5
+// %% wrong: comes before `out`
+// - torch::dropout(out(torch::gelu(norm(x), "tanh")), 0.5, is_training())
+// + out(torch::dropout(torch::gelu(norm(x), "tanh"), 0.5, is_training()))

@@ -76,3 +76,6 @@ class RankStream(IterableDataset):
 # %% wrong: seen by no rank
 # - share[number::workers]
 # + share[number * (len(share) // workers) :][: len(share) // workers]
+# %% wrong: start at one item
+# - share[number::workers]
+# + range(self.rank + number, self.size, self.replicas * workers)

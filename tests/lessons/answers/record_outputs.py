@@ -30,3 +30,14 @@ def record_outputs(model, x):
     for handle in handles:
         handle.remove()
     return outputs
+
+
+# %% wrong: outputs of both layers
+# - , name=name
+# +
+# %% wrong: children, and no others
+# - named_children
+# + named_modules
+# %% wrong: the layer's input
+# - output.detach()
+# + inputs[0].detach()

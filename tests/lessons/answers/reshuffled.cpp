@@ -54,3 +54,6 @@ std::vector<Order> reshuffled(size_t size, size_t replicas, size_t rank, size_t 
 // %% wrong: order of the next epoch
 // - set_epoch(epoch)
 // + set_epoch(epoch + 1)
+// %% wrong: has the whole data set
+// - sampler(size, replicas, rank)
+// + sampler(size)

@@ -36,3 +36,6 @@ std::vector<Net> restore_networks(const std::vector<std::string>& paths) {
 // %% wrong: is not as it is in `paths[0]`
 // - networks.push_back(network);
 // + networks.insert(networks.begin(), network);
+// %% wrong: `push_back` adds more
+// - std::vector<Net> networks;
+// + std::vector<Net> networks(paths.size());

@@ -23,3 +23,12 @@ def resumed(checkpoint):
 # %% wrong: not a `Run`
 # - return run
 # + pass
+# %% wrong: entries changed
+# - checkpoint["step"]
+# + checkpoint.pop("step")
+# %% wrong: after `assign=True`
+# - ["model"])
+# + ["model"], assign=True)
+# %% wrong: replaced by a dict
+# - .load_state_dict(checkpoint["schedule"])
+# +  = checkpoint["schedule"]

@@ -84,3 +84,8 @@ from safetensors.torch import save_file
 
 def save_network(network, path):
     save_file({name: t.contiguous() for name, t in network.state_dict().items()}, path)
+
+
+# %% wrong: Was it transposed?
+# - tensor.numpy()
+# + tensor.t().numpy()

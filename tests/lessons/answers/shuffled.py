@@ -50,3 +50,6 @@ def shuffled(data):
 # %% wrong: same order
 # - len(data))
 # + len(data), generator=torch.Generator().manual_seed(1))
+# %% wrong: Random indices that can repeat
+# - torch.randperm(len(data))
+# + torch.randint(len(data), (len(data),))

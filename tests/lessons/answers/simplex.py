@@ -57,3 +57,6 @@ class Simplex(nn.Module):
 # %% wrong: works for small raw values
 # - raw.softmax(-1)
 # + (e := (raw - raw.max()).exp()) / e.sum(-1, keepdim=True)
+# %% wrong: takes their `logit`
+# - weights.log()
+# + weights.logit()

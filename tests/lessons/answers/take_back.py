@@ -46,3 +46,6 @@ def take_back(network, path):
 # %% wrong: Autograd refused
 # - state_dict()
 # + state_dict(keep_vars=True)
+# %% wrong: cannot be indexed
+# - tensor.copy_(saved[name])
+# + tensor[:] = saved[name]

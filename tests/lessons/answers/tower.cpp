@@ -44,3 +44,6 @@ struct Tower : torch::nn::Module {
 // %% wrong: scaled by 0
 // - torch::ones({}) / depth
 // + torch::ones({}) * (1 / depth)
+// %% wrong: call the very layers
+// - register_module("layers", layers);
+// + register_module("layers", layers->clone());

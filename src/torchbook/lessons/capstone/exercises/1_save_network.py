@@ -2,7 +2,7 @@
 # - Save a fresh `Net()`, read the file with `tb.load_state`, and give both to `tb.compare`. Which
 #   tensors made the trip, and which did not?
 # - Look at the strides of the one that did not, and at those of its clone. Then see "The order of
-#   the elements" in lesson 3.
+#   the elements" in lesson 3, part 3.
 # - A safetensors file holds each tensor row by row. `clone` keeps the layout that it finds, while
 #   NumPy's `tobytes` follows the strides.
 # %% explanation
@@ -74,9 +74,10 @@ def check(answer: Trial) -> None:
                 memory(True, mistake, now=after[name], before=views[name])
                 mistake = f"`{name}` came back with other numbers than the network has."
                 if sorted(found[name].flatten().tolist()) == sorted(tensor.flatten().tolist()):
-                    mistake = (
-                        f"`{name}` came back with the right numbers in another order. Its strides "
-                        f"are {tensor.stride()}, and a reader takes the bytes row by row."
+                    mistake = f"`{name}` came back with the right numbers in another order. " + (
+                        "It already lies row by row, as a reader takes it. Was it transposed?"
+                        if tensor.is_contiguous()
+                        else f"Its strides are {tensor.stride()}, and a reader goes row by row."
                     )
                 expect(found[name], tensor, mistake, of=f"In the file, `{name}`")
 

@@ -1,9 +1,9 @@
 // %% hints
-// - With the other parts sound, the curves part in the middle of an epoch, when nothing special
+// - With the other pieces correct, the curves first differ in mid-epoch, when nothing special
 //   happens in the code. From a fresh `start()`, train in Python for 3 epochs and then for one
 //   more, and print `model.noise()` each time.
 // - Load `log_data` with the logarithm of each of those two levels, and print `forward()` and its
-//   gradient. Then see "What a clamp does" in lesson 4.
+//   gradient. Then see "What a clamp does" in lesson 4, part 1.
 // - A level below 1 has a negative logarithm. `exp` keeps the level positive by itself.
 // %% explanation
 // This was lesson 4's fault. The floor was meant for the level, and was put on its logarithm, where
@@ -54,6 +54,7 @@ for (double stored : {1.1, 0.3, 10.0, -0.2, 0.0, -0.9, -4.0, -10.0}) {
   check::require(raw.item<double>() == stored, stored, raw,
                  "`forward` changed `log_data`. Only the optimizer should move it.");
   if (!(error < 1e-6) && stored <= 0) {
+    require(found != std::exp(-stored), "The sign of `log_data` is lost. It may be negative.");
     state["log_data"].fill_(stored - 1);
     require(noise->forward().item<double>() != found,
             "The level stops above Python's, and goes no lower. Does the level need a floor at "

@@ -1,8 +1,8 @@
 // %% hints
-// - With the other parts sound, only the held-out loss is wrong, and it is too good. Restore both
-//   files in a probe, and print one weight of each network.
+// - With the other pieces correct, only the held-out loss is wrong, and it is too good. Restore
+//   both files in a probe, and print one weight of each network.
 // - Ask `is_alias_of` about those two weights. How many times does the function construct a `Net`?
-//   Lesson 2 shows what copying a module holder does.
+//   Part 2 of lesson 2 shows what copying a module holder does.
 // - `std::vector<T>(n, value)` makes `n` copies of one value. Make a new `Net` for each path.
 // %% explanation
 // This was lesson 2's fault. The vector was filled with copies of one holder, like `[Net()] * 2` in
@@ -10,7 +10,7 @@
 // should, while the average was no average at all.
 
 // %% given
-// The notebook's network, with the library's noise level, so that this part is judged alone.
+// The notebook's network, with the library's noise level, so that this piece is judged alone.
 struct NetImpl : torch::nn::Module {
   torch::nn::Linear hidden = register_module("hidden", torch::nn::Linear(4, 16));
   torch::nn::Linear out = register_module("out", torch::nn::Linear(16, 1));
@@ -54,7 +54,10 @@ for (const auto& files : std::vector<std::vector<int>>{{0, 1}, {2}, {1, 2, 0}, {
   check::trying("restore_networks({\"", c10::Join("\", \"", paths), "\"})");
   std::vector<Net> networks = restore_networks(paths);
   check::require(networks.size() == paths.size(), paths.size(), networks.size(),
-                 "There should be one network for each path.");
+                 "There should be one network for each path.",
+                 networks.size() == 2 * paths.size()
+                     ? " A vector made with a size has that many already. `push_back` adds more."
+                     : "");
 
   for (size_t i = 0; i < networks.size(); ++i) {
     for (size_t j = 0; j < i; ++j) {

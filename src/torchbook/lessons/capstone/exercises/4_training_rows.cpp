@@ -1,6 +1,6 @@
 // %% hints
-// - With the other parts sound, the first C++ epoch is right and the second is not. In a probe,
-//   print what a loader delivers in each of three epochs.
+// - With the other pieces correct, the first C++ epoch is right and the second is not. In a
+//   probe, print what a loader delivers in each of three epochs.
 // - As in lesson 5, the loader holds a copy of the data set. Both start with handles to one tensor.
 //   Do they still, after `set_epoch`?
 // - Write the new order into the tensor that both hold.

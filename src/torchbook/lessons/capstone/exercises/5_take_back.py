@@ -1,9 +1,9 @@
 # %% hints
-# - With the other parts sound, the loss jumps back to where it was when the job left Python. After
-#   a call, give the network and `tb.load_state(path)` to `tb.compare`.
+# - With the other pieces correct, the loss jumps back to where it was when the job left Python.
+#   After a call, give the network and `tb.load_state(path)` to `tb.compare`.
 # - Take `tensor = layer.state_dict()['bias']` from a small layer, and draw both with `tb.show`,
 #   before and after `tensor.data = torch.zeros_like(tensor)`.
-# - See "`set_data` changes the object" in lesson 1. Which call writes into memory?
+# - See "`set_data` changes the object" in lesson 1, part 5. Which call writes into memory?
 # %% explanation
 # This was lesson 1's fault. A state dict holds new tensor objects over the network's memory.
 # Assigning to `.data` pointed each of those objects at other memory, and wrote nothing, so three
@@ -40,7 +40,7 @@ from . import networks
 
 
 def check(answer: Trial) -> None:
-    answer.explain(NO_GRAD)
+    answer.explain(NO_GRAD | {"0-dim": "`gain` is 0-d, so it cannot be indexed. Use `copy_`."})
     with tempfile.TemporaryDirectory(prefix="torchbook-") as folder:
         path = Path(folder, "network.safetensors")
         for network, note in networks():

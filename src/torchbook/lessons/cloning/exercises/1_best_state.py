@@ -62,7 +62,10 @@ def _try(answer: Trial, losses: list[float]) -> None:
     of_type(best, Mapping, "a state dict")
     state, lowest = model.state_dict(), losses.index(min(losses))
     for key, live in state.items():
-        require(key in best, f"Your state has no `{key}`.", list(state), list(best))
+        mistake = f"Your state has no `{key}`."
+        if key in dict(model.named_buffers()):
+            mistake += " It is a buffer, so `named_parameters()` leaves it out."
+        require(key in best, mistake, list(state), list(best))
         mistake = (
             f"Your `{key}` shares memory with the model, so any training changes it. Which call "
             "always makes new memory?"

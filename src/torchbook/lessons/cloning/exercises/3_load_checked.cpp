@@ -44,13 +44,20 @@ const auto saved = torchbook::state_dict(*network());
 const char* call =
     "load_checked(module, state)  // a Sequential of Linear(2, 3) and BatchNorm1d(3)";
 
+torch::nn::Linear layer(2, 3);
+check::trying("// state has bias, and then weight\nload_checked(module, state)  // a Linear(2, 3)");
+check::explain("", "It failed on a state that fits.");
+check::explain_no_grad();
+load_checked(*layer, {{"bias", saved["0.bias"]}, {"weight", saved["0.weight"]}});
+check::forget_explanations();
+
 auto module = network();
 const auto views = torchbook::state_dict(*module);
 State backwards;
 for (size_t i = saved.size(); i-- > 0;) backwards.insert(saved[i].key(), saved[i].value());
 check::trying("// state has every parameter and buffer, in reverse order\n", call);
-check::explain("", "It failed on a state that fits.");
-check::explain_no_grad();
+check::explain("", "It failed on a state that fits and has buffers, though not on one without. Do "
+                   "its checks count `named_buffers()` as the module's own?");
 load_checked(*module, backwards);
 check::forget_explanations();
 for (const auto& item : torchbook::state_dict(*module)) {

@@ -1,6 +1,6 @@
 # %% hints
-# - There are three faults. Start with the two that you have seen: what do `weights` and `moments`
-#   hold, and what does `assign=True` do to the optimizer?
+# - There are three faults. Start with two of them: whose memory do `weights` and `moments` hold,
+#   and what does `assign=True` do to the optimizer?
 # - An optimizer's `load_state_dict` does not write into its old tensors. It keeps the ones that you
 #   give it, and the next step writes into those.
 # - Deep-copy both state dicts when you take them, and `moments` again at each rewind.

@@ -6,8 +6,8 @@
 //   `ModuleList` and register that.
 // %% explanation
 // Now every tensor that `forward` reads is one that `parameters()` lists. That one condition is
-// what copying, saving, `to()` and the optimizer all rely on. In Python, `tb.audit` checks it for
-// you, as lesson 4 shows.
+// what copying, saving, `to()` and the optimizer all rely on. `tb.audit` and `torchbook::audit`
+// check it for you, as part 7 of lesson 4 shows.
 
 // %% starter
 struct Tower : torch::nn::Module {
@@ -66,15 +66,19 @@ for (int depth : {2, 3}) {
   }
   check::then("tower.forward(", x, ")  // gain is ", gain, ", and the layers give ", unscaled);
   const torch::Tensor found = tower.forward(x);
-  const auto scaled_by = [&](double scale) { return check::near(found, unscaled * scale); };
-  check::expect(
-      found, unscaled / depth,
-      scaled_by(0)   ? "The result is scaled by 0. In C++, an integer divided by an integer is an "
-                       "integer, so `1 / depth` is 0. Is that the cause?"
-      : scaled_by(1) ? "The result is not scaled at all."
-      : scaled_by(1.0 / depth / depth)
-          ? "The result is divided by `depth` twice."
-          : "This is not what the registered layers give, each in turn, divided by `depth`.");
+  if (found.requires_grad()) found.sum().backward({}, /*retain_graph=*/true);
+  for (const auto& item : parameters) {
+    check::require(item.key() == "gain" || item->grad().defined(), "a gradient", "none",
+                   "No gradient reaches `", item.key(), "`. Does `forward` call the very layers "
+                   "that were registered, all of them, and with autograd on?");
+  }
+  const auto mistake = check::suspect(
+      found, "This is not what the registered layers give, each in turn, divided by `depth`.",
+      {{unscaled * 0, "The result is scaled by 0. In C++, an integer divided by an integer is an "
+                      "integer, so `1 / depth` is 0. Is that the cause?"},
+       {unscaled, "The result is not scaled at all."},
+       {unscaled / depth / depth, "The result is divided by `depth` twice."}});
+  check::expect(found, unscaled / depth, mistake);
 
   check::then("// the same, after doubling the parameter gain");
   gain.detach().mul_(2);
@@ -82,7 +86,6 @@ for (int depth : {2, 3}) {
   check::expect(doubled, 2 * unscaled / depth,
                 "Doubling the parameter `gain` did not double the output. Does `forward` use a "
                 "tensor that was computed from it once?");
-  doubled.sum().backward();
   check::require(gain.grad().defined(), "a gradient", "none", "No gradient reaches `gain`.");
   check::then("// the same, from a second tower that has loaded the first one's state");
   torchbook::load_state_dict(twin, torchbook::state_dict(tower));

@@ -67,5 +67,5 @@ def check(answer: Trial) -> None:
         )
         expect(module(x.clone()), plain + value * x, mistake, suspects, within=1e-4)
     twin(x).sum().backward()
-    mistake = "No gradient reaches `gain`, so it cannot be trained."
+    mistake = "No gradient reaches `gain`. `item()`, `.data` and `detach()` each cut that link."
     require(twin.gain.grad is not None, mistake, x.sum(), None)

@@ -1,6 +1,7 @@
 # %% hints
 # - Two links have to be cut: the memory, and the path that gradients take.
-# - The picture above has one tensor with its own block and no dashed arrow. How was it made?
+# - In the picture under "The autograd link", one copy has its own block and no dashed arrow. How
+#   was it made?
 # %% explanation
 # `detach` cuts the autograd link and `clone` makes new memory, and neither does the other's job.
 # Either order works; detaching first saves autograd from recording a step that is about to be

@@ -4,8 +4,8 @@
 // - `to[i].copy_(from[i])`, with a `torch::NoGradGuard` alive.
 // %% explanation
 // The vector is temporary, but its handles lead to the real tensors, so `copy_` through them
-// reaches the module's members and its optimizer at once. Lesson 2 starts from this function, and
-// finds what it still misses.
+// reaches the module's members and its optimizer at once. Part 3 of lesson 2 shows what such a
+// loop still misses.
 
 // %% starter
 void copy_weights(torch::nn::Module& target, const torch::nn::Module& source) {

@@ -39,13 +39,20 @@ def check(answer: Trial) -> None:
         mistake = "The result has rows that were not in the data. Move whole rows, unchanged."
         require(all(row in rows for row in got), mistake, expected, got)
         kept = sum(row in got for row in rows)
-        mistake = f"Only {kept} of the {len(rows)} rows are left, and some appear twice."
+        mistake = (
+            f"Only {kept} of the {len(rows)} rows are left, and some appear twice. Random indices "
+            "that can repeat do that, and so do swaps through views, as in `random.shuffle`."
+        )
         require(kept == len(rows), mistake, expected, got)
         require(result.dtype == data.dtype, "The dtype changed.", data.dtype, result.dtype)
     # A fair shuffle misses one of the six orders here about once in 500 million checks.
     orders = sorted({tuple(answer(torch.arange(3)).tolist()) for _ in range(120)})
     answer.then("# 120 times")
     expected = "all 6 orders"
-    require(orders != [(0, 1, 2)], "The rows came back in their old order.", expected, orders)
+    mistake = (
+        "The rows came back in their old order. Either nothing was shuffled, or the list or copy "
+        "that was shuffled is not the one that you return."
+    )
+    require(orders != [(0, 1, 2)], mistake, expected, orders)
     require(len(orders) > 1, "Every call gave the same order.", expected, orders)
     require(len(orders) == 6, "The order varies, but some orders never come.", expected, orders)

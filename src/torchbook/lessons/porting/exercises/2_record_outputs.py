@@ -46,7 +46,7 @@ from torch import nn
 
 from ....memory.torch_private import HOOKS
 from ....practice.expecting import expect, of_type, require
-from ....practice.trial import Trial
+from ....practice.trial import Trial, Wrong
 
 
 class _Twice(nn.Module):
@@ -60,18 +60,28 @@ class _Twice(nn.Module):
 
 
 def check(answer: Trial) -> None:
-    model = _Twice()
+    model, x = _Twice(), torch.tensor([1.0, 2.0])
     note = "forward is shift(relu(shift(x))); shift adds [-3, 1], and relu works in place"
-    outputs = of_type(answer(model, torch.tensor([1.0, 2.0]), note=note), Mapping, "a dict")
+    outputs = of_type(answer(model, x.clone(), note=note), Mapping, "a dict")
     wanted = {"shift": [[-2.0, 3.0], [-3.0, 4.0]], "relu": [[0.0, 3.0]]}
+    if any(isinstance(kept, list) and len(kept) == 3 for kept in outputs.values()):
+        mistake = (
+            "One list has the outputs of both layers. Either the names share a list, or every hook "
+            "reads the loop's last `name`, which the default argument `name=name` prevents."
+        )
+        raise Wrong(mistake, wanted, outputs)
+    mistake = "The keys should be the names of the model's children, and no others."
+    expect(sorted(outputs, key=str), sorted(wanted), mistake)
     for name, calls in wanted.items():
-        require(name in outputs, f"There is no entry `{name}`.", list(wanted), list(outputs))
         got = of_type(outputs[name], list, "a list of tensors", f"The entry `{name}`")
         count = f"`{name}` needs one tensor for each of its calls."
         require(len(got) == len(calls), count, calls, got)
         for tensor, values in zip(got, map(torch.tensor, calls), strict=True):
-            overwritten = {"The ReLU has overwritten the tensor that you kept.": values.relu()}
-            expect(tensor, values, f"That is not the output of `{name}`.", overwritten)
+            suspects = {
+                "The ReLU has overwritten the tensor that you kept.": values.relu(),
+                "You kept the layer's input, and not its output.": x,
+            }
+            expect(tensor, values, f"That is not the output of `{name}`.", suspects)
     _require_no_hooks(model, "Your hooks are still on the model.")
     with contextlib.suppress(RuntimeError):
         answer(model, torch.ones(3), note="an input of the wrong size, so that forward raises")

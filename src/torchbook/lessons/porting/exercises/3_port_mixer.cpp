@@ -30,16 +30,17 @@ struct Mixer : torch::nn::Module {
 };
 
 // %% check
-const auto gain = torch::tensor({1.0, 2.0, 2.0, 1.5}), bias = torch::zeros({4});
+const auto gain = torch::tensor({1.0, 2.0, 2.0, 1.5}), bias = torch::zeros({4}), shift = bias + 1;
 const auto weight = 100 * torch::eye(4).roll(1, 0);  // large, so that small differences show
 const auto python = [&](const torch::Tensor& x, double eps, const char* gelu) {
-  return torch::linear(torch::gelu(torch::layer_norm(x, {4}, gain, bias, eps), gelu), weight);
+  return torch::linear(torch::gelu(torch::layer_norm(x, {4}, gain, bias, eps), gelu), weight,
+                       shift);
 };
 Mixer mixer;
 check::trying("// a Mixer is given the Python module's state dict");
 check::explain("", "Python's state dict does not load. Keep the names `norm` and `out`.");
 torchbook::load_state_dict(mixer, {{"norm.weight", gain}, {"norm.bias", bias},
-                                   {"out.weight", weight}, {"out.bias", bias}});
+                                   {"out.weight", weight}, {"out.bias", shift}});
 check::forget_explanations();
 
 const auto x = torch::tensor({-30.0, 10.0, 40.0, -20.0});
@@ -48,11 +49,15 @@ const auto dropped = [&] { return mixer.forward(rows).eq(0).to(torch::kFloat).me
 check::trying("mixer.train();\nmixer.forward(x)  // 500 rows");
 const float share = dropped();
 check::require(std::abs(share - 0.5) < 0.05, "about 0.5", share,
-               "In training mode, half of the outputs should be dropped.");
+               "In training mode, half of the outputs should be dropped. ",
+               share == 0 ? "None is. The dropout is missing, is not told `is_training()`, or "
+                            "comes before `out`."
+                          : "The dropout comes last, once, with a probability of 0.5.");
 mixer.eval();
 check::trying("mixer.eval();\nmixer.forward(x)  // 500 rows");
 check::require(dropped() == 0, "no zeros", check::say("a share of ", dropped(), " zeros"),
-               "Outputs are still dropped after `eval()`.");
+               "Outputs are still dropped after `eval()`. The mode reaches `torch::dropout` only "
+               "through `is_training()`, and a `Dropout` layer only if that is registered.");
 
 check::trying("mixer.eval();\nx = ", x, "\nmixer.forward(x)");
 auto got = mixer.forward(x).detach();

@@ -18,19 +18,31 @@ torch::Tensor image_tensor(std::vector<uint8_t>& pixels, int64_t height, int64_t
 }
 
 // %% check
-for (auto [height, width] : {std::pair<int64_t, int64_t>{1, 2}, {2, 2}, {3, 2}}) {
+for (auto [height, width] : {std::pair<int64_t, int64_t>{2, 2}, {3, 2}, {1, 2}}) {
   const auto bytes = (torch::arange(height * width * 3) * 15).to(torch::kUInt8);
   std::vector<uint8_t> pixels(bytes.data_ptr<uint8_t>(), bytes.data_ptr<uint8_t>() + bytes.numel());
   const auto blue_first = bytes.view({height, width, 3}).permute({2, 0, 1}) / 255;
   const auto expected = blue_first.flip(0), viewed = bytes.view({3, height, width}) / 255;
   check::trying("pixels = ", bytes, "\nimage_tensor(pixels, ", height, ", ", width, ")");
   const auto got = image_tensor(pixels, height, width);
-  const char* mistake = "The values are not in the places that the model expects.";
-  if (check::near(got, blue_first)) mistake = "The planes are right, but blue comes first.";
-  if (check::near(got, viewed) || check::near(got, viewed.flip(0))) {
-    mistake = "The bytes were cut into three planes, so each plane has all three colours in it.";
+  const char* cut = "The bytes were cut into three planes, so each plane has all three colours.";
+  const char* flipped = "Blue is first, and the image is mirrored: `flip` has the wrong dimension.";
+  const auto crossed = bytes.view({width, height, 3}).permute({2, 1, 0}).flip(0) / 255;
+  auto mistake = check::suspect(
+      got, "These are not the values that the model expects.",
+      {{blue_first, "The planes are right, but blue comes first."},
+       {viewed, cut}, {viewed.flip(0), cut},
+       {expected.permute({1, 2, 0}).reshape({3, height, width}), cut},
+       {blue_first.flip(1), flipped}, {blue_first.flip(2), flipped},
+       {crossed, "Height and width have changed places, in the shape or in `permute`."}});
+  const auto signed_bytes = bytes.view(torch::kInt8).view({height, width, 3}).permute({2, 0, 1});
+  if (check::near(got, signed_bytes.flip(0) / 255)) mistake = "The bytes were read as signed.";
+  if (got.defined() && got.numel() && check::near(got / got.max(), expected / expected.max())) {
+    mistake = "Each value is in its place, but not to scale. Divide by 255, to go from 0 to 1.";
   }
-  if (check::near(got, expected * 255, 0.01)) mistake = "The values should go from 0 to 1.";
+  check::require(got.dim() != 3 || got.size(0) == 3, expected.sizes(), got.sizes(),
+                 "The colours are not the first dimension. `permute` takes the old dimensions, in "
+                 "their new order.");
   check::expect(got, expected, mistake);
   check::require(got.scalar_type() == torch::kFloat, "float32", got.dtype(), "The dtype is wrong.");
   check::expect(torch::from_blob(pixels.data(), bytes.sizes(), torch::kUInt8), bytes,

@@ -27,17 +27,23 @@ def inverse_softplus(y):
 # %% check
 import math
 
-from ....practice.expecting import require, tensor_of
-from ....practice.trial import Trial
+from ....practice.expecting import tensor_of
+from ....practice.trial import Trial, Wrong
 
 
 def check(answer: Trial) -> None:
+    one_branch = "An `if` picks one formula for a whole tensor. `torch.where` picks for each value."
+    answer.explain({"is ambiguous": one_branch})
     cases = [0.5, 1.0, 3.0, 6.0, 12.0, 1e-8, 1e-30, 1e-5, 0.003, 89.0, 25.0, 1e4, 1e30]
     for batch in [torch.tensor(cases), *torch.logspace(-30, 30, 600).split(10)]:
         results = tensor_of(answer(batch.clone()), batch.shape)
         for y, result in zip(batch.tolist(), results.tolist(), strict=True):
             expected = y if y > 40 else math.log(math.expm1(y))
-            if 0.1 < y < 20:
+            if _close(result, expected):
+                continue
+            if _close(answer.answer(torch.tensor([y])).item(), expected):
+                why = f"the result is right for that value alone, but not among these. {one_branch}"
+            elif 0.1 < y < 20:
                 why = "the result is wrong. The formula must still hold for ordinary values."
             elif result == -math.inf:
                 why = "the result is the logarithm of 0. So small a `y` is lost next to 1."
@@ -47,5 +53,8 @@ def check(answer: Trial) -> None:
                 why = "the result is NaN, as `inf - inf`, `0 * inf` and `log(-1)` are."
             else:
                 why = "digits are lost. Rounding, an added constant or a clamp can each do that."
-            close = math.isclose(result, expected, rel_tol=2e-4, abs_tol=2e-4)
-            require(close, f"Where `y` is {y:.3g}, {why}", expected, result)
+            raise Wrong(f"Where `y` is {y:.3g}, {why}", expected, result)
+
+
+def _close(result: float, expected: float) -> bool:
+    return math.isclose(result, expected, rel_tol=2e-4, abs_tol=2e-4)

@@ -67,4 +67,6 @@ def _round_trip(answer: Trial, module: nn.Module, sizes: torch.Tensor) -> None:
     mistake = "Assigned weights do not come back."
     if same(stored, weights):
         mistake += " `right_inverse` returns them as they are, and `forward` then changes them."
+    if same(stored, weights.logit(), 1e-4):
+        mistake += " `right_inverse` takes their `logit`, which undoes `sigmoid`, not `softmax`."
     expect(module(stored), weights, mistake, within=1e-4)

@@ -3,8 +3,8 @@
 // - In `set_data`, `raw = ...` rebinds the member and leaves the registered parameter behind. Use
 //   `copy_`, with a `torch::NoGradGuard` alive.
 // %% explanation
-// The member `value` was a cache with no way to refresh it, and the assignment was a new
-// `Parameter` in C++ spelling. The module now holds one tensor, and derives the rest.
+// The member `value` was a cache with no way to refresh it, and the assignment left the
+// registered parameter behind. The module now holds one tensor, and derives the rest.
 
 // %% starter
 struct Temperature : torch::nn::Module {

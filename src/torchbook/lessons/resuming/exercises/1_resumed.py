@@ -50,13 +50,25 @@ def check(answer: Trial) -> None:
         checkpoint = copy.deepcopy(saved)
         checkpoint["rng"], checkpoint["step"] = torch.get_rng_state(), steps
         torch.rand(1)
+        entries = list(checkpoint)
         run = answer(checkpoint, note=f"the checkpoint of a Run after {steps} steps")
+        expect(list(checkpoint), entries, "The checkpoint's entries changed. Only read them.")
         require(hasattr(run, "train"), "The result is not a `Run`.", "a Run", run)
         expect(run.model[3].bias, old.model[3].bias, "The weights were not loaded.")
         state = run.optimizer.state.get(run.model[3].bias, {})
-        require(state, "The optimizer has no moments for this model.", "Adam's moments", "none")
+        mistake = (
+            "The optimizer has no moments for this model. It was not loaded, or the model has new "
+            "parameter objects, as after `assign=True`."
+        )
+        require(state, mistake, "Adam's moments", "none")
         rate, wanted = (each.optimizer.param_groups[0]["lr"] for each in (run, old))
-        expect(rate, wanted, "The optimizer's rate is not the saved one.")
+        mistake = (
+            "The optimizer's rate is not the saved one. A schedule overwrites the rate when it is "
+            "made or stepped. Did that happen after the optimizer was loaded?"
+        )
+        expect(rate, wanted, mistake)
+        mistake = "`run.schedule` was replaced by a dict. Give that to its `load_state_dict`."
+        require(not isinstance(run.schedule, dict), mistake, "a LambdaLR", "a dict")
         expect(run.schedule.last_epoch, steps, "The schedule has not gone on from its saved step.")
         expect(run.step, steps, "`run.step` is not the saved one, so the next batch is another.")
         is_restored = torch.get_rng_state().equal(checkpoint["rng"])
@@ -65,8 +77,8 @@ def check(answer: Trial) -> None:
         )
         require(is_restored, mistake, "the saved state", "another state")
         mistake = "The optimizer holds the checkpoint's own tensors, so training would change them."
-        kept = checkpoint["optimizer"]["state"][3]["exp_avg"]
-        memory(False, mistake, in_optimizer=state["exp_avg"], in_checkpoint=kept)
+        for key, kept in checkpoint["optimizer"]["state"][3].items():
+            memory(False, mistake, in_optimizer=state[key], in_checkpoint=kept)
         answer.then("run.train(2)")
         losses = run.train(2)
         torch.set_rng_state(checkpoint["rng"])

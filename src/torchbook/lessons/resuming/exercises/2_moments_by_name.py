@@ -35,8 +35,14 @@ from torch import nn
 from ....practice.expecting import expect, memory, numbers, of_type, require
 from ....practice.trial import Trial
 
+_ERRORS = {
+    "is ambiguous": "A tensor was used as a condition. `==`, and `in` or `index` on a list, "
+    "compare values. `is`, and `in` on a dict, compare objects."
+}
+
 
 def check(answer: Trial) -> None:
+    answer.explain(_ERRORS)
     for order, idle in ((["a", "b", "c"], ""), (["c", "a", "b"], ""), (["b", "c"], "c")):
         model = nn.ParameterDict({name: torch.zeros(2) for name in "abc"})
         optimizer = torch.optim.Adam([{"params": [model[name]]} for name in order])
@@ -44,9 +50,15 @@ def check(answer: Trial) -> None:
         for name, gradient in zip(trained, numbers(3, 2), strict=False):
             model[name].grad = gradient
         optimizer.step()
-        note = f"the model has a, b and c; the optimizer has {order}, and has stepped {trained}"
+        note = f"the model has a, b and c; the optimizer has groups {order}, and stepped {trained}"
         result = of_type(answer(model, optimizer, note=note), Mapping, "a dict")
         mistake = "The names are not those of the parameters that have moments."
+        if idle in result and set(trained) <= set(result):
+            mistake += f" `{idle}` has had no gradient, so it has none. Leave it out."
+        elif not result:
+            mistake += " The keys of `optimizer.state` are parameters, not names or positions."
+        elif list(result) == order[:1]:
+            mistake += " You have only the first of the optimizer's parameter groups."
         require(sorted(result) == trained, mistake, trained, sorted(result))
         mistake = "The optimizer has gained an entry, because you looked up a parameter with none."
         expect(len(optimizer.state), len(trained), mistake)

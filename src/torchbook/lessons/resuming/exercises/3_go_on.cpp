@@ -53,8 +53,11 @@ for (int64_t steps : {2, 5}) {
                  check::say("moments for ", optimizer.state().size()),
                  "The optimizer was not restored.");
   check::require(generator.get_state().equal(random), "the saved state", "another state",
-                 "The default generator is not in its saved state.");
-  check::require(step == steps, steps, step, "The result is not the saved step.");
+                 "The default generator is not in its saved state. Either nothing set it, or "
+                 "`set_state` went to another one, such as a clone or a `make_generator`.");
+  check::require(step == steps, steps, step, "The result is not the saved step.",
+                 step == steps + 1 ? " Add nothing: steps count from 0, so it is the next to take."
+                                   : " Return the file's entry `step`.");
   check::then("// one more step of training");
   train(model, optimizer);
   generator.set_state(random);

@@ -83,6 +83,9 @@ check::explain("",
 expect({{"scale", x[0]}}, R"({"scale": [[], 0.5]})",
        "A 0-d tensor's value should be a bare number.");
 check::forget_explanations();
+expect({{"one", x[0].view({1, 1})}}, R"({"one": [[1, 1], [[0.5]]]})",
+       "A tensor of one element keeps a list for each dimension. Only a 0-d one is a bare number.");
+check::explain("without overflow", "A large integer does not fit. Use `item<int64_t>()`.");
 expect({{"steps", torch::tensor(7)}, {"ids", torch::tensor({-3, 4})}},
        R"({"steps": [[], 7], "ids": [[2], [-3, 4]]})",
        "The int64 values were not written as integers. `item<double>()` makes them floats, and so "

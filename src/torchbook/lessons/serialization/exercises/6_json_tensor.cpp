@@ -6,7 +6,7 @@
 // %% explanation
 // One -1, such as a padding index, turned a whole tensor into floats, and a step counter lost its
 // last digit on the way through `float`. Guessing a dtype from the text can only ever tell integers
-// from floats, so the next exercise writes it down.
+// from floats, so the exercise in part 5 has the dtype in the file.
 
 // %% given
 std::vector<nlohmann::json> flatten(const nlohmann::json& values) {
@@ -60,7 +60,8 @@ const char* floats = "float32, as not every value is written as an integer.";
 const char* integers = "int64, as every value is written as an integer.";
 
 expect("[[2, 2], [[0.5, -1.25], [3.0, 8.5]]]", torch::tensor({{0.5, -1.25}, {3.0, 8.5}}), floats);
-expect("[[3], [4, 2.5, 1]]", torch::tensor({4.0, 2.5, 1.0}), floats);
+expect("[[3], [4, 2.5, 1]]", torch::tensor({4.0, 2.5, 1.0}),
+       "float32, as not every value is written as an integer. Does one value decide for all?");
 expect("[[2], [1.0, 2.0]]", torch::tensor({1.0, 2.0}), floats);
 expect("[[], 20]", torch::tensor(20), integers);
 expect("[[3], [5, -1, 2]]", torch::tensor({5, -1, 2}), "int64. A negative integer is one too.");

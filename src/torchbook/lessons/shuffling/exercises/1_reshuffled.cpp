@@ -72,6 +72,9 @@ for (auto [size, replicas, rank, epochs] :
     const auto require = [&](bool condition, const std::string& mistake) {
       check::require(seen == expected || condition, expected, seen, "Epoch ", epoch, mistake);
     };
+    require(seen.size() != size,
+            " has the whole data set, not this rank's share. Does the loader get a sampler that "
+            "knows `replicas` and `rank`?");
     require(seen.size() == expected.size(),
             check::say(" has ", seen.size(), " items, but this rank's share is ", expected.size(),
                        "."));

@@ -1,6 +1,6 @@
 // %% hints
-// - Only the member `wanted` and its two uses need to change. Which members of the struct in the
-//   prediction were shared by its copy?
+// - Only the member `wanted` and its two uses need to change. Which members of `Epochs`, in the
+//   last prediction, were shared by its copy?
 // - `std::make_shared<size_t>(0)` makes a number and a pointer to it. Call it once, where the
 //   member is declared, or the pointer leads nowhere and the program crashes. After that, read and
 //   write the number as `*wanted`.

@@ -1,6 +1,6 @@
 # %% hints
-# - Start from the three steps above, with the seed `seed + epoch`. Then work out how many items
-#   each rank gets: `size / replicas`, rounded down with `drop_last` and otherwise up.
+# - Shuffle with the seed `seed + epoch`, as the cell that makes `dealt` does. Then count the items
+#   that each rank gets: `size / replicas`, rounded down with `drop_last` and otherwise up.
 # - With 2 items and 5 ranks, the order has to be repeated more than once. Place `i` of an endlessly
 #   repeated order is `order[i % size]`.
 # %% explanation

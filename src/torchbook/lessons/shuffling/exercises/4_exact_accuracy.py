@@ -44,6 +44,7 @@ def check(answer: Trial) -> None:
                 "twice.": sum(marks) / size,
                 "You divided by the largest index, and not by the number of items.": len(right)
                 / (size - 1),
+                "You added up the indices, and not their results.": sum(range(size)) / size,
                 "This is the share of wrong items.": 1 - len(right) / size,
                 "This is the number of right items, and not their share.": len(right),
                 "Return a number from 0 to 1, and not a percentage.": 100 * len(right) / size,

@@ -80,7 +80,13 @@ def _judge(answer: Trial, parts: list[list[list[Any]]], size: int) -> None:
         "`__iter__`: `__init__` runs before there are any.",
     )
     need(all(len(set(share)) == len(share) for share in shares), "A rank sees some items twice.")
-    need(len(set(seen)) == len(seen), "Some items are seen by more than one rank.")
+    mistake = "Some items are seen by more than one rank."
+    starts = [part[0] for rank in parts for part in rank if part]
+    if len(set(starts)) < len(starts):
+        mistake += (
+            " Two copies start at one item. Each pair of rank and worker needs its own start."
+        )
+    need(len(set(seen)) == len(seen), mistake)
     need(len(seen) == size, f"{sorted(set(range(size)) - set(seen))} are seen by no rank.")
     counts = [[len(part) for part in rank] for rank in parts]
     mistake = "Every item is seen once, but a worker or a rank does none of the work."
