@@ -1,7 +1,7 @@
 // %% right
 // - m.lerp_(grad, 1 - 0.9);
 // + m.copy_(torch::lerp(m, grad, 0.1));
-// %% wrong: `p` is right to within rounding
+// %% wrong: `size` divides and then takes the root
 // - (v.sqrt() / std::sqrt(1 - std::pow(0.999, t)))
 // + (v / (1 - std::pow(0.999, t))).sqrt()
 // %% wrong: The caller's `m` is not
@@ -13,3 +13,9 @@
 // %% wrong: not by its root
 // - std::sqrt(
 // + (
+// %% wrong: `size` adds 1e-8 and then divides
+// - (v.sqrt() / std::sqrt(1 - std::pow(0.999, t))).add_(1e-8)
+// + v.sqrt().add_(1e-8) / std::sqrt(1 - std::pow(0.999, t))
+// %% wrong: `size` included
+// - v.sqrt() / std::sqrt(1 - std::pow(0.999, t))
+// + v.sqrt() * (1 / std::sqrt(1 - std::pow(0.999, t)))

@@ -30,3 +30,6 @@ torch::Tensor image_tensor(std::vector<uint8_t>& pixels, int64_t height, int64_t
 // %% wrong: read as signed
 // - kUInt8
 // + kInt8
+// %% wrong: Height and width have changed places
+// - {height, width, 3}
+// + {width, height, 3}

@@ -28,3 +28,6 @@ def moments_by_name(model, optimizer):
 # %% wrong: compare values
 # - parameter in optimizer.state
 # + parameter in optimizer.param_groups[0]["params"]
+# %% wrong: the keys of its `deepcopy`
+# - if parameter in optimizer.state
+# + if parameter in copy.deepcopy(optimizer.state)

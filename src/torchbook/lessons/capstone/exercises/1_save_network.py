@@ -95,6 +95,8 @@ def _written(path: Path) -> dict[str, torch.Tensor]:
             mistake = f"`{name}` has the wrong number of bytes for its shape, in float64."
             if end - start > needed:
                 mistake += " A view can be contiguous and still cover only a part of its block."
+            elif 2 * (end - start) == needed:
+                mistake += " It has 4 for each value, as after a conversion to float32."
             require(entry["dtype"] != "F64" or end - start == needed, mistake, needed, end - start)
     try:
         return safetensors.torch.load(data)

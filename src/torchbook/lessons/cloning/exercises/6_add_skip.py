@@ -41,6 +41,8 @@ def check(answer: Trial) -> None:
     require(isinstance(gain, torch.nn.Parameter), mistake, "a Parameter", gain)
     require((gain == 1).all(), "`gain` no longer starts at 1.", 1.0, gain)
 
+    mistake = "A tensor was used as an index or a count, as when it multiplies the tuple `inputs`."
+    answer.explain({"can be converted to an index": mistake})
     answer.then("x = {}  # for which the layer used to return {}", x, plain)
     answer.then("layer(x)")
     suspects = {

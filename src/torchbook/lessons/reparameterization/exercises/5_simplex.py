@@ -34,6 +34,8 @@ from ....practice.trial import Trial
 
 
 def check(answer: Trial) -> None:
+    mistake = "Two shapes do not broadcast. A sum drops its dimension unless it has `keepdim=True`."
+    answer.explain({"must match the size of tensor": mistake})
     ordinary = [numbers(5) - 3, numbers(2, 3) - 3, numbers(2, 2, 3) / 2 - 3]
     extreme = [[89.0, 89.0], [-200.0, -201.0], [[1000.0, 999.0], [-1000.0, -999.0]]]
     for raw in [*ordinary, *map(torch.tensor, extreme)]:

@@ -56,7 +56,11 @@ def check(answer: Trial) -> None:
         if idle in result and set(trained) <= set(result):
             mistake += f" `{idle}` has had no gradient, so it has none. Leave it out."
         elif not result:
-            mistake += " The keys of `optimizer.state` are parameters, not names or positions."
+            mistake += (
+                " None was found. The keys of `optimizer.state` are the model's own parameter "
+                "objects: not names or positions, and not the copies that are the keys of its "
+                "`deepcopy`."
+            )
         elif list(result) == order[:1]:
             mistake += " You have only the first of the optimizer's parameter groups."
         require(sorted(result) == trained, mistake, trained, sorted(result))
@@ -70,7 +74,8 @@ def check(answer: Trial) -> None:
             )
             for key, tensor in live.items():
                 others = {
-                    f"`{name}` has the `{key}` of `{other}`.": optimizer.state[model[other]][key]
+                    f"`{name}` has the `{key}` of `{other}`. The optimizer's order need not be the "
+                    "model's, so match by parameter.": optimizer.state[model[other]][key]
                     for other in trained
                 }
                 expect(entry[key], tensor, f"`{name}` has another `{key}`.", others)

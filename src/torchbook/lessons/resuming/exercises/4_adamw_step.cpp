@@ -34,30 +34,38 @@ for (int64_t t : {1, 7, 300}) {
   auto p = torch::randn({1000}) / 100, m = torch::randn({1000}), v = torch::rand({1000});
   const auto m_after = m.lerp(grad, 1 - 0.9), v_after = (v * 0.999).addcmul(grad, grad, 1 - 0.999);
   const auto m_before = m.clone(), v_before = v.clone(), p_before = p.clone();
-  const auto p_with = [&](double correction) {
-    const auto size = v_after.sqrt() / correction + 1e-8;
+  const auto p_with = [&](const torch::Tensor& size) {
     return (p_before * (1 - lr * 0.01)).addcdiv(m_after, size, -lr / (1 - std::pow(0.9, t)));
   };
   const double correction = 1 - std::pow(0.999, t);
+  const auto root = v_after.sqrt();
 
   check::trying("// p, grad, m and v hold 1,000 random numbers each\n",
                 "adamw_step(p, grad, m, v, ", t, ", ", lr, ")");
   adamw_step(p, grad, m, v, t, lr);
   for (const auto& [name, got, before, expected] :
        {std::tuple{"m", m, m_before, m_after}, {"v", v, v_before, v_after},
-        {"p", p, p_before, p_with(std::sqrt(correction))}}) {
+        {"p", p, p_before, p_with(root / std::sqrt(correction) + 1e-8)}}) {
     const auto cause = check::suspect(
         got, "",
         {{before, " It has its old values: `=` moves a handle, and only `_` methods write."},
          {m_before.lerp(grad, 0.9), " The weight of `lerp_` is the share of `grad`, `1 - 0.9`."},
-         {v_after.sqrt(), " It holds its own square root. `sqrt_` writes, and `sqrt` does not."},
-         {p_with(correction), " `v.sqrt()` is divided by the correction, not by its root."},
-         {p_with(1), " The correction for `v`, from `pow(0.999, t)`, has no effect."}});
+         {root, " It holds its own square root. `sqrt_` writes, and `sqrt` does not."},
+         {p_with(root / correction + 1e-8),
+          " `v.sqrt()` is divided by the correction, not by its root."},
+         {p_with(root + 1e-8), " The correction for `v`, from `pow(0.999, t)`, has no effect."}});
     check::expect(got, expected, "The caller's `", name, "` is not what Python's step leaves.",
                   cause);
+    auto why = check::say("The lines that compute it", got.is_same(p) ? ", `size` included," : "",
+                          " need Python's operations, in Python's order, with every number a "
+                          "`double`.");
+    if (got.equal(p_with((v_after / correction).sqrt() + 1e-8))) {
+      why = "`size` divides and then takes the root. Python takes the roots first.";
+    } else if (got.equal(p_with((root + 1e-8) / std::sqrt(correction)))) {
+      why = "`size` adds 1e-8 and then divides. Python adds it last.";
+    }
     check::require(got.equal(expected), "no value that differs",
                    check::say(got.ne(expected).sum(), " values that differ"), "`", name,
-                   "` is right to within rounding, but not in every bit. Its line needs Python's "
-                   "operations, in Python's order, with every number a `double`.");
+                   "` is right to within rounding, but not in every bit. ", why);
   }
 }

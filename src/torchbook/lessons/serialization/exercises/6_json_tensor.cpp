@@ -54,6 +54,9 @@ const auto expect = [](const char* text, const torch::Tensor& expected, const ch
                  "The result does not have the shape ", expected.sizes(), ".");
   check::require(found.dtype() == expected.dtype(), expected.scalar_type(), found.scalar_type(),
                  "The dtype should be ", why_dtype);
+  if (found.is_floating_point() && found.equal(expected.trunc())) {
+    wrong_values = "The fractions were cut off, as `get<int64_t>()` does to a float.";
+  }
   check::require(found.equal(expected), expected, found, wrong_values);
 };
 const char* floats = "float32, as not every value is written as an integer.";

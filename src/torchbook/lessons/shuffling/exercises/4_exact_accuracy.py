@@ -35,7 +35,8 @@ def check(answer: Trial) -> None:
             result = number(answer(reports, note=f"{len(right)} of the {size} items are right"))
             marks = [i in right for i in seen]
             suspects = {
-                "The padded items are counted twice.": sum(marks) / len(seen),
+                "The padded items are counted twice. An item and its repeat are in the reports of "
+                "different ranks.": sum(marks) / len(seen),
                 "You divided by the number of reports, not of different items.": len(right)
                 / len(seen),
                 "The padding is not the last entries of the joined reports: it is spread over the "
