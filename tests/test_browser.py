@@ -13,8 +13,8 @@ def test_a_learner_runs_a_lesson_moves_a_widget_predicts_and_passes(tmp_path, wa
         browser.wait_for_kernel(page, "00_start_here.ipynb")
         lesson = browser.run_all(page, "01_copies_and_references.ipynb")
         outputs = lesson.locator(".jp-OutputArea-output")
-        expect(outputs.filter(has_text="borrowed = [99, 2, 3]")).to_have_count(1)
-        expect(outputs.filter(has_text="train")).to_have_count(1)
+        expect(outputs.filter(has_text="train and test are two objects")).to_have_count(1)
+        expect(outputs.filter(has_text="w and assigned are two names")).to_have_count(1)  # by C++
         expect(lesson.locator('[data-mime-type="application/vnd.jupyter.stderr"]')).to_have_count(0)
 
         editors = lesson.locator(".jp-CodeCell .cm-content")

@@ -36,6 +36,7 @@ parts[1].item()"""
 
 @pytest.fixture
 def shell():
+    InteractiveShell.clear_instance()  # another test may have left one
     yield InteractiveShell.instance()
     InteractiveShell.clear_instance()
 

@@ -54,6 +54,6 @@ std::cout << R"(
 int main() {)" << "\n";
 
 #if 0
-int main() { and this isn't C++ at all
+int main() { and this is not C++ at all
 #endif
 calls * n  // the last expression

@@ -83,9 +83,9 @@ def test_rearranged_cells_are_found_and_judged(tmp_path, check):
     work.cells.remove(moved := work.cell("windows"))
     work.cells.insert(0, v4.new_code_cell(moved.source))
     # No check line, and helpers in a module and further down, which use a variable of the lesson.
-    work.cell("shuffled").source = "def shuffled(data):\n    return data[order(len(data))]"
+    work.cell("shuffled").source = "def shuffled(data):\n    return data[mixed(len(data))]"
     (tmp_path / "mine.py").write_text("from torch import randperm")
-    work.insert("from mine import randperm\ndef order(n):\n    return randperm(n + train.ndim - 2)")
+    work.insert("from mine import randperm\ndef mixed(n):\n    return randperm(n + train.ndim - 2)")
     # Copied: a right answer under another name, between the starter and a wrong one.
     right = solution("centred").replace("def centred", "def other")
     work.insert(f'{right}\ntb.check("centred", other)\n1 / 0')

@@ -51,14 +51,14 @@ def test_the_recorded_outputs_are_true_and_again_after_the_rest(path, workbook, 
     assert_true([*cells, *reversed(cells)], workbook)
 
 
-@pytest.mark.parametrize("cells", parts())
+@pytest.mark.parametrize("cells", list(parts()))
 def test_a_part_needs_only_its_own_set_up_and_each_cell_can_run_twice(cells, workbook, warm_cache):
     assert_true([cell for cell in cells for _ in range(2)], workbook)
 
 
 def test_each_recipe_stands_alone(workbook, warm_cache):
     reset = v4.new_code_cell(
-        "import os, shutil\nshutil.rmtree('scratch')\nos.mkdir('scratch')\n%reset -f"
+        "import os, shutil\nshutil.rmtree('scratch')\nos.mkdir('scratch')\n%reset -f\n__spec__ = None"
     )
     _, set_up, *recipes = book.read(book.shipped("notebooks") / "recipes.ipynb").cells
     assert_true([set_up, *(c if c.cell_type == "code" else reset for c in recipes)], workbook)

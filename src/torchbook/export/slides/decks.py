@@ -129,6 +129,7 @@ def _blocks(parts: list[Part]) -> Iterator[tuple[str, str | Code | Task | Questi
                     language = token.get("attrs", {}).get("info", "")
                     yield "pre", _listing(token["raw"], language)
                 elif html := render([token], state).strip():
+                    html = re.sub(r'<a href="recipes[^>]*>(.*?)</a>', r"\1", html)  # has no deck
                     html = re.sub(r'(href="[\w-]+)\.ipynb', r"\1.html", html)
                     yield re.split(r"\W", html + " ")[1], html
         else:

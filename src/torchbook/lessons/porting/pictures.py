@@ -13,7 +13,7 @@ def errors(runs: Mapping[str, Mapping[str, float]]) -> Picture:
         for (label, by_layer), marker in zip(runs.items(), "os^vD", strict=False):
             axes.plot(list(by_layer.values()), marker=marker, markersize=4, label=label)
         layers = [name.removeprefix("transformer.") for name in by_layer]
-        axes.set_xticks(range(len(layers)), layers, rotation=45, ha="right", fontsize=8)
+        axes.set_xticks(range(len(layers)), layers, rotation=45, ha="right", fontsize=9)
         axes.set(yscale="log", ylabel="relative error of the output")
         axes.minorticks_off()
         axes.legend()
