@@ -57,9 +57,8 @@ def test_a_part_needs_only_its_own_set_up_and_each_cell_can_run_twice(cells, wor
 
 
 def test_each_recipe_stands_alone(workbook, warm_cache):
-    reset = v4.new_code_cell(
-        "import os, shutil\nshutil.rmtree('scratch')\nos.mkdir('scratch')\n%reset -f\n__spec__ = None"
-    )
+    no_files = "import os, shutil\nshutil.rmtree('scratch')\nos.mkdir('scratch')\n"
+    reset = v4.new_code_cell(no_files + "%reset -f\n__spec__ = None")  # workers need __spec__
     _, set_up, *recipes = book.read(book.shipped("notebooks") / "recipes.ipynb").cells
     assert_true([set_up, *(c if c.cell_type == "code" else reset for c in recipes)], workbook)
 

@@ -9,7 +9,7 @@ from ..diagnostics import activations as diagnosis
 from ..diagnostics.activations import ActivationsReport
 from .picture import BLUE, GREEN, GREY, RED, Picture, card, paragraph, stack
 
-_MOST_LABELS = 30
+_MOST_LABELS, _LONGEST_LABEL = 30, 40
 _HIGHEST = 2.0  # no finite error is larger
 
 
@@ -42,20 +42,24 @@ def _plot(report: ActivationsReport) -> Picture:
     places = [calls[p.call] + {"input": -0.2, "output": 0.2, "": 0}[p.where] for p in points]
     lowest = min((point.limit for point in points if point.limit), default=1e-6) / 1000
     errors = [min(max(point.error, lowest), _HIGHEST) for point in points]
-    with figure(width=9, height=3.8) as (fig, axes):
-        fig.subplots_adjust(bottom=0.3)
-        limits = [max(point.limit, lowest) for point in points]
-        axes.fill_between(places, lowest / 2, limits, color=GREY, alpha=0.2, lw=0, label="rounding")
+    fault = next((i for i, point in enumerate(points) if point.error > point.limit), len(points))
+    below = 0.3 + 0.045 * min(max(map(len, calls), default=0), _LONGEST_LABEL)  # inches for labels
+    with figure(width=9, height=2.8 + below) as (fig, axes):
+        fig.subplots_adjust(bottom=below / (2.8 + below), left=0.11)
+        limits = [max(point.limit, lowest) for point in points[: fault + 1]]
+        band = {"color": GREY, "alpha": 0.2, "lw": 0, "label": "rounding"}
+        axes.fill_between(places[: fault + 1], lowest / 2, limits, **band)
         axes.plot(places, errors, color=BLUE, marker="o", markersize=3, label="input, then output")
-        if faults := [i for i, point in enumerate(points) if point.error > point.limit]:
-            axes.plot(places[faults[0]], errors[faults[0]], "o", color=RED, label="first fault")
+        if fault < len(points):
+            axes.plot(places[fault], errors[fault], "o", color=RED, label="first difference")
         axes.set(yscale="log", ylim=(lowest / 2, _HIGHEST * 2), ylabel="relative error")
         powers = [10.0**n for n in range(0, -18, -2) if 10.0**n >= lowest]
         axes.set_yticks(powers, [f"{power:g}" for power in powers])
         axes.minorticks_off()
         labelled = list(calls)[:: -(-len(calls) // _MOST_LABELS)]
         style = {"rotation": 45, "ha": "right", "fontsize": 8, "parse_math": False}
-        axes.set_xticks([calls[call] for call in labelled], labelled, **style)
-        axes.set_title("Error by layer, in the order run. An error of 0 is drawn at the bottom.")
-        axes.legend(loc="upper left")
+        labels = [call[-_LONGEST_LABEL:] for call in labelled]
+        axes.set_xticks([calls[call] for call in labelled], labels, **style)
+        axes.set_title("Error by layer; 0 is drawn at the bottom", loc="left")
+        axes.legend(loc="lower right", bbox_to_anchor=(1, 0.98), ncols=3)
         return picture(fig, "The relative error at the input and the output of each layer.")
