@@ -2,7 +2,6 @@
 
 import os
 import shlex
-import shutil
 import statistics
 import subprocess
 import tempfile
@@ -11,6 +10,7 @@ import uuid
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 from torch.utils.cpp_extension import load_inline
 
@@ -59,7 +59,7 @@ def book_cells() -> Iterator[tuple[str, Program]]:
             line, _, text = cell.source.partition("\n")
             if cell.cell_type == "code" and line.startswith("%%cpp"):
                 options = CppMagics.cpp.parser.parse_args(shlex.split(line)[1:])
-                name = f"lesson {path.stem[1]}, cell {cell.execution_count}"
+                name = f"{path.stem}, cell {cell.execution_count}"
                 if options.check:
                     exercise = lessons.exercise(options.check)
                     cells.keep(exercise.id, exercise.solution)
@@ -89,28 +89,35 @@ def row(case: str, ours: float, peer_name: str, peer: float) -> None:
     print(f"| {case} | {ours:.2f} s | {peer_name}, {peer:.1f} s | {peer / ours:.1f} |", flush=True)
 
 
-def compare_step(compiler: str, folder: Path) -> float:
-    os.environ["CXX"] = compiler
-    cpp.run(STEP.read_text())
-    ours = seconds(lambda: cpp.run(edited(STEP.read_text())), runs=5)
-    plain = seconds(partial(plain_step, folder))
-    row(f"an edited cell, {Path(compiler).name}", ours, "plain build and run", plain)
-    return ours
+def after_a_pause(source: Callable[[], str], runs: int) -> float:
+    """A reader takes at least half a second between two cells."""
+    times = []
+    for _ in range(runs + 1):
+        time.sleep(0.5)
+        times.append(seconds(partial(cpp.run, source())))
+    return statistics.median(times[1:])
 
 
 def main(folder: Path) -> None:
-    default = toolchain.find()
-    print(f"\nC++ cells, with {default.version}\n")
+    print(f"\nC++ cells, with {toolchain.find().version}\n")
     print("| case | Torchbook | peer | times faster |\n|---|---|---|---|")
-    ours = compare_step(default.command[0], folder)
-    row("the same", ours, "`load_inline`", seconds(partial(inline_step, folder)))
+    step = STEP.read_text()
+    ours, unchanged = after_a_pause(partial(edited, step), 9), after_a_pause(lambda: step, 9)
+    row("an edited cell", ours, "plain build and run", seconds(partial(plain_step, folder)))
+    row("an edited cell", ours, "`load_inline`", seconds(partial(inline_step, folder)))
+    with mock.patch.dict(os.environ, CXX="g++"):
+        plain, fallback = (
+            seconds(partial(plain_step, folder)),
+            after_a_pause(partial(edited, step), 3),
+        )
+    row("an edited cell", ours, "plain g++ build and run", plain)
+    row("an unchanged cell", unchanged, "plain g++ build and run", plain)
+    row("an edited cell with `CXX=g++`", fallback, "plain g++ build and run", plain)
     builds = [(seconds(partial(cell_build, p)), name, p) for name, p in book_cells()]
     _, name, slowest = max(builds, key=lambda found: found[0])
     ours = seconds(partial(cell_build, slowest), runs=3)
     plain = seconds(partial(plain_build, slowest, folder))
     row(f"the slowest of {len(builds)} cells ({name}), build only", ours, "plain build", plain)
-    if default.is_clang and shutil.which("g++"):
-        compare_step("g++", folder)
 
 
 if __name__ == "__main__":

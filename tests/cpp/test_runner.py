@@ -180,3 +180,21 @@ def test_with_no_compiler_the_error_says_what_to_install(monkeypatch):
     assert not tb.cpp.available()
     with pytest.raises(tb.cpp.CompileError, match="apt install g"):
         tb.cpp.run("")
+
+
+def test_a_program_gets_the_folder_and_the_variables_of_its_own_moment(tmp_path, monkeypatch):
+    """Its process is started ahead, at the end of the program before it."""
+    cell = 'std::cout << getenv("COLOUR") << std::filesystem::current_path().filename().string();'
+    for colour, folder in [("red", "a"), ("red", "a"), ("blue", "a"), ("blue", "b")]:
+        (tmp_path / folder).mkdir(exist_ok=True)
+        monkeypatch.chdir(tmp_path / folder)
+        monkeypatch.setenv("COLOUR", colour)
+        assert tb.cpp.run(cell).stdout == colour + folder
+
+
+def test_a_waiting_process_that_was_killed_is_replaced():
+    tb.cpp.run("")
+    (waiting,) = [child for child in psutil.Process().children() if child.name() == "host"]
+    waiting.kill()
+    os.waitid(os.P_PID, waiting.pid, os.WEXITED | os.WNOWAIT)
+    assert tb.cpp.run("1 + 1").stdout == "2\n"

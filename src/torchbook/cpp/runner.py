@@ -1,13 +1,12 @@
-"""Run one program: start the host, build meanwhile, and watch until it ends."""
+"""Run one program: build it, hand it to a host, and watch until it ends."""
 
-import os
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from . import failures, foundation, process, tensors, toolchain
+from . import failures, foundation, hosts, tensors, toolchain
 from .build import build, warnings
 from .cache import Cache
 from .errors import RunError, raise_if_disk_full
@@ -77,24 +76,17 @@ def _run(
 ) -> Result:
     tools, exchange = toolchain.find(), watch.exchange
     base = foundation.prepare(tools, cache)
-    # The host reads from this pipe which file to run, and ends itself if the pipe closes.
-    theirs, ours = os.pipe()
-    command = [str(base.host), str(theirs), str(exchange)]
-    with (
-        open(theirs, "rb"),
-        open(ours, "wb", buffering=0) as control,
-        process.child(command, pass_fds=[theirs], cwd=cwd) as child,
-    ):
+    with hosts.take(base.host) as host:
         for index, value in enumerate(inputs):
             tensors.write(value, exchange / f"input{index}")
-        # While this builds, the host is loading libtorch, which takes about as long.
         built = build(program, tools, cache, base)
-        control.write(os.fsencode(built) + b"\0")
+        host.start(built, exchange, cwd)
         warned = warnings(built, program)
         watch.listener.warn(warned)
-        stdout, stderr, stopped = watch.until_end(child)
-    if stopped or child.returncode:
-        error = failures.explain(exchange / "failure", built, program, child.returncode, stopped)
+        stdout, stderr, stopped = watch.until_end(host.child)
+    status = host.child.returncode
+    if stopped or status:
+        error = failures.explain(exchange / "failure", built, program, status, stopped)
         if isinstance(error, RunError):
             error.stdout, error.stderr = stdout, stderr
         raise error

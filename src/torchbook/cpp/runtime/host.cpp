@@ -1,7 +1,9 @@
-// The process in which one cell runs. It starts while the cell is still being compiled, so that
-// the wait for libtorch to load is hidden. Then it opens the cell, calls its main(), and ends.
+// The process in which one cell runs. It starts before the cell is built, so that nobody waits for
+// libtorch to load. Then it opens the cell, calls its main(), and ends.
 //
-//   host CONTROL_FD EXCHANGE_FOLDER
+//   host CONTROL_FD
+//
+// Three paths come through the pipe: the cell, the exchange folder and the folder to work in.
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -20,7 +22,7 @@ namespace {
 
 using namespace torchbook::cell;
 
-std::string wait_for_cell(int control) {
+std::string next_path(int control) {
   std::string path;
   for (char c; read(control, &c, 1) == 1; path += c) {
     if (c == '\0') return path;
@@ -51,7 +53,6 @@ std::string torchbook::cell::exchange;
 
 int main(int, char** argv) {
   const int control = std::stoi(argv[1]);
-  exchange = argv[2];
   fcntl(control, F_SETFD, FD_CLOEXEC);
   const rlimit no_core_file{0, 0};
   setrlimit(RLIMIT_CORE, &no_core_file);
@@ -61,8 +62,10 @@ int main(int, char** argv) {
   on_exit(skip_teardown, nullptr);
 #endif
 
-  const std::string path = wait_for_cell(control);
+  const std::string path = next_path(control);
+  exchange = next_path(control);
   report_failures(path);
+  if (chdir(next_path(control).c_str()) != 0) give_up("unloadable", "its folder is missing");
   std::thread(end_with_kernel, control).detach();
   void* cell = dlopen(path.c_str(), RTLD_NOW | RTLD_GLOBAL);
   if (!cell) give_up("unloadable", dlerror());
