@@ -108,6 +108,12 @@ def main(folder: Path) -> None:
     with mock.patch.dict(os.environ, CXX="g++"):
         plain = seconds(partial(plain_step, folder))
         fallback = after_a_pause(partial(edited, step), 3)
+    row("an edited cell", ours, "plain g++ build and run", plain)
+    row("an unchanged cell", unchanged, "plain g++ build and run", plain)
+    row("an edited cell with `CXX=g++`", fallback, "plain g++ build and run", plain)
+    builds = [(seconds(partial(cell_build, p)), name, p) for name, p in book_cells()]
+    _, name, slowest = max(builds, key=lambda found: found[0])
+    ours = seconds(partial(cell_build, slowest), runs=3)
     plain = seconds(partial(plain_build, slowest, folder))
     row(f"the slowest of {len(builds)} cells ({name}), build only", ours, "plain build", plain)
 
