@@ -1,7 +1,7 @@
 """From edit to output in a C++ cell, beside a plain build and `load_inline`."""
 
+import contextlib
 import os
-import shlex
 import statistics
 import subprocess
 import tempfile
@@ -12,15 +12,17 @@ from functools import partial
 from pathlib import Path
 from unittest import mock
 
+from IPython.core.interactiveshell import InteractiveShell
+from IPython.utils.capture import capture_output
 from torch.utils.cpp_extension import load_inline
 
-from torchbook import cpp, lessons
-from torchbook.cpp import cells, toolchain
+from torchbook import cpp
+from torchbook.cpp import runner, toolchain
 from torchbook.cpp.build import build
 from torchbook.cpp.cache import Cache
-from torchbook.cpp.foundation import prepare
-from torchbook.cpp.program import Piece, Program, assemble
-from torchbook.magic import CppMagics
+from torchbook.cpp.foundation import RUNTIME, prepare
+from torchbook.cpp.program import Program
+from torchbook.export.solutions import exercise_in
 from torchbook.workbook import book
 
 STEP = Path(__file__).with_name("training_step.cpp")
@@ -52,23 +54,18 @@ def inline_step(folder: Path) -> None:
     load_inline("step", source, functions=["step"], build_directory=str(folder)).step()
 
 
-def book_cells() -> Iterator[tuple[str, Program]]:
-    """Each C++ cell that a reader might edit. An exercise counts as its solution."""
+def book_cells(folder: Path) -> Iterator[tuple[str, Program]]:
+    """Each program that the book's C++ cells build. An exercise counts as its solution."""
+    shell = InteractiveShell.instance()
     for path in book.notebooks():
         for cell in book.read(path).cells:
-            line, _, text = cell.source.partition("\n")
-            if cell.cell_type == "code" and line.startswith("%%cpp"):
-                options = CppMagics.cpp.parser.parse_args(shlex.split(line)[1:])
-                name = f"{path.stem}, cell {cell.execution_count}"
-                if options.check:
-                    exercise = lessons.exercise(options.check)
-                    cells.keep(exercise.id, exercise.solution)
-                    yield name, assemble(*exercise.with_check(exercise.solution))
-                elif options.define:
-                    cells.keep(options.define, text, options.use)
-                else:
-                    used = cells.resolve(options.use)
-                    yield name, assemble(Piece("cell", text), used, options.input, options.output)
+            if cell.cell_type == "code":
+                exercise = exercise_in(cell)
+                spy = mock.patch.object(runner, "build", wraps=build)
+                with spy as built, contextlib.chdir(folder), capture_output():
+                    shell.run_cell(exercise.cell(exercise.solution) if exercise else cell.source)
+                if built.called and cell.source.startswith("%%cpp"):
+                    yield f"{path.stem}, cell {cell.execution_count}", built.call_args.args[0]
 
 
 def cell_build(program: Program) -> None:
@@ -81,7 +78,7 @@ def plain_build(program: Program, folder: Path) -> None:
     headers += ["nlohmann/json.hpp"] * ("nlohmann" in program.text)
     source, tools = folder / "cell.cpp", toolchain.find()
     source.write_text("".join(f"#include <{name}>\n" for name in headers) + program.text)
-    flags = [f"-I{toolchain.INCLUDE}", "-w", "-shared", *tools.linker]
+    flags = [f"-I{toolchain.INCLUDE}", f"-I{RUNTIME}", "-w", "-shared", *tools.linker]
     subprocess.run([*tools.compile, *flags, source, "-o", folder / "cell.so"], check=True)
 
 
@@ -111,7 +108,7 @@ def main(folder: Path) -> None:
     row("an edited cell", ours, "plain g++ build and run", plain)
     row("an unchanged cell", unchanged, "plain g++ build and run", plain)
     row("an edited cell with `CXX=g++`", fallback, "plain g++ build and run", plain)
-    builds = [(seconds(partial(cell_build, p)), name, p) for name, p in book_cells()]
+    builds = [(seconds(partial(cell_build, p)), name, p) for name, p in book_cells(folder)]
     _, name, slowest = max(builds, key=lambda found: found[0])
     ours = seconds(partial(cell_build, slowest), runs=3)
     plain = seconds(partial(plain_build, slowest, folder))
