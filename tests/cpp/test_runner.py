@@ -198,3 +198,7 @@ def test_a_waiting_process_that_was_killed_is_replaced():
     waiting.kill()
     os.waitid(os.P_PID, waiting.pid, os.WEXITED | os.WNOWAIT)
     assert tb.cpp.run("1 + 1").stdout == "2\n"
+
+
+def test_a_cell_may_call_an_inline_function_that_torch_hides():
+    assert tb.cpp.run("std::vector<at::Tag>(2).size()").stdout == "2\n"

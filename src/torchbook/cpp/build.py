@@ -51,6 +51,7 @@ def _cached(program: Program, toolchain: Toolchain, cache: Cache, base: Foundati
     recipe = [file.read_text("utf-8") for file in (Path(__file__), _EXPORTS)]  # with the flags
     name = key("cell", program.text, folder, base.prelude.name, *recipe, *headers)
     flags += base.prelude_flags if program.uses_torch else []
+    flags += ["-Wl,--gc-sections"] if toolchain.lld else []
     flags += ["-isystem", str(INCLUDE), "-isystem", str(foundation.RUNTIME), "-iquote", "."]
     command = [*toolchain.compile, *flags]
     return cache.get(name, partial(_compile, program, command, base.prelude)) / "cell.so"
@@ -61,6 +62,8 @@ def _compile(program: Program, command: list[str], prelude: Path, entry: Path) -
     source.write_text(program.text, "utf-8")
     files = ["-MMD", "-MF", str(depfile), "-MT", "cell", str(source), "-o", str(entry / "cell.so")]
     status, log = process.complete([*command, *files], lambda: None)
+    if "undefined hidden symbol" in log:  # the prelude's library cannot export those
+        status, log = process.complete([*command, str(prelude / "prelude.o"), *files], lambda: None)
     if status:
         raise_if_disk_full(log, entry.parent)
         raise CompileError(first_error(log, program), log)

@@ -48,9 +48,9 @@ def explain(report: Path, cell: Path, program: Program, status: int, stopped: st
     if kind == "null":
         cause = "it used a null pointer, such as a std::shared_ptr or a module holder that is empty"
         # A fault in reading the holder's own pointer means that the holder is in a null object.
-        if re.search(r"ModuleHolder<.*>::operator\(\)", functions) and not functions.startswith(
-            "std::"
-        ):
+        functions = _demangled(*said.split()) + functions
+        in_holder = re.search(r"ModuleHolder<.*>::operator\(\)", functions)
+        if in_holder and not functions.startswith("std::"):
             cause = _EMPTY_HOLDER
         return RunError(_located(f"the program crashed (SIGSEGV): {cause}", places))
     return RunError(_located(_ending(status), places))
@@ -61,10 +61,14 @@ def why_unloadable(said: str) -> str:
     found = re.search(r"undefined symbol: (\w+)|[Ss]ymbol not found.*?[ ']_(\w+)", said)
     if not found:
         return said
-    name = found[1] or found[2]
-    if tool := toolchain.which("c++filt"):
-        name = process.complete([tool, "-n", name], lambda: None)[1].strip()
+    name = _demangled(found[1] or found[2]).strip()
     return f"undefined reference to '{name}': it is declared, but defined nowhere"
+
+
+def _demangled(*names: str) -> str:
+    if names and (tool := toolchain.which("c++filt")):
+        return process.complete([tool, "-n", *names], lambda: None)[1]
+    return "\n".join(names)
 
 
 def _resolve(offsets: str, cell: Path, program: Program) -> tuple[str, list[Place]]:

@@ -1,8 +1,8 @@
 """The one-off build that makes every later cell quick.
 
 The prelude is torch's headers, parsed once: a header module for clang, a precompiled header for
-g++. With lld, the module's inline functions are compiled once too, and a cell only links those that
-it calls.
+g++. With lld, the module's inline functions are compiled once too, into a library that the host
+loads, so that a cell has almost nothing to link.
 
 The host is the process in which a cell runs, with Torchbook's own library linked in.
 """
@@ -55,7 +55,7 @@ show_progress: Callable[[], AbstractContextManager[Progress]] = print_progress
 class Foundation:
     prelude: Path
     prelude_flags: list[str]
-    host: Path
+    host: tuple[Path, ...]  # the program, and any library for it to load
 
 
 def prepare(toolchain: Toolchain, cache: Cache) -> Foundation:
@@ -76,9 +76,7 @@ def prepare(toolchain: Toolchain, cache: Cache) -> Foundation:
     if toolchain.is_clang:
         flags += [*_MODULES, f"-fmodule-map-file={prelude / 'prelude.modulemap'}"]
         flags += [f"-fmodule-file={prelude / 'prelude.pcm'}"]
-    if toolchain.lld:
-        flags += [str(prelude / "prelude.o"), "-Wl,--gc-sections"]
-    return Foundation(prelude, flags, host / "host")
+    return Foundation(prelude, flags, (host / "host", *prelude.glob("prelude.so")))
 
 
 def with_includes(source: Path) -> list[str]:
@@ -137,6 +135,19 @@ def _build_prelude(toolchain: Toolchain, waiting: Waiting, entry: Path) -> None:
     if toolchain.lld:
         command = [*_MODULES, "-c", str(entry / "prelude.pcm"), "-o", str(entry / "prelude.o")]
         _run(toolchain, [*toolchain.compile, *command], waiting)
+        _link_prelude(toolchain, waiting, entry)
+
+
+def _link_prelude(toolchain: Toolchain, waiting: Waiting, entry: Path) -> None:
+    """A few inline functions use what libtorch does not export, which would stop the library from
+    loading. The first link lists those symbols, and the second gives them an address."""
+    link = [*toolchain.compile, "-shared", "-Wl,-Bsymbolic", str(entry / "prelude.o")]
+    link += toolchain.link_torch
+    listing = "-Wl,-z,defs,--warn-unresolved-symbols,--no-demangle"
+    output = ["-o", str(entry / "prelude.so")]
+    _, log = process.complete([*link, listing, *output], waiting)
+    missing = [f"-Wl,--defsym={name}=_end" for name in re.findall(r"undefined symbol: (\w+)", log)]
+    _run(toolchain, [*link, *missing, *output], waiting)
 
 
 def _build_object(toolchain: Toolchain, source: Path, waiting: Waiting, entry: Path) -> None:

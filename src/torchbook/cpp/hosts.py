@@ -12,13 +12,13 @@ from . import process
 class Host:
     """A running `runtime/host.cpp`. It reads from a pipe what to run, and ends if that closes."""
 
-    def __init__(self, program: Path) -> None:
+    def __init__(self, program: tuple[Path, ...]) -> None:
         self.inherited = _inherited(program)
         theirs, ours = os.pipe()
         with ExitStack() as stack:
             stack.enter_context(open(theirs, "rb"))
             self._control = stack.enter_context(open(ours, "wb", buffering=0))
-            command = [str(program), str(theirs)]
+            command = [str(program[0]), str(theirs), *map(str, program[1:])]
             self.child = stack.enter_context(process.child(command, pass_fds=[theirs]))
             self.end = stack.pop_all().close
 
@@ -30,7 +30,7 @@ _waiting: dict[int, Host] = {}  # by the id of its parent, so that a fork does n
 
 
 @contextmanager
-def take(program: Path) -> Iterator[Host]:
+def take(program: tuple[Path, ...]) -> Iterator[Host]:
     host = _waiting.pop(os.getpid(), None)
     if host and (host.inherited != _inherited(program) or host.child.poll() is not None):
         host.end()
@@ -50,7 +50,7 @@ def _end_waiting() -> None:
         host.end()
 
 
-def _inherited(program: Path) -> object:
+def _inherited(program: tuple[Path, ...]) -> object:
     """A waiting host is of use only while a new one would start with the same things."""
     folder = os.stat(os.curdir)
     return program, folder.st_dev, folder.st_ino, dict(os.environ)

@@ -105,7 +105,17 @@ void report_signal(int number, siginfo_t* info, void*) {
   const bool is_null = by_access && info->si_code <= SEGV_ACCERR &&
                        reinterpret_cast<uintptr_t>(info->si_addr) < 65536;
   const Loan* loan = by_access ? dangling_at(info->si_addr) : nullptr;
-  report(loan ? "dangling" : is_null ? "null" : "signal", "", Deep::here(), loan);
+  const Deep calls = Deep::here();
+  char inlines[4096] = "";  // the functions of torch's headers that were running, innermost first
+  for (int at = 0; is_null && at < calls.count; ++at) {
+    Dl_info in;
+    if (dladdr(reinterpret_cast<void*>(calls.addresses[at]), &in) && in.dli_sname &&
+        strstr(in.dli_fname, "/prelude.so")) {
+      const size_t used = strlen(inlines);
+      snprintf(inlines + used, sizeof inlines - used, "%s ", in.dli_sname);
+    }
+  }
+  report(loan ? "dangling" : is_null ? "null" : "signal", inlines, calls, loan);
   signal(number, SIG_DFL);
   raise(number);
 }

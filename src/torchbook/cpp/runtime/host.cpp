@@ -1,7 +1,7 @@
 // The process in which one cell runs. It starts before the cell is built, so that nobody waits for
 // libtorch to load. Then it opens the cell, calls its main(), and ends.
 //
-//   host CONTROL_FD
+//   host CONTROL_FD [PRELUDE_LIBRARY]
 //
 // Three paths come through the pipe: the cell, the exchange folder and the folder to work in.
 #include <dlfcn.h>
@@ -61,6 +61,11 @@ int main(int, char** argv) {
 #ifdef __GLIBC__
   on_exit(skip_teardown, nullptr);
 #endif
+
+  if (argv[2] && !dlopen(argv[2], RTLD_NOW | RTLD_GLOBAL)) {
+    std::cerr << dlerror() << "\n";
+    return 1;
+  }
 
   const std::string path = next_path(control);
   exchange = next_path(control);
