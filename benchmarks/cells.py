@@ -104,9 +104,10 @@ def main(folder: Path) -> None:
     row("an edited cell", ours, "`load_inline`", seconds(partial(inline_step, folder)))
     with mock.patch.dict(os.environ, CXX="g++"):
         plain = seconds(partial(plain_step, folder))
-        fallback = after_a_pause(partial(edited, step), 3)
     row("an edited cell", ours, "plain g++ build and run", plain)
     row("an unchanged cell", unchanged, "plain g++ build and run", plain)
+    with mock.patch.dict(os.environ, CXX="g++"):
+        fallback = after_a_pause(partial(edited, step), 3)
     row("an edited cell with `CXX=g++`", fallback, "plain g++ build and run", plain)
     builds = [(seconds(partial(cell_build, p)), name, p) for name, p in book_cells(folder)]
     _, name, slowest = max(builds, key=lambda found: found[0])
