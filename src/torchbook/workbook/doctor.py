@@ -66,7 +66,7 @@ def _compiler() -> str:
     from ..cpp import toolchain
 
     found = toolchain.find()
-    advice = " (with clang 16 or later, an edited cell is ten times quicker)"
+    advice = " (with clang 16 or later, an edited cell is about 40 times quicker)"
     return found.version if found.is_clang else found.version + advice
 
 
