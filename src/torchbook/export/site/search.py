@@ -21,7 +21,8 @@ class Entry(NamedTuple):
     def html(self, label: str, kind: str = "") -> str:
         href = escape(f"{self.page}.html#{self.passage.anchor}")
         words = escape(label) if kind == "message" else inline(label)
-        where = " › ".join(inline(s) for s in dict.fromkeys([self.title, self.passage.heading]))
+        steps = dict.fromkeys([self.title, self.passage.heading])
+        where = " › ".join(inline(step) for step in steps if step != label)
         return f'<li><a class="{kind}" href="{href}">{words}</a><small>{where}</small></li>'
 
 
