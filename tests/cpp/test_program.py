@@ -101,3 +101,9 @@ def test_a_statement_beside_main_is_told_the_rule():
 )
 def test_a_last_expression_is_displayed(cell, shown):
     assert tb.cpp.run(cell).stdout.splitlines(keepends=True)[-1:] == shown.splitlines(keepends=True)
+
+
+def test_an_if_that_splits_a_function_is_told_the_rule():
+    cell = "#ifdef WIDE\nlong f() {\n#else\nint f() {\n#endif\nreturn 1; }\nstd::cout << f();"
+    with pytest.raises(tb.cpp.CompileError, match="line 3: .*each branch of an #if"):
+        tb.cpp.run(cell)

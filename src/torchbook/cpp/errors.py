@@ -71,6 +71,8 @@ def first_error(log: str, program: Program) -> str:
     """The compiler's first error, with the author's own line even if it arose in a template."""
     if stray := next(filter(None, (p.stray_brace() for p in program.pieces.values())), None):
         return stray
+    if program.bare and (split := program.pieces[program.bare].split_block()):
+        return split
     lines = log.splitlines()
     at = next((i for i, line in enumerate(lines) if _ERROR.search(line)), None)
     if at is None:

@@ -1,6 +1,7 @@
 """From a cell's text to a whole C++ program in which every line keeps its own number."""
 
 import ctypes
+import itertools
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -17,6 +18,10 @@ _MAIN = re.compile(r"\b(?:int|auto|signed|void|int32_t)\s+main\s*\(")
 REACH = (
     "a function or a type sees a variable of the cell only if it is a plain constant, or is "
     "declared above the first statement. Move it up, pass it as an argument, or use a lambda"
+)
+_WHOLE = (
+    "in a cell with no main(), each branch of an #if must hold whole statements or definitions. "
+    "Close the block in each branch, or write main() yourself"
 )
 _OUT_OF_REACH = f'__attribute__((unavailable("{REACH}"))) extern int {{}};'
 _ONLY_GLOBAL = re.compile(r"namespace\s+(?:std|c10|at|torch|nlohmann)\b|template\s*<\s*>|extern\b")
@@ -64,6 +69,14 @@ class Piece:
             else:
                 opened.pop()
         return self.point_at(opened[-1], "this '{' is never closed") if opened else None
+
+    def split_block(self) -> str | None:
+        """An `#else` before which a block was opened and not closed, as the parser reads both."""
+        for opening, other in itertools.pairwise(self.source.directives):
+            branch = self.source.code[opening.end : other.start]
+            if other.word.startswith("el") and branch.count("{") > branch.count("}"):
+                return self.point_at(self.first_line + self.source.line(other.start), _WHOLE)
+        return None
 
     def has_statement_at(self, number: int) -> bool:
         """Whether one of the outermost items on that line is a statement."""
