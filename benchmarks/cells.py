@@ -22,7 +22,7 @@ from torchbook.cpp.build import build
 from torchbook.cpp.cache import Cache
 from torchbook.cpp.foundation import RUNTIME, prepare
 from torchbook.cpp.program import Program
-from torchbook.export.solutions import exercise_in
+from torchbook.lessons import exercise_in
 from torchbook.workbook import book
 
 STEP = Path(__file__).with_name("training_step.cpp")

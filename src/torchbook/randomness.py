@@ -35,12 +35,12 @@ class RandomState:
 
 
 @contextmanager
-def private_random_state(seed: int = 0) -> Iterator[None]:
+def private_random_state() -> Iterator[None]:
     """Seed Python, NumPy and torch's CPU generator inside the block, and put them back after it."""
     before = RandomState()
-    torch.default_generator.manual_seed(seed)
-    random.seed(seed)
-    np.random.seed(seed)
+    torch.default_generator.manual_seed(0)
+    random.seed(0)
+    np.random.seed(0)
     try:
         yield
     finally:

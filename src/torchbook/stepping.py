@@ -1,19 +1,17 @@
 """`%%steps`: run Python once, and keep the picture of its variables after each statement."""
 
 import ast
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from typing import Any
 
-import torch
 from IPython.display import display
 
+from .display.holders import DRAWABLE
 from .display.stepper import Stepper
-from .memory import Array
 
 _FIRST_LINE = 2  # the editor counts the `%%steps` line too
 _MOST_NESTED_STEPS = 40
 _HOOK = "_torchbook_step"
-_DRAWN = Array | torch.nn.Module | torch.optim.Optimizer | Mapping | list | tuple
 _DEFINITIONS = (ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef)
 _OWN_SCOPE = (*_DEFINITIONS, ast.Lambda)
 
@@ -89,7 +87,7 @@ class _Recorder:
 
     def _drawn(self) -> dict[str, Any]:
         values = {name: self.variables.get(name) for name in self.names}
-        return {name: value for name, value in values.items() if isinstance(value, _DRAWN)}
+        return {name: value for name, value in values.items() if isinstance(value, DRAWABLE)}
 
 
 def _as_python(cell: str, shell: Any) -> str:

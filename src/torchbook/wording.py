@@ -27,9 +27,9 @@ def listed(
     return ", ".join(words[:-1]) + last + words[-1] if len(words) > 1 else "".join(words)
 
 
-def quoted(names: Sequence[str], most: int = 4) -> str:
+def quoted(names: Sequence[str]) -> str:
     """`listed`, with each name in backticks."""
-    return listed(names, most, "`{}`".format)
+    return listed(names, 4, "`{}`".format)
 
 
 def by_submodule(keys: Sequence[str], among: Iterable[str]) -> dict[str, list[str]]:

@@ -126,9 +126,8 @@ def _descend(tree: Tree, entry: Any, key: str) -> tuple[Any, tuple[str, ...]]:
         children = tree.children(entry)
         fitting = [name for name in children if f"{rest}.".startswith(f"{name}.")]
         if not fitting:
-            if not path and all(map(is_tensor, children.values())) and _has_names(entry):
-                raise needless_key(key)
-            if not path and tree.is_module(entry):
+            is_state = all(map(is_tensor, children.values())) and _has_names(entry)
+            if not path and (is_state or tree.is_module(entry)):
                 raise needless_key(key)
             where = repr(".".join(path)) if path else "it"
             found = listing(list(children)) or "no entries"

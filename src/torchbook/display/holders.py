@@ -16,7 +16,7 @@ from ..memory.walk import holdings
 MOST_CELLS = 24  # a longer block is drawn in bins
 _BINS = 60
 _GRAPH_STEPS = 2000  # how far an autograd graph is followed
-_DRAWABLE = Array | torch.nn.Module | torch.optim.Optimizer | Mapping | list | tuple
+DRAWABLE = Array | torch.nn.Module | torch.optim.Optimizer | Mapping | list | tuple
 
 
 @dataclass(frozen=True)
@@ -159,7 +159,7 @@ def _place(view: View) -> tuple[str, int]:
 
 def _tensors(named: Mapping[str, Any]) -> Iterator[tuple[Name, Array]]:
     for holder, thing in named.items():
-        if not isinstance(thing, _DRAWABLE):
+        if not isinstance(thing, DRAWABLE):
             raise TypeError(
                 f"{holder}: expected a tensor, an array, a module, a state dict or an optimizer, "
                 f"found {type(thing).__name__}"

@@ -15,7 +15,7 @@ from html import escape
 from typing import Any, NamedTuple
 
 from ..memory import regions
-from ..wording import and_more
+from ..wording import listed
 from .diagram import Marks
 from .holders import MOST_CELLS, Block, View, blocks
 from .picture import BLUE, MONO, RED, Picture, inline, paragraph
@@ -104,7 +104,11 @@ class Stepper:
                         marks.names.add(name)
         remaining = set(map(_plain, self._held))
         changed["Gone"] = [name for name in before if _plain(name) not in remaining]
-        changes = [f"{words}: {_listed(names)}." for words, names in changed.items() if names]
+        changes = [
+            f"{words}: {listed(names, _MOST_NAMES, '`{}`'.format, last=', ')}."
+            for words, names in changed.items()
+            if names
+        ]
         if skipped:
             changes.insert(0, "Some passes of a loop are left out before this step.")
         last = self.steps[-1].lines if self.steps else range(0)
@@ -186,11 +190,6 @@ def _change(before: _Held | None, now: _Held, view: View, block: Block, marks: M
 def _plain(name: str) -> str:
     """Without the remark that a C++ name can gain in a step."""
     return re.sub(r" \((member|registered|unregistered|memory freed)\)", "", name)
-
-
-def _listed(names: list[str]) -> str:
-    listed = ", ".join(f"`{name}`" for name in names[:_MOST_NAMES])
-    return f"{listed} {and_more(len(names) - _MOST_NAMES)}" if names[_MOST_NAMES:] else listed
 
 
 def _place(lines: range) -> str:

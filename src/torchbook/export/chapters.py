@@ -14,7 +14,6 @@ from ..practice import asking
 from ..practice.exercise import Exercise
 from ..practice.prediction import ERROR, Prediction
 from ..workbook import book, outcomes
-from .solutions import exercise_in
 
 
 @dataclass(frozen=True)
@@ -92,7 +91,7 @@ def _part(cell: NotebookNode) -> Part:
         answer = outcomes.outcome(prediction)
         return Question(f"predict-{prediction.id}", language, prediction, answer)
     language = "cpp" if cell.source.startswith("%%cpp") else "python"
-    if exercise := exercise_in(cell):
+    if exercise := lessons.exercise_in(cell):
         return Task(cell.id, language, exercise)
     return Code(f"cell-{cell.id}", language, cell.source, [_output(o) for o in cell.outputs])
 

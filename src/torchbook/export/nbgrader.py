@@ -7,10 +7,10 @@ from typing import Any
 
 from nbformat import NotebookNode, v4
 
+from ..lessons import exercise_in
 from ..practice.exercise import Exercise
 from ..workbook import book
 from . import destination
-from .solutions import exercise_in
 
 _CONFIG = Path(__file__).with_name("nbgrader_config.py")
 

@@ -2,19 +2,10 @@
 
 from pathlib import Path
 
-from nbformat import NotebookNode
-
-from .. import lessons
-from ..practice.exercise import Exercise
+from ..lessons import exercise_in
 from ..practice.progress import FOLDER
 from ..workbook import book
 from . import destination
-
-
-def exercise_in(cell: NotebookNode) -> Exercise | None:
-    """For a cell of the book's own notebooks."""
-    is_exercise = "exercise" in cell.metadata.get("tags", [])
-    return lessons.exercise(cell.id.removeprefix("exercise-")) if is_exercise else None
 
 
 def export(out: Path) -> None:

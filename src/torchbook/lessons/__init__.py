@@ -11,7 +11,7 @@ import pkgutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from ..practice.exercise import Exercise
 from ..practice.prediction import Prediction
@@ -36,6 +36,12 @@ def all_lessons() -> list[Lesson]:
 def exercise(id: str) -> Exercise:
     known = {id: found for lesson in all_lessons() for id, found in lesson.exercises.items()}
     return _look_up("exercise", id, known)
+
+
+def exercise_in(cell: Any) -> Exercise | None:
+    """For a cell of the book's own notebooks."""
+    is_exercise = "exercise" in cell.metadata.get("tags", [])
+    return exercise(cell.id.removeprefix("exercise-")) if is_exercise else None
 
 
 def prediction(id: str) -> Prediction:

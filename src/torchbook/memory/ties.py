@@ -1,7 +1,7 @@
 """Which of many tensors share bytes, found without trying every pair, and copies that keep that."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 
 import torch
 
@@ -62,6 +62,12 @@ def tie_leaders(values: Sequence[Array]) -> list[int]:
         for index in found:
             leaders[index] = first
     return [leader(index) for index in range(len(values))]
+
+
+def first_seen(keys: Iterable[Hashable]) -> list[int]:
+    """For each key, where it first appears."""
+    first: dict[Hashable, int] = {}
+    return [first.setdefault(key, place) for place, key in enumerate(keys)]
 
 
 def copy_together(tensors: Sequence[torch.Tensor]) -> list[torch.Tensor]:

@@ -43,9 +43,8 @@ def coo_parts(tensor: Tensor) -> list[Tensor]:
 def operation_and_arguments(op: Any, args: Any, kwargs: Any) -> tuple[str, dict[str, Any]]:
     """The name of an operator that a `DispatchMode` was given, and every argument by name."""
     values = {a.name: a.default_value for a in op._schema.arguments}
-    return op._schema.name.partition("::")[2], values | dict(
-        zip(values, args, strict=False)
-    ) | kwargs
+    values |= dict(zip(values, args, strict=False))
+    return op._schema.name.partition("::")[2], values | kwargs
 
 
 def has_packed_weights(module: nn.Module) -> bool:

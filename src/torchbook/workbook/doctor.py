@@ -12,20 +12,20 @@ from .book import WorkbookError
 NEWEST_TESTED_TORCH = "2.15"  # by `make test-versions`
 
 
-def examine(report: Callable[[str], None] = print) -> bool:
+def examine() -> bool:
     """Check each part in turn, building the C++ cache on the way. True if all is well."""
 
     def passes(name: str, check: Callable[[], str]) -> bool:
         try:
-            report(f"ok       {name}: {check()}")
+            print(f"ok       {name}: {check()}")
         except Exception as error:
-            report(f"PROBLEM  {name}: {error}")
+            print(f"PROBLEM  {name}: {error}")
             return False
         return True
 
     has_packages = passes("packages", _packages)
     if (torch := _installed("torch")) and torch.release[:2] > Version(NEWEST_TESTED_TORCH).release:
-        report(
+        print(
             f"warning  torch {torch} is newer than any that Torchbook was tested with, and from "
             "2.16 on it lacks the TorchScript functions that lesson 3 uses. If a cell "
             f'fails, run: pip install "torch=={NEWEST_TESTED_TORCH}.*"'
@@ -33,7 +33,7 @@ def examine(report: Callable[[str], None] = print) -> bool:
     can_build = all([passes("compiler", _compiler), passes("cache", _cache)])
     has_cpp = can_build and passes("C++", _cell)
     if has_packages and not has_cpp:
-        report("The Python parts of every lesson run without C++.")
+        print("The Python parts of every lesson run without C++.")
     return has_packages and has_cpp
 
 

@@ -20,8 +20,7 @@ _METADATA = {
 def record(path: Path) -> None:
     notebook = book.read(path)
     for cell in notebook.cells:
-        if "exercise" in cell.metadata.get("tags", []):
-            exercise = lessons.exercise(cell.id.removeprefix("exercise-"))
+        if exercise := lessons.exercise_in(cell):
             cell.source = exercise.cell(exercise.starter)
     with tempfile.TemporaryDirectory(prefix="torchbook-") as folder:
         Path(folder, FOLDER).mkdir()

@@ -1,13 +1,12 @@
 """What the two sides share with each other, and whether each has the same ties within."""
 
 from collections.abc import Iterator
-from typing import Any
 
 from torch import Tensor, nn
 from torch.nn.utils import parametrize
 
 from ...memory import Array, torch_private
-from ...memory.ties import tie_leaders
+from ...memory.ties import first_seen, tie_leaders
 from ...memory.walk import links, outside
 from ..report import Finding
 from .fixes import finding
@@ -56,7 +55,7 @@ def ties(ours: Side, theirs: Side, matched: dict[str, str], notes: list[str]) ->
     ]
     sides = [ours.entries[key] for key in keys], [theirs.entries[matched[key]] for key in keys]
     in_a, in_b = (tie_leaders(side) for side in sides)
-    same_a, same_b = (_first_of_each_object(side) for side in sides)
+    same_a, same_b = (first_seen(map(id, side)) for side in sides)
     for index, key in enumerate(keys):
         if in_a[index] != in_b[index]:
             side, other = ("a", "b") if in_a[index] < in_b[index] else ("b", "a")
@@ -78,8 +77,3 @@ def ties(ours: Side, theirs: Side, matched: dict[str, str], notes: list[str]) ->
                 f"in {other} they are two, and an optimizer would step each."
             )
             yield finding("ties_differ", key, message)
-
-
-def _first_of_each_object(values: list[Any]) -> list[int]:
-    first: dict[int, int] = {}
-    return [first.setdefault(id(value), index) for index, value in enumerate(values)]

@@ -2,10 +2,10 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterable
 
 import numpy as np
 
+from ...memory.ties import first_seen
 from ..report import Finding
 from .reading import Epoch
 from .report import finding, named
@@ -72,7 +72,7 @@ def _exact_repeats(
     beyond: dict[int, int] = {}
     repeats: dict[int, int] = {}
     for numbers in by_length.values():
-        first = _first_seen(tuple(share.tobytes() for share in epochs[n]) for n in numbers)
+        first = first_seen(tuple(share.tobytes() for share in epochs[n]) for n in numbers)
         repeating = [i for i, source in enumerate(first) if source != i]
         if not repeating:
             continue
@@ -104,7 +104,7 @@ def _replayed(orders: list[int], log_orders: float, log_chance: float) -> list[i
     for length in range(1, len(orders)):
         starts = len(orders) - length + 1
         if log_choose(starts, 2) - length * log_orders < log_chance:
-            first = _first_seen(tuple(orders[i : i + length]) for i in range(starts))
+            first = first_seen(tuple(orders[i : i + length]) for i in range(starts))
             return sorted({i + j for i in range(starts) if first[i] != i for j in range(length)})
     return []
 
@@ -134,12 +134,6 @@ def _shared_runs(epochs: list[Epoch], size: int) -> dict[int, int]:
             if earlier and 4 * earlier.total() >= len(sources):
                 accused[number] = earlier.most_common(1)[0][0]
     return accused
-
-
-def _first_seen(keys: Iterable[Hashable]) -> list[int]:
-    """For each key, where it first appears."""
-    first: dict[Hashable, int] = {}
-    return [first.setdefault(key, place) for place, key in enumerate(keys)]
 
 
 def _distinct_at_least(epoch: Epoch) -> int:

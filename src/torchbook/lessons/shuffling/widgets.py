@@ -8,7 +8,7 @@ import ipywidgets
 import torch
 from torch.utils.data import DistributedSampler
 
-from ...diagnostics.orders import OrdersReport, audit_orders
+from ...diagnostics.orders import audit_orders
 from ...diagnostics.report import Finding
 from ...display import svg
 from ...display.orders import draw
@@ -62,7 +62,6 @@ def _deal(size: int, replicas: int, seed: int, drop_last: bool, mistake: str) ->
         for made in (mistake, "none")
     )
     report = audit_orders(orders, size)
-    assert isinstance(report, OrdersReport)
     if report.ok and orders != right:
         # So few items can look sound by chance. The widget knows more than an audit does.
         epoch = next(epoch for epoch in range(4) if orders[epoch] != right[epoch])
