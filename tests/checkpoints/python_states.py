@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+from fnmatch import fnmatch
 
 import torch
 from hypothesis import strategies as st
@@ -58,7 +59,7 @@ def rewrite(path, record, change, compression=zipfile.ZIP_STORED):
         records = {name: archive.read(name) for name in archive.namelist()}
     with zipfile.ZipFile(path, "w", compression) as archive:
         for name, data in records.items():
-            data = change(data) if name.endswith(f"/{record}") else data
+            data = change(data) if fnmatch(name, f"*/{record}") else data
             if data is not None:
                 archive.writestr(name, data)
 

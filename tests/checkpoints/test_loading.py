@@ -97,7 +97,7 @@ def write_sample(path, kind):
     [
         *((kind, None) for kind in [*SUFFIXES, "old model"]),
         *((kind, "data.pkl") for kind in [".pt", "model", "script"]),
-        ("script", "batchnorm.py"),
+        ("script", "batchnorm*.py"),  # torch renames a class that it has scripted before
     ],
 )
 def test_random_damage_gives_tensors_or_a_message(tmp_path, kind, record):

@@ -172,3 +172,19 @@ def test_bad_input_is_named():
         tb.compare_activations(tb.activations(mlp(), torch.ones(8)), mlp().state_dict())
     with pytest.raises(ValueError, match="`weight` has no values"):
         tb.activations(nn.LazyLinear(2), torch.ones(2))
+
+
+@pytest.mark.parametrize("which", [0, 1, 2, 11])
+def test_a_difference_in_any_tensor_of_the_result_is_found(which):
+    class Many(nn.Linear):
+        wrong = None
+
+        def forward(self, x):
+            y = super().forward(x)
+            return [y.exp() if at == self.wrong else y for at in range(12)]
+
+    model, x = nn.Sequential(Many(2, 2)), torch.ones(2)
+    right = tb.activations(model, x)
+    model[0].wrong = which
+    (finding,) = tb.compare_activations(right, tb.activations(model, x)).findings
+    assert finding.subject == "output" and "exp" in finding.message

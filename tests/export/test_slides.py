@@ -8,8 +8,8 @@ from browser import chromium
 from nbconvert.filters import strip_ansi
 
 from torchbook import cpp, lessons
-from torchbook.export import slides
 from torchbook.export.chapters import Chapter, Code, Output, Prose, Task
+from torchbook.export.slides import decks as slides
 from torchbook.workbook import book
 
 MEASURE = Path(__file__).with_name("measure_slides.js").read_text()

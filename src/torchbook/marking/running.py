@@ -88,6 +88,7 @@ class _Sitting:
         source = re.sub(r"\A\s*%%cpp.*\n?", "", step.source) if step.in_cpp else None
         result = self.private / uuid.uuid4().hex
         call = f"{_EXAMINER}.judge({exercise.id!r}, {source!a}, {trouble!a}, {str(result)!a})"
+        raised = None
         try:
             raised = await (await self.ready()).run(call, seconds)
             status, message, missing = json.loads(result.read_bytes())
@@ -95,6 +96,8 @@ class _Sitting:
             await self.stop()
             return Verdict(exercise.id, "error", f"The answer {lost}")
         except (OSError, ValueError):
+            if raised is None:  # the kernel did not start, which is the marker's own trouble
+                raise
             return Verdict(exercise.id, "error", f"The check did not finish. {raised}")
         return Verdict(exercise.id, status, message, missing=missing)
 

@@ -63,7 +63,8 @@ def compare_activations(a: Mapping[str, Tensor], b: Mapping[str, Tensor]) -> Act
     ours, theirs = _lined_up(_read(a, "a"), _read(b, "b"))
     notes = []
     for side, other, name in ((ours, theirs, "a"), (theirs, ours, "b")):
-        if alone := [call for call in _calls(side) if call not in _calls(other)]:
+        shared = _calls(other)
+        if alone := [call for call in _calls(side) if call not in shared]:
             notes.append(f"only {name} has {quoted(alone)}, which could not be compared.")
     points = tuple(_points(ours, theirs))
     first = next((i for i, point in enumerate(points) if point.error > point.limit), None)
@@ -104,7 +105,7 @@ def _lined_up(a: _Side, b: _Side) -> tuple[_Side, _Side]:
 
 def _points(a: _Side, b: _Side) -> Iterator[Point]:
     worst = floor = size = 0.0
-    for call in (call for call in _calls(a) if call in _calls(b)):
+    for call in filter(_calls(b).__contains__, _calls(a)):
         is_layer = f"{call}:output" in a.tensors and f"{call}:output" in b.tensors
         keys = {"input": f"{call}:input", "output": f"{call}:output"} if is_layer else {"": call}
         errors = {}
@@ -159,7 +160,7 @@ def _finding(points: tuple[Point, ...], index: int, a: _Side, b: _Side) -> Findi
         seen += f", with shape {shapes[0]} in a and {shapes[1]} in b"
     elif math.isinf(error):
         seen += ", with NaN or an infinity on one side"
-    previous = next((p.call for p in reversed(points[:index]) if p.call != call), None)
+    previous = next((p.call for p in reversed(points[:index]) if p.where and p.call != call), None)
     if where == "output":
         place = "so the difference arose in this layer"
         ran = [[op for op in s.operations[call][1] if _name(op) not in _PRODUCTS] for s in (a, b)]
