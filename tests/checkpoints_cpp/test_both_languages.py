@@ -136,6 +136,17 @@ def test_finding_the_entry_in_the_old_format(load, path, checkpoint, key):
     assert_same(load(path, key), A)
 
 
+@pytest.mark.parametrize("convert", [torch.Tensor.numpy, torch.Tensor.tolist])
+def test_a_side_entry_does_not_stand_in_for_weights_that_are_not_tensors(load, path, convert):
+    weights = {name: convert(t) for name, t in torch.nn.Linear(2, 2).state_dict().items()}
+    torch.save({"model": weights, "metrics": {"loss": T}}, path)
+    with pytest.raises(ValueError, match="weights in 'model' are arrays or lists"):
+        load(path)
+    assert_same(load(path, "metrics"), {"loss": T})
+    torch.save({"model": {"bias": True, "weight": 0.5}, "values": {"w": T}}, path)
+    assert_same(load(path), {"w": T})
+
+
 def test_an_old_training_checkpoint_whole_and_cut_short(load, path):
     checkpoint = training_checkpoint() | {"long": "x" * 2**20}
     checkpoint["packed"] = [torch.quantize_per_tensor(T, 0.1, 0, torch.qint32), 1]

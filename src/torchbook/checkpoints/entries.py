@@ -56,6 +56,11 @@ def choose_state(tree: Tree, checkpoint: Any, key: str) -> tuple[dict[str, Any],
     if len(found) > 1:
         keys = listing([holder.key for holder in found], most=50)
         raise Unusable(f"it holds several state dicts: {keys}. Pass one of them as key.")
+    if found and not found[0].is_like_weights() and (name := _weights_as_arrays(tree, entry)):
+        raise Unusable(
+            f"the weights in {name!r} are arrays or lists, not tensors. {IN_PYTHON} "
+            f"Or pass {found[0].key!r} as key to get the tensors that it has."
+        )
     if found and (found[0].is_module or _has_names(found[0].entry) or found[0].path == path != ()):
         return found[0].tensors, found[0].entry
     raise _nothing_in(tree, entry, key, found)
@@ -64,6 +69,16 @@ def choose_state(tree: Tree, checkpoint: Any, key: str) -> tuple[dict[str, Any],
 def metadata_of(entry: Any) -> dict[Any, Any] | None:
     """The `_metadata` of a state dict, which tells each layer the version that saved it."""
     return mapping((mapping(getattr(entry, "state", None)) or {}).get("_metadata"))
+
+
+def _weights_as_arrays(tree: Tree, entry: Any) -> str:
+    """The name of an entry that would be a state dict, if its values were tensors."""
+    for name, child in tree.children(entry).items():
+        for key, value in tree.children(child).items():
+            is_weight = key.endswith(".weight") or (key == "weight" and name in _MAIN_NAMES)
+            if is_weight and _may_hold(value) and not is_tensor(value):
+                return name
+    return ""
 
 
 def _without_bookkeeping(found: list[_Holder]) -> list[_Holder]:

@@ -32,6 +32,25 @@ inline bool has_names(const Pickled& entry) {
   return false;
 }
 
+inline bool is_main_name(const std::string& name) {
+  return name == "model" || name == "state_dict" || name == "model_state_dict";
+}
+
+inline bool may_hold(const Pickled& value) {
+  return value.kind == Pickled::call || !value.items.empty();
+}
+
+/// The name of an entry that would be a state dict, if its values were tensors.
+inline std::string weights_as_arrays(Tree& tree, const Pickled& entry) {
+  for (const auto& [name, child] : tree.children(&entry)) {
+    for (const auto& [key, value] : tree.children(child)) {
+      const bool is_weight = key.ends_with(".weight") || (key == "weight" && is_main_name(name));
+      if (is_weight && may_hold(*value) && !is_tensor(*value)) return name;
+    }
+  }
+  return "";
+}
+
 /// A module, or a container that has tensors among its own items.
 struct Holder {
   const Pickled* entry;
@@ -45,9 +64,7 @@ struct Holder {
   std::string key() const { return dotted(path) + (is_nesting || path.empty() ? "." : ""); }
   std::string name() const { return path.empty() ? "" : path.back(); }
 
-  bool is_main() const {
-    return name() == "model" || name() == "state_dict" || name() == "model_state_dict";
-  }
+  bool is_main() const { return is_main_name(name()); }
 
   bool is_scalars() const {
     return std::ranges::all_of(tensors, [](const Child& tensor) {
@@ -133,7 +150,7 @@ class Search {
           holder.is_pure = false;
           if (lightning && (name == "callbacks" || name == "loops" || name == "hyper_parameters"))
             continue;
-          if (value->kind == Pickled::call || !value->items.empty()) inner.push_back({name, value});
+          if (may_hold(*value)) inner.push_back({name, value});
         }
       }
       holder.is_nesting = !inner.empty();
@@ -231,6 +248,12 @@ inline Children choose_state(Tree& tree, const Pickled& checkpoint, const std::s
     throw Unusable("it holds several state dicts: " + keys + ". Pass one of them as key.");
   }
   for (const Holder& only : found) {
+    const std::string name = only.is_like_weights() ? "" : weights_as_arrays(tree, entry);
+    if (!name.empty()) {
+      throw Unusable("the weights in " + repr(name) + " are arrays or lists, not tensors. " +
+                     kInPython + " Or pass " + repr(only.key()) +
+                     " as key to get the tensors that it has.");
+    }
     if (only.is_module || has_names(*only.entry) || (only.path == path && !path.empty())) {
       return only.tensors;
     }
