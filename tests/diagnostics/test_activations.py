@@ -188,3 +188,17 @@ def test_a_difference_in_any_tensor_of_the_result_is_found(which):
     model[0].wrong = which
     (finding,) = tb.compare_activations(right, tb.activations(model, x)).findings
     assert finding.subject == "output" and "exp" in finding.message
+
+
+def test_a_port_without_batch_first_agrees_and_a_later_mistake_is_found():
+    class Port(nn.Sequential):
+        def forward(self, x):
+            return self[0](x.transpose(0, 1)).transpose(0, 1)
+
+    model = nn.Sequential(nn.TransformerEncoderLayer(8, 2, 16, batch_first=True)).eval()
+    port, x = Port(nn.TransformerEncoderLayer(8, 2, 16)).eval(), torch.randn(2, 5, 8)
+    port.load_state_dict(model.state_dict())
+    assert tb.compare_activations(tb.activations(model, x), tb.activations(port, x)).ok
+    port[0].norm2.eps = 0.1
+    (finding,) = tb.compare_activations(tb.activations(model, x), tb.activations(port, x)).findings
+    assert finding.subject == "0.norm2" and "eps" in finding.message

@@ -1,5 +1,6 @@
 """Find the first point at which two recordings differ by more than rounding."""
 
+import itertools
 import math
 import re
 from collections import Counter
@@ -111,7 +112,8 @@ def _points(a: _Side, b: _Side) -> Iterator[Point]:
         errors = {}
         for where, key in keys.items():
             one, other = a.tensors[key], b.tensors[key]
-            errors[where], size = _error(one, other, size)
+            layouts = _layouts(other, one.shape) if is_layer else [other]
+            errors[where], size = min(_error(one, layout, size) for layout in layouts)
             floor = max(floor, _floor(one.dtype), _floor(other.dtype))
         # A layer written out by hand, as `weight * normalized`, has another input but one output.
         if is_layer and errors["input"] > 0.01 and errors["output"] <= max(floor, _JUMP * worst):
@@ -119,6 +121,14 @@ def _points(a: _Side, b: _Side) -> Iterator[Point]:
         for where, error in errors.items():
             yield Point(call, where, error, max(floor, min(_JUMP * worst, math.sqrt(floor))))
             worst = max(worst, error)
+
+
+def _layouts(tensor: Tensor, shape: torch.Size) -> list[Tensor]:
+    """A port may order the dimensions differently, as libtorch's layers have no `batch_first`."""
+    if tensor.shape == shape or tensor.dim() > 5:
+        return [tensor]
+    permuted = map(tensor.permute, itertools.permutations(range(tensor.dim())))
+    return [tensor, *(layout for layout in permuted if layout.shape == shape)]
 
 
 def _floor(dtype: torch.dtype) -> float:
