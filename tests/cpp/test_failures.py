@@ -107,3 +107,13 @@ def test_a_full_disk_is_named(monkeypatch, warm_cache):
     monkeypatch.setattr(process, "complete", lambda *_: (1, "error: No space left on device"))
     with pytest.raises(tb.cpp.CompileError, match="the disk that holds /.+ is full"):
         tb.cpp.run("// never built")
+
+
+def test_an_exception_in_a_loaders_worker_has_the_line_that_threw():
+    cell = """struct Items : torch::data::Dataset<Items> {
+      torch::data::Example<> get(size_t i) override { return {torch::ones({2})[i], {}}; }
+      std::optional<size_t> size() const override { return 4; } };
+    auto loader = make_data_loader(Items(), torch::data::DataLoaderOptions().workers(1));
+    for (auto& batch : *loader) (void)batch;"""
+    with pytest.raises(tb.cpp.RunError, match=r"\Aline 2: .*out of range"):
+        tb.cpp.run(cell)

@@ -66,7 +66,7 @@ def _read(name: str) -> Lesson:
 
 def _look_up(kind: str, id: str, known: Mapping[str, Item]) -> Item:
     if not isinstance(id, str):
-        raise TypeError(f"expected the id of the {kind}, in quotes, found a {type(id).__name__}")
+        raise TypeError(f"expected the id of the {kind}, in quotes, found {type(id).__name__}")
     if id not in known:
         close = difflib.get_close_matches(id, known, n=1)
         advice = f"Did you mean {close[0]!r}?" if close else "Its id is in the cell that asks it."

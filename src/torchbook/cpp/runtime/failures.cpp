@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <torch/data/worker_exception.h>
 #include <unistd.h>
 #include <unwind.h>
 #ifdef __GLIBC__
@@ -134,6 +135,17 @@ std::string what_was_thrown() {
   }
 }
 
+// A data loader throws anew, in the training loop, what its worker threw.
+std::exception_ptr first_cause() {
+  try {
+    throw;
+  } catch (const torch::data::WorkerException& error) {
+    return error.original_exception;
+  } catch (...) {
+    return std::current_exception();
+  }
+}
+
 // Tensors that still borrow from the block are pointed at pages that may not be touched. So a
 // later use is a fault that names them, and a program that makes no such use runs on.
 [[maybe_unused]] void recall_loans(const char* block, size_t size) {
@@ -177,8 +189,8 @@ void report_failures(const std::string& cell) {
 }
 
 void report_exception() {
-  const std::exception_ptr thrown = std::current_exception();
-  if (!thrown) std::abort();
+  if (!std::current_exception()) std::abort();
+  const std::exception_ptr thrown = first_cause();
   std::cout.flush();
   const std::string message = what_was_thrown();
   const std::lock_guard lock(books);
