@@ -17,6 +17,16 @@ int main() {
   std::vector<float> buffer{1, 2};
   TORCHBOOK_SHOW(net, buffer, torch::from_blob(&buffer[1], {1}));
 }"""
+GLOBALS = """#include <iostream>
+#include <thread>
+struct Says {
+  Says(const char* now, const char* later = "") : later(later) { std::cout << now; }
+  ~Says() { std::cout << later; }
+  const char* later;
+};
+bool joined = (std::thread([] { thread_local Says own(" thread"); }).join(), true);
+[[gnu::init_priority(200)]] Says early("first", " last");
+int main() { std::cout << " main"; }"""
 
 NET = """struct Net : torch::nn::Module {
   torch::nn::Linear fc{2, 2}, empty{nullptr};

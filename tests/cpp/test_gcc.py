@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from cpp.samples import MEMBERS, NET, ORDINARY, PRINTS, REFERENCE, places
+from cpp.samples import GLOBALS, MEMBERS, NET, ORDINARY, PRINTS, REFERENCE, places
 
 import torchbook as tb
 from torchbook.cpp import toolchain
@@ -36,6 +36,7 @@ def test_gcc_builds_and_runs_cells_and_programs():
     program = Path(__file__).with_name("whole_program.cpp").read_text()
     assert tb.cpp.run(program).stdout == "2 parameters, é\n"
     assert "net.scale (member)" in tb.cpp.run(MEMBERS).stdout
+    assert tb.cpp.run(GLOBALS, timeout=20).stdout == "first thread main last"
 
 
 def test_gcc_points_at_the_cells_own_line():

@@ -50,7 +50,7 @@ def test_variables_that_move_keep_their_order_and_a_member_is_not_mistaken_for_o
 
 
 def test_a_type_sees_variables_by_the_same_rule(monkeypatch):
-    monkeypatch.setenv("OMP_NUM_THREADS", "2")  # they are made while the cell is being loaded
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")  # the threads start before main()
     cell = """
     struct Point { static constexpr int x = 2; } origin;
     auto many = torch::ones({999, 999}).mm(torch::rand({999, 999}).ceil()).mean(0);

@@ -9,9 +9,10 @@ import numpy as np
 import psutil
 import pytest
 import torch
+from cpp.samples import GLOBALS
 
 import torchbook as tb
-from torchbook.cpp import process
+from torchbook.cpp import hosts, process
 from torchbook.cpp.program import Piece
 from torchbook.cpp.runner import execute
 from torchbook.cpp.watching import Listener
@@ -194,10 +195,14 @@ def test_a_program_gets_the_folder_and_the_variables_of_its_own_moment(tmp_path,
 
 def test_a_waiting_process_that_was_killed_is_replaced():
     tb.cpp.run("")
-    (waiting,) = [child for child in psutil.Process().children() if child.name() == "host"]
+    waiting = hosts._waiting[os.getpid()].child
     waiting.kill()
     os.waitid(os.P_PID, waiting.pid, os.WEXITED | os.WNOWAIT)
     assert tb.cpp.run("1 + 1").stdout == "2\n"
+
+
+def test_a_global_may_wait_for_a_thread():
+    assert tb.cpp.run(GLOBALS, timeout=20).stdout == "first thread main last"
 
 
 def test_a_cell_may_call_an_inline_function_that_torch_hides():

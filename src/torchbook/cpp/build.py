@@ -13,7 +13,7 @@ from .foundation import Foundation
 from .program import Program
 from .toolchain import INCLUDE, Toolchain
 
-_EXPORTS = foundation.RUNTIME / "exports.map"
+_LINKER_SCRIPT = foundation.RUNTIME / "cell.ld"
 _STALE = re.compile(r"error: .*prelude\.(pcm|h\.gch)\b")
 # The three that are left out would be noise in a short experiment.
 _WARNINGS = ["-Wall", "-Wno-sign-compare", "-Wno-unused-function", "-Wno-unused-local-typedefs"]
@@ -44,11 +44,11 @@ def _cached(program: Program, toolchain: Toolchain, cache: Cache, base: Foundati
     if sys.platform == "darwin":
         flags += ["-undefined", "dynamic_lookup"]
     else:
-        flags += ["-Xlinker", f"--version-script={_EXPORTS}"]
+        flags += ["-T", str(_LINKER_SCRIPT)]
     folder = os.getcwd() if re.search(r'#\s*include\s*"', program.text) else ""
     headers = foundation.with_includes(INCLUDE / "torchbook" / "torchbook.h")
     headers += foundation.with_includes(foundation.RUNTIME / "torchbook_cell.h")
-    recipe = [file.read_text("utf-8") for file in (Path(__file__), _EXPORTS)]  # with the flags
+    recipe = [file.read_text("utf-8") for file in (Path(__file__), _LINKER_SCRIPT)]  # the flags
     name = key("cell", program.text, folder, base.prelude.name, *recipe, *headers)
     flags += base.prelude_flags if program.uses_torch else []
     flags += ["-Wl,--gc-sections"] if toolchain.lld else []

@@ -47,6 +47,14 @@ void end_with_kernel(int control) {
   _exit(status);
 }
 
+// cell.ld lists the functions that make them. macOS has no such list, and dlopen has made them.
+void make_globals(void* cell) {
+  using Maker = void (*)();
+  const auto end = static_cast<Maker*>(dlsym(cell, "torchbook_globals_end"));
+  auto next = static_cast<Maker*>(dlsym(cell, "torchbook_globals_begin"));
+  for (; next != end; ++next) (*next)();
+}
+
 }  // namespace
 
 std::string torchbook::cell::exchange;
@@ -78,6 +86,7 @@ int main(int, char** argv) {
   if (!cell_main) give_up("unloadable", "the program has no main()");
   argv[1] = nullptr;
   try {
+    make_globals(cell);
     return cell_main(1, argv);
   } catch (...) {
     report_exception();
