@@ -21,7 +21,7 @@ def test_a_learner_runs_a_lesson_moves_a_widget_predicts_and_passes(tmp_path, wa
         expect(editors.filter(has_text="%%cpp").first).to_have_attribute("data-language", "cpp")
         expect(editors.first).to_have_attribute("data-language", "python")
 
-        strides = outputs.filter(has_text="as_strided((")
+        strides = outputs.filter(has_text="as_strided((", has=page.get_by_role("slider"))
         strides.get_by_role("slider").first.press("ArrowRight")
         expect(strides).to_contain_text("as_strided((3, 3)")
 

@@ -43,7 +43,7 @@ def _plot(report: ActivationsReport) -> Picture:
     lowest = min((point.limit for point in points if point.limit), default=1e-6) / 1000
     errors = [min(max(point.error, lowest), _HIGHEST) for point in points]
     fault = next((i for i, point in enumerate(points) if point.error > point.limit), len(points))
-    below = 0.3 + 0.045 * min(max(map(len, calls), default=0), _LONGEST_LABEL)  # inches for labels
+    below = 0.3 + 0.05 * min(max(map(len, calls), default=0), _LONGEST_LABEL)  # inches for labels
     with figure(width=9, height=2.8 + below) as (fig, axes):
         fig.subplots_adjust(bottom=below / (2.8 + below), left=0.11)
         limits = [max(point.limit, lowest) for point in points[: fault + 1]]
@@ -57,7 +57,7 @@ def _plot(report: ActivationsReport) -> Picture:
         axes.set_yticks(powers, [f"{power:g}" for power in powers])
         axes.minorticks_off()
         labelled = list(calls)[:: -(-len(calls) // _MOST_LABELS)]
-        style = {"rotation": 45, "ha": "right", "fontsize": 8, "parse_math": False}
+        style = {"rotation": 45, "ha": "right", "fontsize": 9, "parse_math": False}
         labels = [call[-_LONGEST_LABEL:] for call in labelled]
         axes.set_xticks([calls[call] for call in labelled], labels, **style)
         axes.set_title("Error by layer; 0 is drawn at the bottom", loc="left")
