@@ -7,8 +7,10 @@ RUN := .venv/bin/python -m
 # The environment is stale when what it was built from changes, or when this folder moves.
 READY := .venv/ready-$(shell (pwd; cat environment.yml pyproject.toml) | cksum | cut -d ' ' -f 1)
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
+# The tests start Python hundreds of times. Without bytecode, each start compiles its imports again.
+unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: lab test quick test-versions record bench
+.PHONY: lab test quick test-slow test-versions record bench
 
 lab: $(READY)
 	$(RUN) torchbook lab $(ARGS)
@@ -18,7 +20,10 @@ test: $(READY)-test
 	$(RUN) ruff format --check .
 	$(RUN) mypy
 	$(RUN) torchbook doctor
-	$(RUN) pytest -n 2 --dist worksteal $(ARGS)
+	$(RUN) pytest -n 2 --dist worksteal -m "not slow" $(ARGS)
+
+test-slow: $(READY)-test
+	$(RUN) pytest -n 2 --dist worksteal -m slow $(ARGS)
 
 quick: $(READY)-test
 	$(RUN) ruff check .

@@ -5,7 +5,7 @@ permissions:
 jobs:
   linux:
     runs-on: ubuntu-latest
-    timeout-minutes: 75
+    timeout-minutes: 90
     env:
       UV_TORCH_BACKEND: cpu
     steps:

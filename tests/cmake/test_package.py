@@ -5,6 +5,7 @@ import sys
 import tomllib
 from pathlib import Path
 
+import pytest
 import torch
 from safetensors.torch import load_file
 
@@ -28,6 +29,7 @@ def configure(build, *options):
     return cmake("-S", PROJECT, "-B", build, "-G", "Ninja", where, *options)
 
 
+@pytest.mark.slow
 def test_an_outside_project_builds_without_a_warning_and_runs_once_installed(tmp_path):
     build = tmp_path / "a build"
     flags = "-DCMAKE_CXX_FLAGS=-Wall -Wextra -Wpedantic -Werror"

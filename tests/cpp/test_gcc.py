@@ -12,6 +12,8 @@ from torchbook.cpp import toolchain
 from torchbook.cpp.program import Piece
 from torchbook.cpp.runner import execute
 
+pytestmark = pytest.mark.slow
+
 USES_THE_LIBRARY = """
 torch::nn::Linear layer(2, 1);
 torchbook::load_state_dict(*layer, torchbook::load_state("layer.pt"));

@@ -48,6 +48,7 @@ def test_every_lesson_is_an_assignment_with_a_point_for_each_exercise(folder):
         assert sum(points) == len(lesson.exercises)
 
 
+@pytest.mark.slow
 def test_solutions_score_all_starters_none_and_wrong_answers_lose_their_points(folder, warm_cache):
     nbgrader(folder, "generate_assignment", COPIES)
     released = folder / "release" / COPIES / NAME

@@ -38,6 +38,7 @@ def run(sources, folder):
     return ["".join(text) for text in texts]
 
 
+@pytest.mark.slow
 def test_the_published_distilgpt2_is_ported_and_each_mistake_located(workbook, warm_cache):
     cells = cells_of(NOTEBOOK)
     set_up = "import torch\n" + cells["setup-5"].replace("DOWNLOAD = False", "DOWNLOAD = True")
@@ -53,6 +54,7 @@ def test_the_published_distilgpt2_is_ported_and_each_mistake_located(workbook, w
     ]
 
 
+@pytest.mark.slow
 def test_a_compiled_package_runs_in_a_cell(workbook, warm_cache):
     cells = cells_of(NOTEBOOK)
     set_up = cells["setup-6"].replace("COMPILE = False", "COMPILE = True")

@@ -1,10 +1,12 @@
 """Strict nbval on every notebook: each recorded output is what the code gives, in any order."""
 
+import io
 import itertools
+import os
 import re
-import subprocess
-import sys
+from contextlib import redirect_stdout
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from nbclient import NotebookClient
@@ -14,21 +16,21 @@ from torchbook.workbook import book
 
 
 def nbval(notebook, name, folder):
+    """Its status and report. A new pytest process would cost as much as most parts do."""
     book.write(notebook, folder / name)
     sanitize = Path(__file__).with_name("sanitize.cfg")
     options = ["--nbval", "--nbval-current-env", f"--nbval-sanitize-with={sanitize}"]
-    command = [sys.executable, "-m", "pytest", *options, "--nbval-cell-timeout=300", name]
-    return subprocess.run(
-        [*command, "-x", "--color=no"], cwd=folder, capture_output=True, text=True
-    )
+    options += ["--nbval-cell-timeout=300", "-x", "--color=no", "--capture=no"]
+    with redirect_stdout(io.StringIO()) as report, mock.patch.dict(os.environ, PYTEST_ADDOPTS=""):
+        return pytest.main([*options, str(folder / name)]), report.getvalue()
 
 
 def assert_true(cells, folder):
     """Run these cells in this order, in a new kernel, and compare each with its recorded output."""
     cells = [from_dict({**cell, "id": f"cell-{place}"}) for place, cell in enumerate(cells)]
-    result = nbval(v4.new_notebook(cells=cells), "lesson.ipynb", folder)
-    assert result.returncode == 0, result.stdout[-6000:]
-    assert re.search(rf"= {len(cells)} passed\b", result.stdout)
+    status, report = nbval(v4.new_notebook(cells=cells), "lesson.ipynb", folder)
+    assert status == 0, report[-6000:]
+    assert re.search(rf"= {len(cells)} passed\b", report)
 
 
 def code_cells(path):
@@ -69,10 +71,11 @@ def test_a_false_output_of_a_cpp_cell_is_caught(workbook, warm_cache):
         v4.new_code_cell("%load_ext torchbook", execution_count=1),
         v4.new_code_cell("%%cpp\nstd::cout << 2 + 2;", execution_count=2, outputs=[false]),
     ]
-    result = nbval(v4.new_notebook(cells=cells), "false.ipynb", workbook)
-    assert "1 failed, 1 passed" in result.stdout and "Cell outputs differ" in result.stdout
+    _, report = nbval(v4.new_notebook(cells=cells), "false.ipynb", workbook)
+    assert "1 failed, 1 passed" in report and "Cell outputs differ" in report
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("path", book.notebooks(), ids=lambda path: path.stem)
 def test_with_no_compiler_run_all_reaches_the_end(path, workbook, monkeypatch):
     monkeypatch.setenv("CXX", "no-such-compiler")

@@ -52,6 +52,7 @@ def test_a_call_takes_the_arguments_that_it_took(name):
     assert all(parameter.default is not parameter.empty for parameter in named[len(released) :])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NOTEBOOKS)
 def test_a_solved_notebook_runs_to_its_end_and_gets_every_mark(name, tmp_path, warm_cache):
     path = copy_workbook(tmp_path, solved=EXERCISES) / name
