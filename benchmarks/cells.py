@@ -17,11 +17,11 @@ from IPython.utils.capture import capture_output
 from torch.utils.cpp_extension import load_inline
 
 from torchbook import cpp
-from torchbook.cpp import runner, toolchain
-from torchbook.cpp.build import build
-from torchbook.cpp.cache import Cache
-from torchbook.cpp.foundation import RUNTIME, prepare
-from torchbook.cpp.program import Program
+from torchbook.lab.cpp import runner, toolchain
+from torchbook.lab.cpp.build import build
+from torchbook.lab.cpp.cache import Cache
+from torchbook.lab.cpp.foundation import RUNTIME, prepare
+from torchbook.lab.cpp.program import Program
 from torchbook.lessons import exercise_in
 from torchbook.workbook import book
 

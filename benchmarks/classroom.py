@@ -14,7 +14,7 @@ from pathlib import Path
 
 import psutil
 
-from torchbook.marking.kernel import Kernel
+from torchbook.workbook.marking.kernel import Kernel
 
 PATIENCE = 1800  # seconds
 RESERVE = 2**30  # bytes: with less memory free than this, the benchmark gives up
@@ -23,12 +23,12 @@ import torch
 import torchbook.cpp.cache
 %load_ext torchbook
 
-def noting(cache, entry, build, original=torchbook.cpp.cache.Cache._build):
+def noting(cache, entry, build, original=torchbook.lab.cpp.cache.Cache._build):
     with open("builds.txt", "a") as log:
         print(entry.name, file=log)
     return original(cache, entry, build)
 
-torchbook.cpp.cache.Cache._build = noting
+torchbook.lab.cpp.cache.Cache._build = noting
 x = torch.arange(6.0).view(2, 3)
 """
 CELL = """%%cpp -i x -o weight

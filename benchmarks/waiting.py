@@ -18,8 +18,9 @@ from cells import seconds
 
 import torchbook as tb
 from torchbook import lessons
-from torchbook.display.widgets import Live
-from torchbook.practice import checking
+from torchbook.lab import course
+from torchbook.lab.display.widgets import Live
+from torchbook.lab.practice import checking
 from torchbook.workbook import book, recording
 
 IMPORTS = """
@@ -36,7 +37,7 @@ Cases = Iterator[tuple[str, Callable[[], object]]]
 
 
 def checks() -> Cases:
-    for lesson in lessons.all_lessons():
+    for lesson in course.all_lessons():
         for exercise in lesson.exercises.values():
             if exercise.language == "py":
                 names: dict[str, Any] = {}

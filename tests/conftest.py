@@ -7,8 +7,8 @@ import pytest
 from hypothesis import settings
 
 from torchbook import cpp
-from torchbook.cpp import foundation
-from torchbook.practice import progress
+from torchbook.lab.cpp import foundation
+from torchbook.lab.practice import progress
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

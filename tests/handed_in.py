@@ -2,7 +2,7 @@
 
 from nbformat import v4
 
-from torchbook import lessons
+from torchbook.lab import course
 from torchbook.workbook import book
 
 START, COPIES = "00_start_here", "01_copies_and_references"
@@ -17,7 +17,7 @@ class Submission:
         return next(cell for cell in self.cells if cell.id == f"exercise-{id}")
 
     def answer(self, id, code):
-        self.cell(id).source = lessons.exercise(id).cell(code)
+        self.cell(id).source = course.exercise(id).cell(code)
         return self
 
     def solve(self, *ids):
@@ -37,7 +37,7 @@ class Submission:
 
 
 def solution(id):
-    return lessons.exercise(id).solution
+    return course.exercise(id).solution
 
 
 def contents(folder):

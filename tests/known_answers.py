@@ -9,7 +9,7 @@ from pathlib import Path
 
 
 def _sections(exercise):
-    file = Path(__file__).parent / "lessons" / "answers" / f"{exercise.id}.{exercise.language}"
+    [file] = Path(__file__).parents[1].glob(f"notebooks/lessons/*/answers/{exercise.id}.*")
     heading = r"^(?:#|//) %% (right|wrong)(?:: (.*))?\n"
     _, *rest = re.split(heading, file.read_text("utf-8"), flags=re.MULTILINE)
     for kind, phrase, text in zip(rest[::3], rest[1::3], rest[2::3], strict=True):

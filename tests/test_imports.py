@@ -59,6 +59,6 @@ def test_the_helpers_import_only_torch_numpy_and_safetensors():
 
 
 def test_importing_the_package_loads_nothing_heavy_and_every_name_resolves():
-    loaded = "import sys, torchbook.magic; print({'torch', 'matplotlib'} & set(sys.modules))"
+    loaded = "import sys, torchbook.lab.magic; print({'torch', 'matplotlib'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", loaded], text=True) == "set()\n"
     assert all(getattr(torchbook, name) for name in torchbook.__all__)

@@ -11,11 +11,11 @@ from pathlib import Path
 
 import pytest
 
-from torchbook import cli, files
-from torchbook.export import destination
-from torchbook.marking import command
-from torchbook.marking.kernel import Kernel
-from torchbook.workbook import lab
+from torchbook.support import files
+from torchbook.workbook import cli, lab
+from torchbook.workbook.export import destination
+from torchbook.workbook.marking import command
+from torchbook.workbook.marking.kernel import Kernel
 
 # Only Torchbook's own modules are deceived, as torch and pathlib would not survive it.
 AS_ON_WINDOWS = """
@@ -38,7 +38,7 @@ def windows_import(name, globals=None, *rest, **named):
 
 builtins.__import__ = windows_import
 import torch, torchbook as tb
-from torchbook import cli
+from torchbook.workbook import cli
 for found in pkgutil.walk_packages(tb.__path__, "torchbook."):
     if not found.name.endswith(("__main__", "nbgrader_config")):
         importlib.import_module(found.name)

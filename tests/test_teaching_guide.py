@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from torchbook import lessons
+from torchbook.lab import course
 from torchbook.lessons.capstone import NOTEBOOK as CAPSTONE
 from torchbook.lessons.capstone import imitation, pictures
 from torchbook.workbook import book, outcomes
@@ -12,7 +12,7 @@ from torchbook.workbook import book, outcomes
 GUIDE = (book.shipped("docs") / "teaching.md").read_text("utf-8")
 OPENING, *PARTS = re.split(r"^## \[.*\]\(\.\./notebooks/(\w+)\.ipynb\)$", GUIDE, flags=re.M)
 SECTIONS = dict(zip(PARTS[::2], PARTS[1::2], strict=True))
-LESSONS = {lesson.notebook: lesson for lesson in lessons.all_lessons()}
+LESSONS = {lesson.notebook: lesson for lesson in course.all_lessons()}
 CLASSES = list(LESSONS)[1:]  # lesson 0 is homework
 
 

@@ -11,9 +11,10 @@ from torchbook.workbook import book
 ROOT = Path(__file__).parent.parent
 USES_IT = """
 import torchbook as tb
-from torchbook import cli, lessons
+from torchbook.workbook import cli
+from torchbook.lab import course
 cli.main(["init", "mine"])
-answer = lessons.exercise("to_tensor").solution
+answer = course.exercise("to_tensor").solution
 print(tb.__file__, tb.check("to_tensor", answer).status, tb.predict("const_handle", "c").text[:6])
 """
 

@@ -40,4 +40,4 @@ jobs:
         if: ${{ !cancelled() && runner.os == 'macOS' }}
         run: |
           python -m torchbook doctor
-          python -m pytest tests/cpp --ignore tests/cpp/test_gcc.py
+          python -m pytest tests/lab/cpp --ignore tests/lab/cpp/test_gcc.py

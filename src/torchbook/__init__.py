@@ -10,10 +10,9 @@ import difflib
 import importlib
 from typing import TYPE_CHECKING, Any
 
-from . import slips
+from .lab import slips
 
 if TYPE_CHECKING:
-    from . import cpp as cpp
     from .checkpoints import load_state as load_state
     from .checkpoints import save_state as save_state
     from .cloning import clone as clone
@@ -21,30 +20,31 @@ if TYPE_CHECKING:
     from .diagnostics.activations import activations as activations
     from .diagnostics.audit import audit as audit
     from .diagnostics.compare import compare as compare
-    from .display.activations import compare_activations as compare_activations
-    from .display.orders import audit_orders as audit_orders
-    from .display.show import show as show
-    from .learning import check as check
-    from .learning import hint as hint
-    from .learning import predict as predict
-    from .learning import progress as progress
-    from .learning import solution as solution
+    from .lab import cpp as cpp
+    from .lab.display.activations import compare_activations as compare_activations
+    from .lab.display.orders import audit_orders as audit_orders
+    from .lab.display.show import show as show
+    from .lab.learning import check as check
+    from .lab.learning import hint as hint
+    from .lab.learning import predict as predict
+    from .lab.learning import progress as progress
+    from .lab.learning import solution as solution
+    from .lab.practice.failures import fails as fails
     from .memory import relation as relation
     from .parameters import NonegativeParameter as NonegativeParameter
     from .parameters import NonNegativeParameter as NonNegativeParameter
     from .parameters import TanhParameter as TanhParameter
-    from .practice.failures import fails as fails
 
 _MODULES = {
-    "learning": ["check", "hint", "solution", "predict", "progress"],
-    "practice.failures": ["fails"],
+    "lab.learning": ["check", "hint", "solution", "predict", "progress"],
+    "lab.practice.failures": ["fails"],
     "memory": ["relation"],
-    "display.show": ["show"],
+    "lab.display.show": ["show"],
     "diagnostics.compare": ["compare"],
     "diagnostics.audit": ["audit"],
     "diagnostics.activations": ["activations"],
-    "display.activations": ["compare_activations"],
-    "display.orders": ["audit_orders"],
+    "lab.display.activations": ["compare_activations"],
+    "lab.display.orders": ["audit_orders"],
     "cloning": ["clone", "soft_update"],
     "checkpoints": ["save_state", "load_state"],
     "parameters": ["NonNegativeParameter", "NonegativeParameter", "TanhParameter"],
@@ -55,7 +55,7 @@ __all__ = ["cpp", *_HOMES]
 
 def __getattr__(name: str) -> Any:
     if name == "cpp":
-        return importlib.import_module(".cpp", __name__)
+        return importlib.import_module(".lab.cpp", __name__)
     if name not in _HOMES:
         close = difflib.get_close_matches(name, __all__, n=1)
         error = AttributeError(f"module {__name__!r} has no attribute {name!r}")
@@ -74,7 +74,7 @@ def __dir__() -> list[str]:
 
 def load_ipython_extension(shell: Any) -> None:
     """Called by `%load_ext torchbook`: adds the `%%cpp` magic."""
-    from .magic import register
+    from .lab.magic import register
     from .workbook import missing
 
     register(shell)

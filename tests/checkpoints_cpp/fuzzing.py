@@ -20,7 +20,7 @@ from unittest import mock
 import torch
 
 import torchbook as tb
-from torchbook.cpp import toolchain
+from torchbook.lab.cpp import toolchain
 
 SANITIZERS = ["-fsanitize=address,undefined,float-cast-overflow", "-fno-sanitize-recover=all"]
 

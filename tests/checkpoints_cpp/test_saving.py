@@ -9,7 +9,7 @@ from checkpoints.python_states import SUFFIXES, assert_same
 from checkpoints_cpp.cpp_server import Refused
 
 import torchbook as tb
-from torchbook import files
+from torchbook.support import files
 
 OLD, NEW = {"w": torch.tensor([1.0])}, {"w": torch.arange(5000.0)}
 

@@ -10,7 +10,7 @@ import torch
 from safetensors.torch import load_file
 
 import torchbook
-from torchbook.cpp import toolchain
+from torchbook.lab.cpp import toolchain
 
 PROJECT = Path(__file__).parent / "outside"
 

@@ -7,12 +7,12 @@ from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 from nbformat import v4
 
-from torchbook import lessons
+from torchbook.lab import course
+from torchbook.lab.practice import progress
 from torchbook.lessons.capstone import NOTEBOOK, imitation, pictures
-from torchbook.practice import progress
 from torchbook.workbook import book
 
-EXERCISES = next(x for x in lessons.all_lessons() if x.notebook == NOTEBOOK).exercises
+EXERCISES = next(x for x in course.all_lessons() if x.notebook == NOTEBOOK).exercises
 SOLVED = {id: exercise.solution for id, exercise in EXERCISES.items()}
 SITTINGS = {
     "untouched": {id: exercise.starter for id, exercise in EXERCISES.items()},
@@ -55,7 +55,7 @@ def answered(id, code):
         return code
     if code == exercise.starter:  # which is recognized without a build
         return exercise.cell(code)
-    return f"from torchbook.cpp.cells import keep; keep({id!r}, {code!r})"
+    return f"from torchbook.lab.cpp.cells import keep; keep({id!r}, {code!r})"
 
 
 @pytest.fixture(scope="module")

@@ -7,10 +7,10 @@ import pytest
 import torch
 from known_answers import right_answers, wrong_answers
 
-from torchbook import lessons
-from torchbook.practice import checking
+from torchbook.lab import course
+from torchbook.lab.practice import checking
 
-LESSONS = lessons.all_lessons()
+LESSONS = course.all_lessons()
 EXERCISES = [exercise for lesson in LESSONS for exercise in lesson.exercises.values()]
 PREDICTIONS = [prediction for lesson in LESSONS for prediction in lesson.predictions.values()]
 

@@ -3,7 +3,7 @@
 from nbclient import NotebookClient
 from nbformat import v4
 
-from torchbook import lessons
+from torchbook.lab import course
 from torchbook.lessons.resuming import widgets
 from torchbook.workbook import book
 
@@ -22,7 +22,7 @@ def test_with_the_solution_every_bit_agrees(workbook, warm_cache):
     cells = {
         c.id: c for c in book.read(book.shipped("notebooks") / "08_resuming_a_run.ipynb").cells
     }
-    exercise = lessons.exercise("adamw_step")
+    exercise = course.exercise("adamw_step")
     solved = v4.new_code_cell(exercise.cell(exercise.solution))
     part = v4.new_notebook(cells=[cells["setup-4"], solved, cells["every-bit"]])
     NotebookClient(part, timeout=300).execute(cwd=workbook)

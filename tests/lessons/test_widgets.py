@@ -8,7 +8,7 @@ import ipywidgets
 import pytest
 
 from torchbook import lessons
-from torchbook.display.widgets import Live
+from torchbook.lab.display.widgets import Live
 
 
 def widget_makers():

@@ -10,7 +10,7 @@ import torch
 from torch.utils.data import DistributedSampler
 
 import torchbook as tb
-from torchbook.display.picture import GREEN
+from torchbook.lab.display.picture import GREEN
 from torchbook.lessons.capstone import widgets as capstone
 from torchbook.lessons.cloning import widgets as cloning
 from torchbook.lessons.copies import widgets as copies

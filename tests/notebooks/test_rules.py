@@ -8,7 +8,7 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from torchbook import lessons
+from torchbook.lab import course
 from torchbook.workbook import book
 
 # Cells whose output nbval does not compare: notebook, a piece of the cell's source, and why.
@@ -38,8 +38,8 @@ def code_cells(path):
 
 @pytest.fixture
 def lesson(path):
-    found = [lesson for lesson in lessons.all_lessons() if lesson.notebook == path.stem]
-    return found[0] if found else lessons.Lesson(path.stem, {}, {})
+    found = [lesson for lesson in course.all_lessons() if lesson.notebook == path.stem]
+    return found[0] if found else course.Lesson(path.stem, {}, {})
 
 
 def tagged(cells, tag):
@@ -47,7 +47,7 @@ def tagged(cells, tag):
 
 
 def test_every_lesson_has_its_notebook():
-    names = [lesson.notebook for lesson in lessons.all_lessons()]
+    names = [lesson.notebook for lesson in course.all_lessons()]
     assert [path.stem for path in book.notebooks()] == [*names, "recipes"]
 
 

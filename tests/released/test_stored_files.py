@@ -8,7 +8,7 @@ import torch
 from released_files import DATA, copy_workbook
 
 import torchbook as tb
-from torchbook import cli
+from torchbook.workbook import cli
 
 STATE = {
     "weight": torch.arange(6.0).reshape(2, 3).t() / 7,

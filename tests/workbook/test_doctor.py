@@ -2,8 +2,7 @@ import importlib.metadata
 
 import pytest
 
-from torchbook import cli
-from torchbook.workbook import doctor
+from torchbook.workbook import cli, doctor
 
 
 def test_a_sound_set_up_runs_a_cell(capsys):

@@ -5,8 +5,7 @@ import pytest
 from nbformat import v4
 from released_files import DATA, EXERCISES, NOTEBOOKS, copy_workbook
 
-from torchbook import cli
-from torchbook.workbook import book, editions
+from torchbook.workbook import book, cli, editions
 from torchbook.workbook.init import init
 
 

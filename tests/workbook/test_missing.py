@@ -6,7 +6,7 @@ import pytest
 from IPython.core.interactiveshell import InteractiveShell
 from nbformat import v4
 
-from torchbook.cpp import cells
+from torchbook.lab.cpp import cells
 from torchbook.workbook import book, missing
 
 SET_UP = "# Set-up for part {}\nimport torch\nimport torchbook as tb\n%load_ext torchbook\n{}"

@@ -3,7 +3,8 @@ import json
 
 import pytest
 
-from torchbook import cpp, lessons
+from torchbook import cpp
+from torchbook.lab import course
 from torchbook.workbook import book, outcomes
 
 
@@ -14,7 +15,7 @@ def test_the_recorded_answers_are_what_the_code_prints():
 
 @pytest.fixture
 def edited():
-    return dataclasses.replace(lessons.prediction("const_handle"), source="std::cout << 7;")
+    return dataclasses.replace(course.prediction("const_handle"), source="std::cout << 7;")
 
 
 def test_an_edited_snippet_is_run(edited):

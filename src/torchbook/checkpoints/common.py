@@ -7,7 +7,7 @@ from typing import Any
 
 import torch
 
-from ..wording import listed
+from ..support.wording import listed
 
 State = dict[str, torch.Tensor]
 

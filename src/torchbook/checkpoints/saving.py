@@ -9,8 +9,8 @@ from typing import Any
 
 import torch
 
-from ..files import replacing
 from ..memory import regions
+from ..support.files import replacing
 from . import json_file, pt, safetensors_file
 from .common import DTYPES, State, Unusable, check_unicode, dtype_name, path_text, with_metadata
 

@@ -18,7 +18,7 @@ from torch.nn.utils import parametrize
 from ..memory import torch_private
 from ..memory.ties import copy_together
 from ..memory.walk import Holding, holdings, links, outside, referent
-from ..wording import first_lines
+from ..support.wording import first_lines
 
 M = TypeVar("M", bound=nn.Module)
 _REFERRING = {types.FunctionType, types.BuiltinFunctionType, weakref.ref}

@@ -7,7 +7,7 @@ from torch.nn.parameter import is_lazy
 from ..memory import regions, torch_private
 from ..memory.regions import hides_strides
 from ..memory.ties import copy_together, shared, tie_leaders
-from ..wording import counted, first_lines, grouped, quoted
+from ..support.wording import counted, first_lines, grouped, quoted
 from .keys import match_keys, origin, rearranged
 from .values import assign, difference
 

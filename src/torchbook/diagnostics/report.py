@@ -3,7 +3,7 @@
 import textwrap
 from dataclasses import dataclass, field
 
-from ..wording import counted, first_lines, grouped
+from ..support.wording import counted, first_lines, grouped
 
 _SHOWN = 8  # lines printed for each code and fix; `.findings` holds them all
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..files import write_text
+from ..support.files import write_text
 
 if TYPE_CHECKING:  # nbformat takes a second to import, and every kernel imports this module
     from nbformat import NotebookNode

@@ -63,7 +63,7 @@ def _installed(name: str) -> Version | None:
 
 
 def _compiler() -> str:
-    from ..cpp import toolchain
+    from ..lab.cpp import toolchain
 
     found = toolchain.find()
     advice = " (with clang 16 or later, an edited cell is about 40 times quicker)"
@@ -71,7 +71,7 @@ def _compiler() -> str:
 
 
 def _cache() -> str:
-    from ..cpp.cache import Cache
+    from ..lab.cpp.cache import Cache
 
     cache = Cache.configured()
     return f"{cache.folder}" + (f", and {cache.shared} read-only" if cache.shared else "")
@@ -80,7 +80,7 @@ def _cache() -> str:
 def _cell() -> str:
     import torch
 
-    from .. import cpp
+    from ..lab import cpp
 
     x = torch.arange(3.0)
     if not cpp.run("auto y = x * 2;", {"x": x}, ["y"]).tensors["y"].equal(x * 2):

@@ -6,10 +6,10 @@ from typing import Any
 
 from IPython import get_ipython
 
-from .. import lessons
-from ..cpp.cells import FIRST_LINE
-from ..practice import attempts, checking
-from ..practice.exercise import Exercise
+from ..lab import course
+from ..lab.cpp.cells import FIRST_LINE
+from ..lab.practice import attempts, checking
+from ..lab.practice.exercise import Exercise
 
 
 def require_pass(id: str, answer: Any = None) -> None:
@@ -21,7 +21,7 @@ def require_pass(id: str, answer: Any = None) -> None:
     """
     if answer is None and id in attempts.passed:
         return
-    exercise = lessons.exercise(id)
+    exercise = course.exercise(id)
     with redirect_stderr(io.StringIO()):  # nbgrader gives no marks to a cell that warns
         answer = _last_answer(exercise) if answer is None else answer
         verdict = checking.check(exercise, answer, FIRST_LINE)

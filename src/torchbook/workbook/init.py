@@ -9,7 +9,7 @@ from pathlib import Path
 
 from nbformat import NotebookNode
 
-from ..practice.progress import FOLDER
+from ..lab.practice.progress import FOLDER
 from . import book, editions
 
 

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from ..practice.progress import FOLDER
+from ..lab.practice.progress import FOLDER
 from . import book
 
 

@@ -7,8 +7,9 @@ import hashlib
 import json
 from pathlib import Path
 
-from .. import cpp, files, lessons
-from ..practice.prediction import Prediction
+from ..lab import course, cpp
+from ..lab.practice.prediction import Prediction
+from ..support import files
 from . import book
 
 FILE = Path(__file__).with_suffix(".json")
@@ -30,7 +31,7 @@ def outcome(prediction: Prediction) -> str:
 def run_all() -> dict[str, str]:
     return {
         _key(prediction): prediction.outcome()
-        for lesson in lessons.all_lessons()
+        for lesson in course.all_lessons()
         for prediction in lesson.predictions.values()
     }
 

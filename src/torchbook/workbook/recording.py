@@ -6,9 +6,9 @@ from pathlib import Path
 
 from nbclient import NotebookClient
 
-from .. import lessons
-from ..display.widgets import WIDGET
-from ..practice.progress import FOLDER
+from ..lab import course
+from ..lab.display.widgets import WIDGET
+from ..lab.practice.progress import FOLDER
 from . import book, editions
 
 _METADATA = {
@@ -20,7 +20,7 @@ _METADATA = {
 def record(path: Path) -> None:
     notebook = book.read(path)
     for cell in notebook.cells:
-        if exercise := lessons.exercise_in(cell):
+        if exercise := course.exercise_in(cell):
             cell.source = exercise.cell(exercise.starter)
     with tempfile.TemporaryDirectory(prefix="torchbook-") as folder:
         Path(folder, FOLDER).mkdir()

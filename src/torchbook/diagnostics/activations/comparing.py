@@ -11,7 +11,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ...wording import counted, listed, quoted
+from ...support.wording import counted, listed, quoted
 from ..report import Finding, Report
 
 _JUMP = 8  # rounding errors grow from layer to layer, but by less than this factor

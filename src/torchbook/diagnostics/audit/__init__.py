@@ -10,7 +10,7 @@ from torch.nn.parameter import is_lazy
 from torch.optim import Optimizer
 
 from ...memory.torch_private import run_eagerly
-from ...wording import by_submodule, grouped, quoted
+from ...support.wording import by_submodule, grouped, quoted
 from ..report import Finding, Report
 from .gradients import check_gradients, check_values, saturation
 from .restoring import preserved

@@ -15,7 +15,7 @@ from torch import Tensor, nn
 
 from ...memory import strided_parts, torch_private
 from ...memory.walk import attributes_of, holdings
-from ...randomness import RandomState
+from ...support.randomness import RandomState
 from .data import data_in, is_record
 
 

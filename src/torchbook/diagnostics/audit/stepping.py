@@ -9,7 +9,7 @@ from torch import Tensor, nn, optim
 from torch.nn.parameter import is_lazy
 
 from ...cloning.keys import unwrapped
-from ...wording import quoted
+from ...support.wording import quoted
 from ..report import Finding
 from .trial import Trial
 

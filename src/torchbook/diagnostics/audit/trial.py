@@ -9,7 +9,7 @@ from torch.distributions import Transform
 
 from ...memory import torch_private
 from ...memory.walk import Holding, holdings
-from ...randomness import RandomState
+from ...support.randomness import RandomState
 from .data import tensors_in
 from .graph import Graph, Node, is_nonzero, noise
 

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn.parameter import is_lazy
 
 from ...memory import torch_private
-from ...wording import quoted
+from ...support.wording import quoted
 from ..report import Finding
 from .graph import Graph, leaves_below
 from .trial import Trial

@@ -6,7 +6,7 @@ from typing import Any
 from torch import nn
 
 from ...cloning.keys import Match, match_keys, origin
-from ...wording import counted
+from ...support.wording import counted
 from ..report import Finding, Report
 from .entries import differs
 from .fixes import finding

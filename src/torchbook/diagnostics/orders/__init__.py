@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
-from ...wording import counted
+from ...support.wording import counted
 from .coverage import Coverage, dropped_batches
 from .reading import read_orders, read_size
 from .report import OrdersReport, named

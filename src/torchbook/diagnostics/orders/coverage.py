@@ -5,7 +5,7 @@ from collections import Counter
 
 import numpy as np
 
-from ...wording import counted
+from ...support.wording import counted
 from ..report import Finding
 from .report import finding
 from .shuffling import log_choose

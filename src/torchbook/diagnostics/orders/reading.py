@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from ...wording import counted
+from ...support.wording import counted
 
 Epoch = list[np.ndarray]  # each rank's indices
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...wording import listed
+from ...support.wording import listed
 from ..report import Finding, Report
 
 _FIXES = {

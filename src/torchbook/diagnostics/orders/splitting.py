@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ...wording import counted, listed
+from ...support.wording import counted, listed
 from ..report import Finding
 from .reading import Epoch
 from .report import Row, Share, finding

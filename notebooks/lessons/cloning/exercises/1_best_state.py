@@ -1,0 +1,80 @@
+# %% hints
+# - The tensors of a state dict are already detached, and already on the CPU. What do `detach()` and
+#   `cpu()` do to them, then?
+# - Each tensor needs memory of its own, at the moment when the loss is lowest.
+# %% explanation
+# `cpu()` copies only sometimes: from a GPU it does, so this bug passes every test there, and
+# appears on a laptop. `deepcopy` of the state dict always copies, and it also keeps tied tensors
+# tied, which cloning them one by one does not.
+
+# %% given
+import copy
+
+
+# %% starter
+def best_state(model, train_one_epoch, epochs):
+    lowest, best = float("inf"), None
+    for _ in range(epochs):
+        loss = train_one_epoch()
+        if loss < lowest:
+            lowest = loss
+            best = {key: value.detach().cpu() for key, value in model.state_dict().items()}
+    return best
+
+
+# %% solution
+def best_state(model, train_one_epoch, epochs):
+    lowest, best = float("inf"), None
+    for _ in range(epochs):
+        loss = train_one_epoch()
+        if loss < lowest:
+            lowest, best = loss, copy.deepcopy(model.state_dict())
+    return best
+
+
+# %% check
+from collections.abc import Mapping
+
+from torchbook.lab.kit import Trial, expect, memory, of_type, require, tensor_of
+
+from . import State, network, scramble, snapshot
+
+
+def check(answer: Trial) -> None:
+    for losses in ([3, 1, 2, 4], [0.5, 0.9, 0.7], [50, 60, 40], [-1, -3, -2], [1, 0, 2], [7]):
+        _try(answer, [float(loss) for loss in losses])
+
+
+def _try(answer: Trial, losses: list[float]) -> None:
+    model, epochs = network(), len(losses)
+    history: list[State] = []
+    once = "Call `train_one_epoch` once for each epoch."
+
+    def train_one_epoch() -> float:
+        require(len(history) < epochs, once, f"{epochs} calls", f"{epochs + 1} or more")
+        history.append(snapshot(scramble(model)))
+        return losses[len(history) - 1]
+
+    best = answer(model, train_one_epoch, epochs, note=f"the losses, from epoch 0, are {losses}")
+    require(len(history) == epochs, once, f"{epochs} calls", len(history))
+    mistake = "The result is `None`. Either a `return` is missing, or no epoch counted as the best."
+    require(best is not None, mistake, "a state dict", best)
+    of_type(best, Mapping, "a state dict")
+    state, lowest = model.state_dict(), losses.index(min(losses))
+    for key, live in state.items():
+        mistake = f"Your state has no `{key}`."
+        if key in dict(model.named_buffers()):
+            mistake += " It is a buffer, so `named_parameters()` leaves it out."
+        require(key in best, mistake, list(state), list(best))
+        mistake = (
+            f"Your `{key}` shares memory with the model, so any training changes it. Which call "
+            "always makes new memory?"
+        )
+        memory(False, mistake, yours=tensor_of(best[key], live.shape, f"`{key}`"), in_model=live)
+        suspects = {
+            f"Your `{key}` has the values of epoch {epoch}, and the loss was lowest in epoch "
+            f"{lowest}. Either it was copied at another time, or that one was chosen.": then[key]
+            for epoch, then in enumerate(history)
+        }
+        mistake = f"Your `{key}` does not have the values of any epoch."
+        expect(best[key], history[lowest][key], mistake, suspects, of=f"`{key}`")

@@ -1,0 +1,72 @@
+# %% hints
+# - A deep copy runs the very same hook. Which of the names in the hook means the original, whoever
+#   calls it?
+# - A hook's first argument is the module that is running.
+# %% explanation
+# A hook that uses its first argument holds no module, so it does not matter that every copy shares
+# it. `self.f = lambda x: self.layer(x)` in a constructor has the same bug: make it a method, and
+# each copy passes its own `self`.
+
+# %% given
+import torch
+
+
+# %% starter
+def add_skip(layer):
+    layer.gain = torch.nn.Parameter(torch.ones(()))
+    layer.register_forward_hook(lambda module, inputs, output: output + layer.gain * inputs[0])
+
+
+# %% solution
+def add_skip(layer):
+    layer.gain = torch.nn.Parameter(torch.ones(()))
+    layer.register_forward_hook(lambda module, inputs, output: output + module.gain * inputs[0])
+
+
+# %% check
+import copy
+from typing import Any
+
+from torchbook.lab.kit import Trial, expect, numbers, require
+
+
+def check(answer: Trial) -> None:
+    layer: Any = torch.nn.Linear(2, 2)
+    x = numbers(2, 2)
+    plain = layer(x).detach()
+    answer(layer)
+    gain: Any = getattr(layer, "gain", None)
+    mistake = "The layer has no parameter named `gain`."
+    require(isinstance(gain, torch.nn.Parameter), mistake, "a Parameter", gain)
+    require((gain == 1).all(), "`gain` no longer starts at 1.", 1.0, gain)
+
+    mistake = "A tensor was used as an index or a count, as when it multiplies the tuple `inputs`."
+    answer.explain({"can be converted to an index": mistake})
+    answer.then("x = {}  # for which the layer used to return {}", x, plain)
+    answer.then("layer(x)")
+    suspects = {
+        "The layer returns its old output, with nothing added. Either the hook is not registered, "
+        "or it has no `return`: a hook that returns `None` leaves the output as it is.": plain,
+        "The layer adds its output, and not its input.": 2 * plain,
+        "The layer returns only `gain` times its input, without its old output.": x,
+    }
+    mistake = "With a gain of 1, this is not the old output plus the input."
+    expect(layer(x.clone()), plain + x, mistake, suspects, within=1e-4)
+
+    answer.then("twin = copy.deepcopy(layer)  # then layer.gain becomes 2, and twin.gain 5")
+    twin = copy.deepcopy(layer)
+    for name, module, value in [("layer", layer, 2), ("twin", twin, 5)]:
+        torch.nn.init.constant_(module.gain, value)
+        answer.then(f"{name}(x)")
+        suspects = {
+            "The output does not follow the current value of `gain`.": plain + x,
+            "A deep copy has its own `gain`, but still uses the original's.": plain + 2 * x,
+            "`gain` multiplies the old output too.": value * (plain + x),
+        }
+        mistake = (
+            f"With a gain of {value}, this is not the old output plus {value} times the input."
+        )
+        expect(module(x.clone()), plain + value * x, mistake, suspects, within=1e-4)
+    twin(x).sum().backward()
+    mistake = "No gradient reaches `gain`. `item()`, `.data` and `detach()` each cut that link."
+    require(twin.gain.grad is not None, mistake, x.sum(), None)

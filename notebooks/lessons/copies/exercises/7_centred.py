@@ -1,0 +1,50 @@
+# %% hints
+# - Try it on a float64 array and on a float32 array, and look at each array afterwards.
+# - `as_tensor` copies only when it must. Either use a call that always copies, or do not write in
+#   place.
+# %% explanation
+# `as_tensor` had to copy a float64 array to convert it, which hid the bug; a float32 array it
+# shared. The result of a call that copies only sometimes may be someone else's memory, so read it,
+# and do not write into it.
+
+# %% given
+import torch
+
+
+# %% starter
+def centred(array):
+    data = torch.as_tensor(array, dtype=torch.float32)
+    data -= data.mean()
+    return data
+
+
+# %% solution
+def centred(array):
+    data = torch.as_tensor(array, dtype=torch.float32)
+    return data - data.mean()
+
+
+# %% check
+import numpy as np
+
+from torchbook.lab.kit import Trial, expect, memory, numbers, require
+
+
+def check(answer: Trial) -> None:
+    for dtype in (np.float64, np.int64, np.float32):
+        values = numbers(2, 3) ** 2
+        array: np.ndarray = values.numpy().astype(dtype)
+        result = answer(array, note=f"a NumPy array of {array.dtype}")
+        changed = f"The caller's {array.dtype} array was changed."
+        if not np.array_equal(array, values) and torch.is_tensor(result):
+            memory(False, f"{changed} Your result shares its memory.", array=array, result=result)
+        expect(array.tolist(), values.tolist(), changed)
+        suspects = {
+            "Nothing was subtracted from the result.": values,
+            "You subtracted each column's mean, and not the mean of all.": values - values.mean(0),
+            "You subtracted each row's mean.": values - values.mean(1, keepdim=True),
+        }
+        mistake = "The array is safe, but the result is not the values minus their mean."
+        expect(result, values - values.mean(), mistake, suspects, within=1e-4)
+        mistake = "The values are right, but the result should be float32."
+        require(result.dtype == torch.float32, mistake, torch.float32, result.dtype)

@@ -1,0 +1,83 @@
+# %% hints
+# - Decide by each key's name. A shape cannot tell you whether a square weight needs transposing.
+# - The mask's key ends in `.attn.bias`, with the dot: `c_attn.bias` is a real bias. A `Conv1D`
+#   weight has two dimensions, and `.c_` in its key.
+# %% explanation
+# The keys' names decide all four changes: the prefix, the head, the masks and the transposes. A
+# strict load then proves that no key is left over. It cannot prove that a square weight is the
+# right way round, so compare outputs next.
+
+# %% starter
+def adapt_keys(published):
+    return {key.removeprefix("transformer."): tensor for key, tensor in published.items()}
+
+
+# %% solution
+def adapt_keys(published):
+    state = {}
+    for key, tensor in published.items():
+        if key == "lm_head.weight" or key.endswith(".attn.bias"):
+            continue
+        is_conv1d = ".c_" in key and tensor.dim() == 2
+        state[key.removeprefix("transformer.")] = tensor.t() if is_conv1d else tensor
+    return state
+
+
+# %% check
+from collections.abc import Mapping
+
+import torch
+
+from torchbook.lab.kit import Trial, expect, numbers, of_type, require
+
+from ..example import adapted
+
+_LEFT_OVER = {
+    "lm_head": " It uses the embedding's weight as its head.",
+    "transformer.": " Remove the prefix.",
+    ".attn.bias": " That is a mask, so leave it out.",
+}
+
+
+def _published(blocks: int) -> dict[str, torch.Tensor]:
+    state = {"wte.weight": numbers(3, 2), "wpe.weight": numbers(2, 2)}
+    shapes = {"ln_1": (2,), "attn.c_attn": (2, 6), "attn.c_proj": (2, 2), "ln_2": (2,)}
+    for block in range(blocks):
+        state[f"h.{block}.attn.bias"] = torch.ones(2, 2).tril().bool()
+        for layer, shape in (shapes | {"mlp.c_fc": (2, 3), "mlp.c_proj": (3, 2)}).items():
+            state[f"h.{block}.{layer}.weight"] = numbers(*shape)
+            state[f"h.{block}.{layer}.bias"] = numbers(shape[-1])
+    state |= {"ln_f.weight": numbers(2), "ln_f.bias": numbers(2)}
+    head = {"lm_head.weight": state["wte.weight"]}
+    return {f"transformer.{key}": tensor for key, tensor in state.items()} | head
+
+
+def check(answer: Trial) -> None:
+    for blocks in (1, 12):
+        published = _published(blocks)
+        before = {key: tensor.clone() for key, tensor in published.items()}
+        wanted = adapted(before)
+
+        state = answer(published, note=f"a GPT-2 state dict of width 2, with {blocks=}")
+        of_type(state, Mapping, "a state dict")
+        for key in state:
+            mistake = f"The port has no `{key}`."
+            mistake += next((why for part, why in _LEFT_OVER.items() if part in key), "")
+            require(key in wanted, mistake, f"no `{key}`", f"`{key}`")
+        for key, tensor in wanted.items():
+            mistake = f"The port needs `{key}`."
+            if key.endswith(".bias"):
+                mistake += " It is a real bias. Does your test for the mask match it too?"
+            require(key in state, mistake, f"`{key}`", f"no `{key}`")
+            suspects = {}
+            if tensor.dim() == 2:
+                way = "should be transposed" if ".c_" in key else "should stay as it is"
+                flipped = state[key].shape == tensor.t().shape and state[key].equal(tensor.t())
+                require(not flipped, f"`{key}` {way}.", tensor, state[key])
+                mistake = f"`{key}` was reshaped, not transposed: its numbers have their old order."
+                suspects[mistake] = before[f"transformer.{key}"].reshape(tensor.shape)
+            expect(state[key], tensor, f"`{key}` has other values.", suspects, of=f"`{key}`")
+        changed = "`published` was changed. Build a new dict, and leave its tensors alone."
+        require(list(published) == list(before), changed, list(before), list(published))
+        for key, tensor in before.items():
+            require(published[key].equal(tensor), changed, tensor, published[key])

@@ -1,0 +1,73 @@
+# %% hints
+# - `model.named_parameters()` gives each parameter with its dotted name. Sort them into two lists
+#   by `name.split('.')[-1]`.
+# - Return one dict for each list, and give both a `weight_decay`. A group that leaves it out gets
+#   the optimizer's default.
+# %% explanation
+# Every parameter is in exactly one group, so all of them train, and only those for which 0 is a
+# sensible place to shrink to are pulled there.
+
+# %% starter
+def decay_groups(model, decay):
+    return [{"params": list(model.parameters()), "weight_decay": decay}]
+
+
+# %% solution
+def decay_groups(model, decay):
+    logs, others = [], []
+    for name, parameter in model.named_parameters():
+        (logs if name.split(".")[-1].startswith("log_") else others).append(parameter)
+    return [{"params": others, "weight_decay": decay}, {"params": logs, "weight_decay": 0.0}]
+
+
+# %% check
+from collections.abc import Iterator
+
+import torch
+from torch import nn
+
+from torchbook.lab.kit import Trial, expect, of_type, require
+
+_ERRORS = {
+    "more than one": "A parameter is in two groups. Each belongs in exactly one.",
+    "can only optimize Tensors": '`"params"` should hold the parameters themselves.',
+}
+
+
+def check(answer: Trial) -> None:
+    answer.explain(_ERRORS)
+    for decay in (0.1, 0.03):
+        head = nn.Linear(2, 2)
+        for name in ("log_std", "analog_gain", "logits"):
+            head.register_parameter(name, nn.Parameter(torch.ones(2)))
+        inner = nn.ParameterDict({"log_scale": torch.ones(1)})
+        model = nn.ModuleDict(
+            {"head": head, "log_reader": nn.Linear(2, 1), "a": nn.Sequential(inner)}
+        )
+        model.log_temperature = nn.Parameter(torch.ones(1))
+        names = {parameter: name for name, parameter in model.named_parameters()}
+        groups = answer(model, decay, note=f"its parameters: {', '.join(names.values())}")
+        expected = 'a list of dicts, each with "params" and "weight_decay"'
+        groups = list(of_type(groups, list | tuple | Iterator, expected))
+        for group in groups or [groups]:
+            of_type(group, dict, expected, "A group")
+            mistake = 'A group has no `"weight_decay"`, so it would get AdamW\'s default, 0.01.'
+            require("weight_decay" in group, mistake, expected, list(group))
+        held = torch.optim.AdamW(groups).param_groups
+        pairs = [(parameter, g["weight_decay"]) for g in held for parameter in g["params"]]
+        listed = [names.get(parameter, "another tensor") for parameter, _ in pairs]
+        mistake = (
+            "A group holds tensors that are not the model's own objects, such as those of a state "
+            "dict. They would get no gradient. Use `model.named_parameters()`."
+        )
+        require("another tensor" not in listed, mistake, list(names.values()), listed)
+        for parameter, name in names.items():
+            found = [value for other, value in pairs if other is parameter]
+            require(found, f"`{name}` is in no group, so it would not train.", name, listed)
+            require(len(found) == 1, f"`{name}` is listed more than once.", "once", listed)
+            own = name.split(".")[-1]
+            wanted, verb = (0, "starts") if own.startswith("log_") else (decay, "does not start")
+            mistake = f"`{name}` has the wrong decay. Its own name, `{own}`, {verb} with `log_`."
+            if found[0] not in (0, decay):
+                mistake = f"`{name}` has a decay that is neither 0 nor the argument `decay`."
+            expect(found[0], wanted, mistake)

@@ -1,0 +1,1 @@
+"""The lab: what runs in a kernel. C++ cells, pictures, exercises and the magics."""

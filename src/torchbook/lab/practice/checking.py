@@ -1,0 +1,189 @@
+"""Try a learner's answer, and say what came of it."""
+
+import importlib
+import re
+import sys
+import tempfile
+import traceback
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from ... import lessons
+from ...support.randomness import private_random_state
+from .. import cpp
+from ..cpp import toolchain
+from ..cpp.errors import Threw
+from ..cpp.program import has_main
+from ..cpp.runner import execute
+from ..cpp.watching import Listener
+from ..display.picture import BLUE, GREEN, GREY, RED, Picture, card, listing, paragraph
+from .exercise import Exercise
+from .starters import is_starter
+from .trial import Trial, Wrong
+
+_LOOKS = {
+    "passed": (GREEN, "Passed"),
+    "wrong": (RED, "Not yet"),
+    "unattempted": (BLUE, "Not tried"),
+    "error": (GREY, "Could not be checked"),
+}
+_CPP_SECONDS = 20
+
+
+@dataclass(frozen=True, repr=False)
+class Verdict:
+    exercise: str
+    status: str  # passed, wrong, unattempted or error
+    message: str  # a line of prose; any further lines are the case, and what came of it
+    missing: str | None = None  # the undefined name, if a NameError was the cause
+    help: Picture | None = field(default=None, compare=False)  # hints and the solution
+    memory: Picture | None = field(default=None, compare=False)  # where that is the mistake
+
+    @property
+    def passed(self) -> bool:
+        return self.status == "passed"
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __repr__(self) -> str:
+        return self._picture().text.rstrip()
+
+    def _repr_html_(self) -> str:
+        return self._picture()._repr_html_()
+
+    def _picture(self) -> Picture:
+        colour, heading = _LOOKS[self.status]
+        words, _, rest = self.message.partition("\n")
+        body = [paragraph(words), *([listing(rest)] if rest else [])]
+        body += filter(None, [self.memory, self.help])
+        return card(colour, f"{heading}: `{self.exercise}`", *body)
+
+
+def check(exercise: Exercise, answer: Any, first_line: int = 1) -> Verdict:
+    """`answer` is the learner's Python object, or their C++ source."""
+    untried = Verdict(exercise.id, "unattempted", "Put your answer in the cell, and run it again.")
+    if answer is None or answer is ...:
+        return untried
+    if exercise.language == "cpp" and is_starter(exercise, answer):
+        try:
+            toolchain.find()
+        except cpp.NoCompiler as error:
+            return Verdict(exercise.id, "unattempted", str(error))
+        return untried
+    verdict = judge(exercise, answer, first_line)
+    if verdict.status == "unattempted" or (not verdict and is_starter(exercise, answer)):
+        return untried
+    return verdict
+
+
+def judge(exercise: Exercise, answer: Any, first_line: int = 1) -> Verdict:
+    """The verdict on the answer's behaviour alone."""
+    if slip := _slip(exercise, answer):
+        return Verdict(exercise.id, "wrong", slip)
+    trial = Trial(answer, exercise.name, exercise.parameters)
+
+    def failed(status: str, *lines: str, **more: Any) -> Verdict:
+        return Verdict(exercise.id, status, "\n".join([lines[0], *trial.steps, *lines[1:]]), **more)
+
+    try:
+        with private_random_state(), torch.enable_grad():
+            if exercise.language == "cpp":
+                _judge_cpp(exercise, trial, answer, first_line)
+            else:
+                importlib.import_module(exercise.module).check(trial)
+    except Wrong as mistake:
+        return failed("wrong", str(mistake), *mistake.outcome, memory=mistake.memory)
+    except cpp.NoCompiler as error:
+        return Verdict(exercise.id, "error", str(error))
+    except cpp.CompileError as error:
+        opening = "Your code does not compile."
+        if str(error).startswith(("check,", "-")):
+            opening = "The check cannot call your code. Are the names and signatures as asked?"
+        return Verdict(exercise.id, "error", f"{opening}\n{error}")
+    except cpp.RunError as error:
+        if diagnosis := trial.diagnosis(str(error)):
+            return failed("wrong", diagnosis, str(error))
+        if isinstance(error, Threw):
+            return failed("wrong", "Your code threw an exception.", str(error))
+        return failed("error", "Your code did not finish.", str(error))
+    except (Exception, SystemExit) as error:
+        is_stub = isinstance(error, NotImplementedError) and not str(error)
+        opening, said = _raised(error, trial)
+        # Read from the words, since an error that comes back from a worker has no `name`.
+        names = re.findall(r"^NameError: name '(\w+)'", said) or [None]
+        if names[0] in exercise.given_names:
+            lack = f"`{names[0]}` is not there yet. Run the cell above that provides it."
+            return Verdict(exercise.id, "error", lack, missing=names[0])
+        return failed("unattempted" if is_stub else "wrong", opening, said, missing=names[0])
+    return Verdict(exercise.id, "passed", exercise.explanation)
+
+
+def _slip(exercise: Exercise, answer: Any) -> str | None:
+    """Why `answer` is not the kind of thing that the check can try, if it is not."""
+    if exercise.language == "py":
+        if callable(answer):
+            return None
+        return (
+            f"The check needs `{exercise.name}` itself, so that it can try it on its own data, but "
+            f'it got a {type(answer).__name__}. Write `tb.check("{exercise.id}", {exercise.name})`.'
+        )
+    if not isinstance(answer, str):
+        return f"This is a C++ exercise. Start its cell with `%%cpp --check {exercise.id}`."
+    if has_main(answer):
+        return "Leave out `main`: the check has its own, which calls your code."
+    return None
+
+
+class _Output(Listener):
+    """Prints the start of what a C++ answer prints, and keeps the last picture."""
+
+    picture: Picture | None = None
+    room = 2000  # characters
+
+    def write(self, stream: str, text: str) -> None:
+        if stream == "stdout" and (shown := text[: self.room]):
+            sys.stdout.write(shown)
+            self.room -= len(shown)
+
+    def show(self, picture: Picture) -> None:
+        self.picture = picture
+
+
+def _judge_cpp(exercise: Exercise, trial: Trial, source: str, first_line: int) -> None:
+    harness, definitions = exercise.with_check(source, first_line)
+    output = _Output()
+    with tempfile.TemporaryDirectory(prefix="torchbook-") as folder:
+        try:
+            result = execute(harness, definitions, None, (), _CPP_SECONDS, output, Path(folder))
+        except cpp.RunError as error:
+            trial.replay(error.stderr, output.picture)
+            raise
+    if "\x1efinished" not in result.stderr:
+        trial.replay(result.stderr)
+        raise Wrong("Your code ended the program before the check had finished.", "return", "exit")
+
+
+def _raised(error: BaseException, trial: Trial) -> tuple[str, str]:
+    """An opening, and the exception in the learner's terms: their own line, not the check's."""
+    said = f"{type(error).__name__}: {error}".strip()
+    if "in DataLoader worker process" in said:  # the rest is the worker's traceback
+        opening, said = "Your code raised an exception in a worker.", said.splitlines()[-1]
+        return trial.diagnosis(said) or opening, said
+    diagnosis, said = trial.diagnosis(said), "\n".join(said.splitlines()[:6])[:600]
+    folders = [Path(file).parents[1] for file in (cpp.__path__[0], torch.__file__, re.__file__)]
+    folders += map(Path, lessons.__path__)
+    ours = (*map(str, folders), "<frozen")
+    frames = traceback.extract_tb(error.__traceback__)
+    theirs = [frame for frame in frames if not frame.filename.startswith(ours)]
+    if not theirs:
+        opening = (
+            "The check could not use what your code gave it. Compare the arguments and the "
+            f"result of `{trial.name}` with the description above the cell."
+        )
+        return diagnosis or opening, said
+    line = f"\n{theirs[-1].lineno:>5} | {theirs[-1].line}" if theirs[-1].line else ""
+    return diagnosis or f"Your code raised an exception at line {theirs[-1].lineno}.", said + line

@@ -1,0 +1,73 @@
+"""A page cut into the passages that a reader can look up, each with its errors and symptoms."""
+
+import re
+import tomllib
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from ... import book
+from ..chapters import Chapter, Code, Part, Prose, Question
+
+SYMPTOMS = Path(__file__).with_name("symptoms.toml")
+_MESSAGE = re.compile(r"^[\w.]*(?:Error|Exception|Warning): .*(?:\n\s.*)*", re.MULTILINE)
+_FENCE_OR_HEADING = re.compile(r"(?s:^```.*?^```)|^#{1,6} (.+)$", re.MULTILINE)
+
+
+@dataclass
+class Passage:
+    """The text under one heading, a prediction, an exercise, or a cell that prints an error."""
+
+    heading: str  # the one under which it stands
+    anchor: str
+    text: str = ""
+    errors: list[str] = field(default_factory=list)
+    symptoms: list[str] = field(default_factory=list)
+    words: str = ""  # other ways in which people ask for it
+
+
+def of(chapter: Chapter) -> list[Passage]:
+    found: list[Passage] = []
+    section = Passage(chapter.title, "")
+    for part in (piece for whole in chapter.parts for piece in _cut_at_headings(whole)):
+        if isinstance(part, str):
+            heading = re.sub(r"\[(.*?)\]\(\S*\)", r"\1", part)  # a link shows only its words
+            found.append(section := Passage(heading, _anchor(heading)))
+        elif isinstance(part, Prose):
+            section.text += part.markdown + "\n"
+        elif isinstance(part, Code):
+            section.text += " ".join(set(re.findall(r"\w{4,}", part.source))) + "\n"
+            printed = "\n".join(output.text for output in part.outputs if output.html is None)
+            known = [error for passage in found for error in passage.errors]
+            if errors := [m.rstrip() for m in _MESSAGE.findall(printed) if m.rstrip() not in known]:
+                found.append(Passage(section.heading, part.anchor, errors=errors))
+        elif isinstance(part, Question):
+            text = [part.prediction.question, part.prediction.options[part.answer]]
+            found.append(Passage(section.heading, part.anchor, "\n".join(text)))
+        else:
+            found.append(Passage(section.heading, part.anchor, part.exercise.explanation))
+    _add_symptoms(chapter.name, found)
+    return found
+
+
+def _cut_at_headings(part: Part) -> list[Part | str]:
+    if not isinstance(part, Prose):
+        return [part]
+    pieces = _FENCE_OR_HEADING.split(part.markdown)
+    return [piece if at % 2 else Prose(piece) for at, piece in enumerate(pieces) if piece]
+
+
+def _add_symptoms(page: str, passages: list[Passage]) -> None:
+    places = {re.sub(r"^part-\d+-", "", passage.anchor): passage for passage in passages}
+    for place, entry in tomllib.loads(SYMPTOMS.read_text("utf-8")).get(page, {}).items():
+        if place not in places:
+            raise book.WorkbookError(
+                f"{SYMPTOMS}: {page} has no place {place!r}. Its places are: {', '.join(places)}"
+            )
+        *places[place].symptoms, places[place].words = entry
+
+
+def _anchor(heading: str) -> str:
+    """The id that Sphinx gives to a section."""
+    from docutils.nodes import make_id
+
+    return make_id(heading.replace("`", ""))
