@@ -6,7 +6,7 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from torchbook.lab.kit import Picture, listing, private_random_state, stack
+from torchbook.lab.kit import Picture, keep_cpp, listing, private_random_state, stack
 
 
 class Net(nn.Module):
