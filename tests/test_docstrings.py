@@ -7,7 +7,7 @@ import torch
 
 import torchbook as tb
 
-NAMES = ["relation", "show", "clone", "soft_update", "compare", "audit", "audit_orders"]
+NAMES = ["relation", "show", "clone", "soft_update", "compare", "watch", "audit", "audit_orders"]
 NAMES += ["NonNegativeParameter", "TanhParameter"]
 
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from .diagnostics.activations import activations as activations
     from .diagnostics.audit import audit as audit
     from .diagnostics.compare import compare as compare
+    from .diagnostics.watch import watch as watch
     from .lab import cpp as cpp
     from .lab.display.activations import compare_activations as compare_activations
     from .lab.display.orders import audit_orders as audit_orders
@@ -41,6 +42,7 @@ _MODULES = {
     "memory": ["relation"],
     "lab.display.show": ["show"],
     "diagnostics.compare": ["compare"],
+    "diagnostics.watch": ["watch"],
     "diagnostics.audit": ["audit"],
     "diagnostics.activations": ["activations"],
     "lab.display.activations": ["compare_activations"],

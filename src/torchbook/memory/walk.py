@@ -18,12 +18,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from torch import fx, nn
+from torch.optim import Optimizer
 
 from . import torch_private
 from .ties import shared
 
 _PLAIN = frozenset({type(None), bool, int, float, complex, str, bytes, torch.dtype, torch.device})
-_OPAQUE = (type, types.ModuleType, logging.Logger, io.IOBase, fx.Graph, torch_private.Operator)
+OPAQUE = (type, types.ModuleType, logging.Logger, io.IOBase, fx.Graph, torch_private.Operator)
 _COLLECTIONS = (list, tuple, set, frozenset, deque)
 CONTAINERS = (dict, types.MappingProxyType, *_COLLECTIONS)
 _BOUND = (types.MethodType, types.BuiltinMethodType, types.MethodWrapperType)
@@ -56,7 +57,9 @@ class Holding(NamedTuple):
         return self.is_a(torch.Tensor, np.ndarray)
 
 
-def holdings(root: Any, enter: Callable[[Holding], bool] = lambda held: True) -> list[Holding]:
+def holdings(
+    root: Any, enter: Callable[[Holding], bool] = lambda held: True, every_name: bool = False
+) -> list[Holding]:
     """What `root` holds: first the registered, then other attributes, then through functions.
 
     >>> model = nn.Linear(2, 2, bias=False)
@@ -66,7 +69,8 @@ def holdings(root: Any, enter: Callable[[Holding], bool] = lambda held: True) ->
 
     An object is listed once. A tensor or a module is listed again for each further name that is
     registered, is a module's own attribute, or leads through a function. An object for which
-    `enter` is false is listed without what it holds.
+    `enter` is false is listed without what it holds. With `every_name`, repeated containers and
+    items are listed again too, and a program's modules and optimizers each count as a root.
     """
     found: list[Holding] = []
     seen: set[int] = set()
@@ -79,18 +83,28 @@ def holdings(root: Any, enter: Callable[[Holding], bool] = lambda held: True) ->
             seen.add(id(held.value))
             found.append(held)
         else:
-            is_named = held.registered or held.caller or next(held.owners()).is_a(nn.Module)
+            owner = next(held.owners())
+            is_named = every_name or held.registered or held.caller or owner.is_a(nn.Module)
             if is_named and (held.has_memory or held.is_a(nn.Module)):
                 found.append(held._replace(again=True))
-            if held.registered and any(owner.value is held.value for owner in held.owners()):
-                is_tree = False
-            if not (held.registered and is_tree):
+            is_item = every_name and (held.is_a(*CONTAINERS) or owner.is_a(*_COLLECTIONS))
+            if held.caller or not (held.registered or is_item) or held.is_a(Optimizer):
+                continue
+            is_tree = is_tree and all(each.value is not held.value for each in held.owners())
+            if not is_tree:
                 continue
         entries: list[Holding] = []
         for part in _held_by(held) if enter(held) else ():
+            if every_name and _is_root(part):
+                part = part._replace(registered=True)
             (entries if part.registered else called if part.caller else attributes).append(part)
         registered.extendleft(reversed(entries))  # depth first, which is a state dict's order
     return found
+
+
+def _is_root(held: Holding) -> bool:
+    is_outermost = held.is_a(nn.Module) and not any(o.is_a(nn.Module) for o in held.owners())
+    return not held.caller and (is_outermost or held.is_a(Optimizer))
 
 
 def _held_by(held: Holding) -> Iterator[Holding]:
@@ -145,7 +159,7 @@ def parts(
     Items of the types in `skip` are left out of a container, which may have millions.
     """
     kind = type(value)
-    if issubclass(kind, _OPAQUE):
+    if issubclass(kind, OPAQUE):
         return
     if issubclass(kind, nn.Module):
         yield from _module_parts(value)
@@ -172,7 +186,7 @@ def parts(
 
 def _entries(value: Any) -> Iterable[tuple[Any, Any]] | None:
     """What a state dict, a list or an optimizer holds, by key."""
-    if isinstance(value, torch.optim.Optimizer):
+    if isinstance(value, Optimizer):
         held = [parameter for group in value.param_groups for parameter in group["params"]]
         entries = [(f"params[{at}]", parameter) for at, parameter in enumerate(held)]
         return entries + [(f"state[{at}]", value.state.get(p)) for at, p in enumerate(held)]

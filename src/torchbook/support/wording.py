@@ -46,7 +46,7 @@ def by_submodule(keys: Sequence[str], among: Iterable[str]) -> dict[str, list[st
     return groups
 
 
-def grouped(keys: Sequence[str], among: Iterable[str], form: str = "`{}`") -> str:
+def grouped(keys: Sequence[str], among: Iterable[str], form: str = "`{}`", most: int = 8) -> str:
     """`listed`, with a whole submodule of more than two keys as one item: `encoder.* (all 12)`."""
     if len(keys) <= 2:
         return listed(keys, form=form.format)
@@ -54,7 +54,7 @@ def grouped(keys: Sequence[str], among: Iterable[str], form: str = "`{}`") -> st
     for prefix, group in by_submodule(keys, among).items():
         whole = [f"{form.format(prefix + '*')} (all {len(group):,})"]
         words += whole if len(group) > 2 else map(form.format, group)
-    return listed(words, 8)
+    return listed(words, most)
 
 
 def first_lines(lines: Sequence[str], most: int, where: str = "") -> list[str]:
