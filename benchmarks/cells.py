@@ -4,6 +4,7 @@ import contextlib
 import os
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 import uuid
@@ -26,6 +27,8 @@ from torchbook.lessons import exercise_in
 from torchbook.workbook import book
 
 STEP = Path(__file__).with_name("training_step.cpp")
+ONE_LINE = "std::cout << torch::ones(2);"
+WITH_LIBRARY = "torchbook::state_dict(*torch::nn::Linear(2, 1)).size()"
 USUAL_HEADERS = "torch/torch.h filesystem fstream iomanip iostream numeric random set thread"
 
 
@@ -42,9 +45,9 @@ def edited(source: str) -> str:
     return f"{source}\n// {uuid.uuid4()}\n"
 
 
-def plain_step(folder: Path) -> None:
-    tools, program = toolchain.find(), folder / "step"
-    subprocess.run([*tools.compile, STEP, *tools.link_torch, "-o", program], check=True)
+def plain_program(source: Path, folder: Path) -> None:
+    tools, program = toolchain.find(), folder / "program"
+    subprocess.run([*tools.compile, source, *tools.link_torch, "-o", program], check=True)
     subprocess.run([program], check=True, stdout=subprocess.DEVNULL)
 
 
@@ -86,6 +89,26 @@ def row(case: str, ours: float, peer_name: str, peer: float) -> None:
     print(f"| {case} | {ours:.2f} s | {peer_name}, {peer:.1f} s | {peer / ours:.1f} |", flush=True)
 
 
+def first_cell(source: str, cache: Path) -> float:
+    """In a new process and from an empty cache, without the time that Python's imports take."""
+    script = "import sys, time, torchbook.lab.cpp as cpp; start = time.perf_counter(); "
+    script += "cpp.run(sys.argv[1]); print(time.perf_counter() - start)"
+    settings = {**os.environ, "TORCHBOOK_CACHE": str(cache)}
+    return float(subprocess.check_output([sys.executable, "-c", script, source], env=settings))
+
+
+def first_cells(folder: Path) -> None:
+    source = folder / "line.cpp"
+    source.write_text(f"#include <torch/torch.h>\nint main() {{ {ONE_LINE} }}\n")
+    plain = seconds(partial(plain_program, source, folder), runs=3)
+    print("| from an empty cache | wait | times a plain build of one line |\n|---|---|---|")
+    print(f"| a plain build and run | {plain:.0f} s | 1 |")
+    for case, cell in {"the first cell": ONE_LINE, "with all of the library": WITH_LIBRARY}.items():
+        ours = first_cell(cell, folder / case)
+        print(f"| {case} | {ours:.0f} s | {ours / plain:.2f} |", flush=True)
+    print()
+
+
 def after_a_pause(source: Callable[[], str], runs: int) -> float:
     """A reader takes at least half a second between two cells."""
     times = []
@@ -97,13 +120,14 @@ def after_a_pause(source: Callable[[], str], runs: int) -> float:
 
 def main(folder: Path) -> None:
     print(f"\nC++ cells, with {toolchain.find().version}\n")
+    first_cells(folder)
     print("| case | Torchbook | peer | times faster |\n|---|---|---|---|")
-    step = STEP.read_text()
+    step, plain_step = STEP.read_text(), partial(plain_program, STEP, folder)
     ours, unchanged = after_a_pause(partial(edited, step), 9), after_a_pause(lambda: step, 9)
-    row("an edited cell", ours, "plain build and run", seconds(partial(plain_step, folder)))
+    row("an edited cell", ours, "plain build and run", seconds(plain_step))
     row("an edited cell", ours, "`load_inline`", seconds(partial(inline_step, folder)))
     with mock.patch.dict(os.environ, CXX="g++"):
-        plain = seconds(partial(plain_step, folder))
+        plain = seconds(plain_step)
     row("an edited cell", ours, "plain g++ build and run", plain)
     row("an unchanged cell", unchanged, "plain g++ build and run", plain)
     with mock.patch.dict(os.environ, CXX="g++"):

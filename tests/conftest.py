@@ -36,4 +36,4 @@ def workbook(tmp_path, monkeypatch):
 @pytest.fixture(scope="session")
 def warm_cache():
     """The one-off C++ build, done before anything whose output is compared."""
-    cpp.run("")
+    cpp.prepare()

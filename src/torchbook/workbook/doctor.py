@@ -82,6 +82,7 @@ def _cell() -> str:
 
     from ..lab import cpp
 
+    cpp.prepare()
     x = torch.arange(3.0)
     if not cpp.run("auto y = x * 2;", {"x": x}, ["y"]).tensors["y"].equal(x * 2):
         raise WorkbookError("a tensor came back changed. Delete the cache, and reinstall torch.")

@@ -5,7 +5,7 @@ result.tensors["y"]
 """
 
 from .errors import CompileError, NoCompiler, RunError
-from .runner import Result, run
+from .runner import Result, prepare, run
 from .toolchain import available
 
-__all__ = ["CompileError", "NoCompiler", "Result", "RunError", "available", "run"]
+__all__ = ["CompileError", "NoCompiler", "Result", "RunError", "available", "prepare", "run"]

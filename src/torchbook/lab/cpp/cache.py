@@ -23,7 +23,7 @@ import platformdirs
 from .errors import CompileError
 
 _MANIFEST = "manifest.json"
-_KINDS = ("cell", "prelude", "object", "host")
+_KINDS = ("cell", "prelude", "inlines", "object", "host")
 _refused: set[Path] = set()  # read-only entries that turned out not to work
 
 
@@ -82,6 +82,10 @@ class Cache:
             lock.release()
         self._trim(keep=entry)
         return entry
+
+    def stamp(self, entry: Path) -> str:
+        """Text that changes with the entry's content."""
+        return entry.name + (entry / _MANIFEST).read_text()
 
     def discard(self, entry: Path) -> None:
         if entry.parent == self.folder:

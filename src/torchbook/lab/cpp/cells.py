@@ -107,18 +107,18 @@ def resolve(names: Sequence[str], seen: set[str] | None = None) -> list[Piece]:
 
 
 @contextmanager
-def _progress_bar() -> Iterator[foundation.Progress]:
+def _progress_bar(title: str) -> Iterator[foundation.Progress]:
     import ipywidgets
 
-    bar, words = ipywidgets.IntProgress(), ipywidgets.Label(foundation.PREPARING)
+    bar, words = ipywidgets.IntProgress(), ipywidgets.Label(title)
     box = ipywidgets.VBox([words, bar])
     # With no text form, the bar leaves nothing in the saved notebook that nbval would compare.
-    view = {kind: data for kind, data in box._repr_mimebundle_().items() if kind != "text/plain"}
-    display(view, raw=True)
+    view = {"version_major": 2, "version_minor": 0, "model_id": box.model_id}
+    display({"application/vnd.jupyter.widget-view+json": view}, raw=True)
 
     def report(done: int, steps: int, seconds: float) -> None:
         bar.max, bar.value = steps, done
-        words.value = f"{foundation.PREPARING}: {done} of {steps} parts, {seconds:.0f} s"
+        words.value = f"{title} {done} of {steps} parts, {seconds:.0f} s"
 
     try:
         yield report

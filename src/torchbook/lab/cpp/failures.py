@@ -67,7 +67,7 @@ def why_unloadable(said: str) -> str:
 
 def _demangled(*names: str) -> str:
     if names and (tool := toolchain.which("c++filt")):
-        return process.complete([tool, "-n", *names], lambda: None)[1]
+        return process.complete([tool, "-n", *names])[1]
     return "\n".join(names)
 
 
@@ -76,7 +76,7 @@ def _resolve(offsets: str, cell: Path, program: Program) -> tuple[str, list[Plac
     tool = toolchain.which("addr2line") or toolchain.which("llvm-addr2line")
     if not (tool and offsets.strip()):
         return "", []
-    _, said = process.complete([tool, "-Cfi", "-e", str(cell), *offsets.split()], lambda: None)
+    _, said = process.complete([tool, "-Cfi", "-e", str(cell), *offsets.split()])
     found = re.findall(r"([^/\n]+):(\d+)(?: \(discriminator \d+\))?$", said, re.MULTILINE)
     places = [(program.pieces[file], int(line)) for file, line in found if file in program.pieces]
     return said, [place for place, _ in groupby(places) if place[0].is_learners and place[1]]

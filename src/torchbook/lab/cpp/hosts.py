@@ -22,8 +22,9 @@ class Host:
             self.child = stack.enter_context(process.child(command, pass_fds=[theirs]))
             self.end = stack.pop_all().close
 
-    def start(self, built: Path, exchange: Path, cwd: Path | None) -> None:
-        self._control.write(b"".join(os.fsencode(p) + b"\0" for p in (built, exchange, cwd or ".")))
+    def start(self, library: Path | None, built: Path, exchange: Path, cwd: Path | None) -> None:
+        paths = library or "", built, exchange, cwd or "."
+        self._control.write(b"".join(os.fsencode(path) + b"\0" for path in paths))
 
 
 _waiting: dict[int, Host] = {}  # by the id of its parent, so that a fork does not take it

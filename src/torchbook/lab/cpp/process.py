@@ -7,6 +7,7 @@ import signal
 import subprocess
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 
@@ -58,10 +59,12 @@ def output(process: subprocess.Popen[bytes]) -> Iterator[tuple[str, str]]:
         yield "stdout", ""
 
 
-def complete(command: Sequence[str], waiting: Callable[[], None]) -> tuple[int, str]:
+def complete(
+    command: Sequence[str], waiting: Callable[[], None] = lambda: None, cwd: Path | None = None
+) -> tuple[int, str]:
     """Run a tool to its end, in English; return its status and all that it said."""
     said = []
-    with child(command, env={**os.environ, "LC_ALL": "C"}) as process:
+    with child(command, env={**os.environ, "LC_ALL": "C"}, cwd=cwd) as process:
         for _, text in output(process):
             said.append(text)
             waiting()

@@ -112,6 +112,10 @@ class Program:
     def uses_torch(self) -> bool:
         return bool(re.search(r'#\s*include\s*(?:"|<(?:torch|ATen|c10))', self.text))
 
+    @property
+    def uses_library(self) -> bool:
+        return bool(re.search(r'#\s*include\s*(?:"|<torchbook/)', self.text))
+
 
 def assemble(
     cell: Piece,

@@ -1,17 +1,21 @@
 """Run one program: build it, hand it to a host, and watch until it ends."""
 
+import re
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from . import failures, foundation, hosts, tensors, toolchain
 from .build import build, warnings
 from .cache import Cache
-from .errors import RunError, raise_if_disk_full
+from .errors import CompileError, RunError, raise_if_disk_full
 from .program import Piece, Program, assemble
 from .watching import Listener, Watch
+
+_STALE = re.compile(r"error: .*prelude\.(pcm|h\.gch)\b")
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,11 @@ def run(
     return execute(Piece("cell", source.removeprefix("\ufeff")), (), inputs, names, timeout)
 
 
+def prepare() -> None:
+    """Do all of the one-off build now. A cell by itself waits only for the parts that it needs."""
+    foundation.prepare(toolchain.find(), Cache.configured())
+
+
 def execute(
     cell: Piece,
     definitions: Sequence[Piece] = (),
@@ -56,11 +65,19 @@ def execute(
     wanted = list(dict.fromkeys(outputs))
     states = [name for name, value in values.items() if isinstance(value, dict)]
     program = assemble(cell, definitions, list(values), wanted, states, steps)
-    cache = Cache.configured()
+    tools, cache = toolchain.find(), Cache.configured()
     try:
         with tempfile.TemporaryDirectory(prefix="torchbook-") as folder:
             watch = Watch(Path(folder), timeout, listener or Listener())
-            return _run(program, values.values(), wanted, watch, cache, cwd)
+            attempt = partial(_run, program, values.values(), wanted, watch, tools, cache, cwd)
+            try:
+                return attempt()
+            except CompileError as error:
+                old = _STALE.search(error.log) and foundation.find_prelude(tools, cache)
+                if not old:
+                    raise
+            cache.discard(old.entry)  # a system header has changed under it
+            return attempt()
     except OSError as error:
         raise_if_disk_full(str(error), cache.folder)
         raise
@@ -71,16 +88,17 @@ def _run(
     inputs: Iterable[tensors.Input],
     outputs: list[str],
     watch: Watch,
+    tools: toolchain.Toolchain,
     cache: Cache,
     cwd: Path | None,
 ) -> Result:
-    tools, exchange = toolchain.find(), watch.exchange
-    base = foundation.prepare(tools, cache)
+    exchange = watch.exchange
+    base = foundation.prepare(tools, cache, program.uses_library)
     with hosts.take(base.host) as host:
         for index, value in enumerate(inputs):
             tensors.write(value, exchange / f"input{index}")
         built = build(program, tools, cache, base)
-        host.start(built, exchange, cwd)
+        host.start(base.library, built, exchange, cwd)
         warned = warnings(built, program)
         watch.listener.warn(warned)
         stdout, stderr, stopped = watch.until_end(host.child)

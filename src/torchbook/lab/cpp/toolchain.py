@@ -19,7 +19,7 @@ INCLUDE = Path(__file__).parents[2] / "include"
 _API = "torch/csrc/api/include"
 _ZIG_LINKER = Path(__file__).parent / "runtime" / "zig" / "ld.lld"
 # Older ones cannot read a current C++20 standard library. Apple's 15 is LLVM's 16.
-_OLDEST = {"clang": 16, "Apple clang": 15, "g++": 10}
+_OLDEST = {"clang": 16, "Apple clang": 15, "g++": 11}
 _COMPILER_SETTINGS = ("CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "SDKROOT")
 _INSTALL = """Install one of these, then run the cell again:
   conda:           conda install -c conda-forge clangxx lld
@@ -38,6 +38,7 @@ class Toolchain:
     includes: tuple[Path, ...]
     libraries: Path
     lld: bool
+    is_for_mac: bool
     identity: str  # changes whenever anything above is moved or upgraded
 
     @property
@@ -49,7 +50,16 @@ class Toolchain:
         """The command that every build starts with."""
         abi = f"-D_GLIBCXX_USE_CXX11_ABI={int(torch.compiled_with_cxx11_abi())}"
         folders = [flag for folder in self.includes for flag in ("-isystem", str(folder))]
-        return [*self.command, "-std=c++20", "-fPIC", "-pthread", abi, *folders]
+        # Older torch exports templates whose symbols clang 18 began to spell unlike g++.
+        is_later_clang = re.search(r"clang version (?!1[67]\.)", self.version)
+        is_unlike = is_later_clang and not self.is_for_mac and torch.__version__ < "2.13"
+        spelling = ["-fclang-abi-compat=17"] if is_unlike else []
+        return [*self.command, "-std=c++20", "-fPIC", "-pthread", abi, *spelling, *folders]
+
+    @property
+    def shared(self) -> list[str]:
+        """Links a library whose other symbols are found when the host loads it."""
+        return ["-shared", *(["-undefined", "dynamic_lookup"] if self.is_for_mac else [])]
 
     @property
     def linker(self) -> list[str]:
@@ -181,16 +191,9 @@ def _inspect(command: tuple[str, ...], *circumstances: str) -> Toolchain:
     lld = sys.platform == "linux" and "clang" in version
     lld = lld and (is_zig or beside.exists() or shutil.which("ld.lld") is not None)
     json_headers = [_stamp(p) for f in includes for p in f.glob("nlohmann/json.hpp")]
-    facts = (
-        command,
-        said,
-        lld,
-        circumstances,
-        torch.__version__,
-        _stamp(library),
-        json_headers,
-    )
-    return Toolchain(command, version, tuple(includes), library.parent, lld, repr(facts))
+    facts = command, said, lld, circumstances, torch.__version__, _stamp(library), json_headers
+    is_mac = sys.platform == "darwin"
+    return Toolchain(command, version, tuple(includes), library.parent, lld, is_mac, repr(facts))
 
 
 def _stamp(path: Path) -> str:

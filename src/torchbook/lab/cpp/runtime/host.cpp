@@ -1,9 +1,10 @@
 // The process in which one cell runs. It starts before the cell is built, so that nobody waits for
 // libtorch to load. Then it opens the cell, calls its main(), and ends.
 //
-//   host CONTROL_FD [PRELUDE_LIBRARY]
+//   host CONTROL_FD LIBRARY...
 //
-// Three paths come through the pipe: the cell, the exchange folder and the folder to work in.
+// Four paths come through the pipe: Torchbook's library (or nothing), the cell, the exchange folder
+// and the folder to work in.
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <signal.h>
@@ -27,6 +28,12 @@ std::string next_path(int control) {
   for (char c; read(control, &c, 1) == 1; path += c) {
     if (c == '\0') return path;
   }
+  _exit(1);
+}
+
+void load(const std::string& library) {
+  if (library.empty() || dlopen(library.c_str(), RTLD_NOW | RTLD_GLOBAL)) return;
+  std::cerr << dlerror() << "\n";
   _exit(1);
 }
 
@@ -70,10 +77,8 @@ int main(int, char** argv) {
   on_exit(skip_teardown, nullptr);
 #endif
 
-  if (argv[2] && !dlopen(argv[2], RTLD_NOW | RTLD_GLOBAL)) {
-    std::cerr << dlerror() << "\n";
-    return 1;
-  }
+  for (char** library = argv + 2; *library; ++library) load(*library);
+  load(next_path(control));
 
   const std::string path = next_path(control);
   exchange = next_path(control);
