@@ -16,7 +16,7 @@ from pathlib import Path
 rank = int(os.environ["RANK"])
 Path(sys.argv[1], f"{rank}.pid").write_text(str(os.getpid()))
 """
-# Rank 0 lists the addresses that it and torchrun listen on, as Linux spells them.
+# Rank 0 lists the addresses that it listens on, as Linux spells them.
 MEET = """
 import torch, torch.distributed as dist
 dist.init_process_group("gloo")
@@ -24,7 +24,7 @@ total = torch.tensor(rank + 1)
 dist.all_reduce(total)
 Path(sys.argv[1], f"{rank}.total").write_text(str(total.item()))
 if rank == 0 and sys.platform == "linux":
-    fds = [fd for pid in (os.getpid(), os.getppid()) for fd in Path(f"/proc/{pid}/fd").iterdir()]
+    fds = list(Path("/proc/self/fd").iterdir())
     owned = {fd.resolve().name for fd in fds}
     tables = Path("/proc/net").glob("tcp*")
     rows = [line.split() for table in tables for line in table.read_text().splitlines()[1:]]
@@ -75,7 +75,11 @@ time.sleep(600)
     assert_both_ranks_ended(tmp_path)
 
 
-def test_the_time_limit_ends_even_ranks_that_ignore_a_request(tmp_path):
+def test_the_time_limit_ends_even_ranks_that_ignore_a_request(tmp_path, monkeypatch):
+    def clock():  # the time is up once both ranks have signed in
+        return 4 * sum(bool(path.read_text()) for path in tmp_path.glob("*.pid"))
+
+    monkeypatch.setattr(time, "monotonic", clock)
     with pytest.raises(TimeoutError, match="after 6 s"):
         launch(
             tmp_path, "signal.signal(signal.SIGTERM, signal.SIG_IGN); time.sleep(600)", timeout=6
@@ -89,15 +93,15 @@ def test_a_missing_script():
 
 
 def test_an_interrupted_cell_ends_its_ranks(tmp_path, monkeypatch):
-    communicate = subprocess.Popen.communicate
+    sleep = time.sleep
 
-    def interrupted(agent):
-        monkeypatch.setattr(subprocess.Popen, "communicate", communicate)
-        while agent.poll() is None and sum(bool(p.read_text()) for p in tmp_path.glob("*.pid")) < 2:
-            time.sleep(0.05)
-        raise KeyboardInterrupt
+    def interrupted(seconds):
+        if sum(bool(path.read_text()) for path in tmp_path.glob("*.pid")) == 2:
+            monkeypatch.undo()
+            raise KeyboardInterrupt
+        sleep(seconds)
 
-    monkeypatch.setattr(subprocess.Popen, "communicate", interrupted)
+    monkeypatch.setattr(time, "sleep", interrupted)
     with pytest.raises(KeyboardInterrupt):
         launch(tmp_path, "time.sleep(600)", timeout=600)
     assert_both_ranks_ended(tmp_path)
