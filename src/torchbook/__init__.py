@@ -8,6 +8,7 @@ Each name is imported on first use, so that importing the package costs next to 
 
 import difflib
 import importlib
+import sys
 from typing import TYPE_CHECKING, Any
 
 from .lab import slips
@@ -18,12 +19,12 @@ if TYPE_CHECKING:
     from .cloning import clone as clone
     from .cloning import soft_update as soft_update
     from .diagnostics.activations import activations as activations
+    from .diagnostics.activations import compare_activations as compare_activations
     from .diagnostics.audit import audit as audit
     from .diagnostics.compare import compare as compare
+    from .diagnostics.orders import audit_orders as audit_orders
     from .diagnostics.watch import watch as watch
     from .lab import cpp as cpp
-    from .lab.display.activations import compare_activations as compare_activations
-    from .lab.display.orders import audit_orders as audit_orders
     from .lab.display.show import show as show
     from .lab.learning import check as check
     from .lab.learning import hint as hint
@@ -44,9 +45,8 @@ _MODULES = {
     "diagnostics.compare": ["compare"],
     "diagnostics.watch": ["watch"],
     "diagnostics.audit": ["audit"],
-    "diagnostics.activations": ["activations"],
-    "lab.display.activations": ["compare_activations"],
-    "lab.display.orders": ["audit_orders"],
+    "diagnostics.activations": ["activations", "compare_activations"],
+    "diagnostics.orders": ["audit_orders"],
     "cloning": ["clone", "soft_update"],
     "checkpoints": ["save_state", "load_state"],
     "parameters": ["NonNegativeParameter", "NonegativeParameter", "TanhParameter"],
@@ -62,6 +62,8 @@ def __getattr__(name: str) -> Any:
         close = difflib.get_close_matches(name, __all__, n=1)
         error = AttributeError(f"module {__name__!r} has no attribute {name!r}")
         raise slips.brief(error, f". Did you mean tb.{close[0]}?" if close else "")
+    if "IPython" in sys.modules and (shell := sys.modules["IPython"].get_ipython()):
+        importlib.import_module(".lab.display.reports", __name__).register(shell)
     found = getattr(importlib.import_module("." + _HOMES[name], __name__), name)
     # soft_update stays bare, since its warning counts frames to find the caller's line.
     if not isinstance(found, type) and name != "soft_update":

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from torch import nn
 
 import torchbook as tb
+from torchbook.lab.kit import draw_report
 
 
 def mlp(activation=None, eps=1e-5):
@@ -163,7 +164,7 @@ def test_the_report_is_drawn_and_names_stay_text():
     a, b = (nn.Sequential() for _ in range(2))
     for model in (a, b):
         model.add_module("<b>$x", nn.Linear(2, 2))
-    html = compare(a, b, torch.ones(2))._repr_html_()
+    html = draw_report(compare(a, b, torch.ones(2))).html
     assert "<svg" in html and "&lt;b&gt;$x" in html and "<b>$x" not in html
 
 

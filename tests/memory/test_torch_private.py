@@ -205,15 +205,6 @@ def test_run_eagerly():
 
 
 @pytest.mark.filterwarnings("ignore")
-def test_end_workers():
-    loader = DataLoader(range(1), num_workers=1, persistent_workers=True)
-    before = set(torch.multiprocessing.active_children())
-    list(loader)
-    (worker,) = set(torch.multiprocessing.active_children()) - before
-    private.end_workers(loader)
-    assert not worker.is_alive()
-
-
 def test_Module_apply():
     """The constrained parameters override it, so this one name is in their own file."""
 

@@ -5,8 +5,7 @@ import torch
 from torch import nn
 
 from torchbook import activations, compare_activations
-from torchbook.lab.display.activations import draw
-from torchbook.lab.kit import Live, Picture, explorer, private_random_state
+from torchbook.lab.kit import Live, Picture, draw_report, explorer, private_random_state
 
 from . import example
 
@@ -40,4 +39,4 @@ def _compared(mistake: str, block: int, dtype: str) -> Picture:
             activations(original.double(), ids),
             activations(port.to(getattr(torch, dtype)), ids),
         )
-    return draw(compare_activations(*recordings))
+    return draw_report(compare_activations(*recordings))

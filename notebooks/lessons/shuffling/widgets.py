@@ -9,7 +9,6 @@ import torch
 from torch.utils.data import DistributedSampler
 
 from torchbook import audit_orders
-from torchbook.lab.display.orders import draw
 from torchbook.lab.kit import (
     AMBER,
     BLUE,
@@ -18,6 +17,7 @@ from torchbook.lab.kit import (
     Finding,
     Live,
     Picture,
+    draw_report,
     explorer,
     paragraph,
     stack,
@@ -81,7 +81,7 @@ def _deal(size: int, replicas: int, seed: int, drop_last: bool, mistake: str) ->
     elif report.ok and mistake != "none":
         note = "With these settings the mistake makes no difference to the orders."
         report = replace(report, notes=(*report.notes, note))
-    return draw(report)
+    return draw_report(report)
 
 
 @functools.cache

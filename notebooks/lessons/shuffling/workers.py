@@ -5,6 +5,7 @@ import multiprocessing
 import os
 import sys
 import warnings
+import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from types import ModuleType
@@ -14,8 +15,6 @@ import cloudpickle
 import numpy as np
 import torch
 from torch.utils.data import DataLoader, Dataset, IterableDataset, get_worker_info
-
-from torchbook.memory.torch_private import end_workers
 
 # A fork server's workers get their data set by pickle, as spawned ones do, but start far sooner
 # because the server has already imported torch.
@@ -76,10 +75,10 @@ def loading(dataset: Any, workers: int, **options: Any) -> Iterator[DataLoader]:
         # A new worker would run the calling script again to find its classes. Parcels bring theirs.
         main, sys.modules["__main__"] = sys.modules["__main__"], ModuleType("__main__")
         try:
-            yield loader
+            yield weakref.proxy(loader)
         finally:
             sys.modules["__main__"] = main
-            end_workers(loader)
+            del loader  # the only reference, so its persistent workers end now
 
 
 class _Reader(IterableDataset):

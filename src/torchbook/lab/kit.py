@@ -20,6 +20,7 @@ from .display.picture import (
     table,
 )
 from .display.plots import figure, picture
+from .display.reports import draw_report
 from .display.show import draw
 from .display.widgets import Live, explorer
 from .practice.expecting import (
@@ -51,6 +52,7 @@ __all__ = [
     "Wrong",
     "card",
     "draw",
+    "draw_report",
     "expect",
     "explorer",
     "figure",

@@ -87,8 +87,3 @@ def run_eagerly() -> Any:
     if "torch._dynamo" in sys.modules:
         return torch.compiler.set_stance("force_eager")
     return contextlib.nullcontext()
-
-
-def end_workers(loader: torch.utils.data.DataLoader[Any]) -> None:
-    """End a loader's persistent workers now."""
-    loader._iterator = None

@@ -5,7 +5,7 @@ import sys
 import torch
 
 import torchbook as tb
-from torchbook.lab.display.orders import draw
+from torchbook.lab.kit import draw_report as draw
 
 
 def test_the_picture_marks_repeats_gaps_and_stuck_epochs():
@@ -15,7 +15,7 @@ def test_the_picture_marks_repeats_gaps_and_stuck_epochs():
         ["0", "4* 7 2 1", "0 3 4* 6", "5"],
         ["1", "4* 7 2 1", "0 3 4* 6", "5", "epoch 0"],
     ]
-    words = re.sub("<[^>]*>", "", report._repr_html_())
+    words = re.sub("<[^>]*>", "", draw(report).html)
     assert words.count("4* 7 2 1") == 3
     assert all(finding.message in words for finding in report.findings)
 
@@ -24,16 +24,27 @@ def test_a_large_job_gives_a_small_picture_that_says_what_it_leaves_out():
     report = tb.audit_orders(torch.arange(16_000).view(16, -1).expand(20, 16, -1), 16_000)
     text = draw(report).text
     assert "12 of 20 epochs, 8 of 16 ranks" in text and "and 976 more" in text
-    assert len(report._repr_html_()) < 400_000
+    assert len(draw(report).html) < 400_000
 
 
 def test_an_empty_dataset_can_be_drawn():
-    assert "ok: 1 epoch of 0 items" in tb.audit_orders([[[]]], 0)._repr_html_()
+    assert "ok: 1 epoch of 0 items" in draw(tb.audit_orders([[[]]], 0)).html
 
 
-def test_an_audit_needs_no_notebook():
-    code = (
-        "import sys, torchbook as tb; repr(tb.audit_orders([[[0]]], 1));"
-        "sys.exit(any(name.startswith(('matplotlib', 'IPython')) for name in sys.modules))"
-    )
-    assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+def test_the_reports_need_no_notebook_and_are_pictures_in_one():
+    code = """
+import sys, torch
+if sys.argv[1:]:
+    from IPython import InteractiveShell
+    shell = InteractiveShell.instance()
+import torchbook as tb
+seen = tb.activations(torch.nn.Linear(1, 1), torch.ones(1))
+for report in tb.audit_orders([[[0]]], 1), tb.compare_activations(seen, seen):
+    if sys.argv[1:]:
+        assert "ok: " in shell.display_formatter.format(report)[0]["text/html"]
+    else:
+        assert repr(report).startswith("ok: ")
+        assert not {"matplotlib", "IPython", "torchbook.lab.display"} & set(sys.modules)
+"""
+    for arguments in ([], ["in a notebook"]):
+        subprocess.run([sys.executable, "-c", code, *arguments], check=True)

@@ -5,7 +5,8 @@
 #   returns, and call its `remove()` in a `finally` block.
 # %% explanation
 # A recording is a snapshot, so it needs memory of its own. A hook is state that the model holds:
-# left in place, it would go on recording, and keep every later batch alive.
+# left in place, it would go on recording, and keep every later batch alive. Other hooks belong to
+# someone else, so remove your own by their handles.
 
 # %% starter
 def record_outputs(model, x):
@@ -45,7 +46,6 @@ import torch
 from torch import nn
 
 from torchbook.lab.kit import Trial, Wrong, expect, of_type, require
-from torchbook.memory.torch_private import HOOKS
 
 
 class _Twice(nn.Module):
@@ -60,6 +60,11 @@ class _Twice(nn.Module):
 
 def check(answer: Trial) -> None:
     model, x = _Twice(), torch.tensor([1.0, 2.0])
+    # The model has a past: hooks of its own, and an earlier call.
+    model.shift.register_forward_hook(lambda *_: None)
+    model.register_forward_pre_hook(lambda *_: None)
+    model(x.clone())
+    own = _hooks(model)
     note = "forward is shift(relu(shift(x))); shift adds [-3, 1], and relu works in place"
     outputs = of_type(answer(model, x.clone(), note=note), Mapping, "a dict")
     wanted = {"shift": [[-2.0, 3.0], [-3.0, 4.0]], "relu": [[0.0, 3.0]]}
@@ -75,18 +80,45 @@ def check(answer: Trial) -> None:
         got = of_type(outputs[name], list, "a list of tensors", f"The entry `{name}`")
         count = f"`{name}` needs one tensor for each of its calls."
         require(len(got) == len(calls), count, calls, got)
-        for tensor, values in zip(got, map(torch.tensor, calls), strict=True):
+        for call, (tensor, values) in enumerate(zip(got, map(torch.tensor, calls), strict=True), 1):
             suspects = {
-                "The ReLU has overwritten the tensor that you kept.": values.relu(),
+                f"The ReLU has overwritten the tensor that you kept for `{name}`. `detach` shares "
+                "memory, and `clone` copies it.": values.relu(),
+                f"The calls of `{name}` are in the wrong order.": torch.tensor(calls[-call]),
                 "You kept the layer's input, and not its output.": x,
             }
-            expect(tensor, values, f"That is not the output of `{name}`.", suspects)
-    _require_no_hooks(model, "Your hooks are still on the model.")
+            expect(tensor, values, f"That is not the output of call {call} of `{name}`.", suspects)
+    _require_hooks(model, own, "The outputs are right, but your hook is still on")
+    first = [tensor.tolist() for tensor in outputs["shift"]]
+    again = answer(model, x + 10, note="a second call, on the same model")
+    now = [tensor.tolist() for tensor in outputs["shift"]]
+    mistake = "The first call is right, but the second shares its result. Make a new dict in each."
+    require(now == first and len(again["shift"]) == 2, mistake, first, now)
     with contextlib.suppress(RuntimeError):
-        answer(model, torch.ones(3), note="an input of the wrong size, so that forward raises")
-    _require_no_hooks(model, "When `forward` raises, your hooks stay on the model.")
+        got = answer(model, torch.ones(3), note="an input of the wrong size: forward raises")
+        mistake = "The error of `forward` was hidden. Let it reach the caller."
+        raise Wrong(mistake, "a RuntimeError", got)
+    _require_hooks(model, own, "When `forward` raises, your hook stays on")
 
 
-def _require_no_hooks(model: nn.Module, mistake: str) -> None:
-    left = sum(len(vars(layer)[kind]) for layer in model.modules() for kind in HOOKS)
-    require(not left, mistake, "no hooks", f"{left} hooks")
+def _hooks(model: nn.Module) -> set[tuple[str, int]]:
+    """Each hook, as its module's name and its handle's id. torch has no call that lists them."""
+    return {
+        (f"model.{name}".rstrip("."), number)
+        for name, module in model.named_modules()
+        for attribute, table in vars(module).items()
+        if attribute.endswith("_hooks")
+        for number in table
+    }
+
+
+def _require_hooks(model: nn.Module, own: set[tuple[str, int]], stays: str) -> None:
+    now = _hooks(model)
+    lost, left = (sorted({name for name, _ in hooks}) for hooks in (own - now, now - own))
+    mistake = (
+        f"A hook that was on `{'` and `'.join(lost)}` before your call is gone. Remove only your "
+        "own hooks, each by its handle."
+    )
+    require(not lost, mistake, "the hooks that the model had", f"fewer on {', '.join(lost)}")
+    mistake = f"{stays} `{'` and `'.join(left)}`. Does every handle get its `remove()`?"
+    require(not left, mistake, "only the hooks that the model had", f"more on {', '.join(left)}")

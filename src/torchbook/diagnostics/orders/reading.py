@@ -51,11 +51,9 @@ def _entries(value: Any, where: str, what: str) -> Iterable[Any]:
         return [value[key] for key in range(len(value))]
     if np.iterable(value) and not isinstance(value, str | bytes | Set | Mapping):
         return value
-    single = np.isscalar(value) or getattr(value, "ndim", None) == 0
-    found = "a single value" if single and not isinstance(value, str) else type(value).__name__
     raise ValueError(
-        f"{where}: expected a list of {what}, found {found}. The layout is orders[epoch][rank] = "
-        "indices; for one process, pass [[order] for order in orders]."
+        f"{where}: expected a list of {what}, found {type(value).__name__}. The layout is "
+        "orders[epoch][rank] = indices; for one process, pass [[order] for order in orders]."
     )
 
 
@@ -89,4 +87,4 @@ def _read_indices(value: Any, where: str, size: int) -> np.ndarray:
             f"{counted(size, 'item')}. Indices count from 0, and size is the length of the whole "
             "data set, not of one rank's share."
         )
-    return indices.astype(np.int64, copy=False)
+    return indices.astype(np.int64)  # a copy, since the report keeps it

@@ -1,10 +1,11 @@
-"""The report of an audit of orders: what its picture needs, and its wording."""
+"""The report of an audit of orders, and its wording."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from ...support.wording import listed
 from ..report import Finding, Report
+from .reading import Epoch
 
 _FIXES = {
     "same_order": "Call set_epoch(epoch) before each epoch, on every rank, and make sure that it "
@@ -15,35 +16,16 @@ _FIXES = {
     "duplicates": "Sample without replacement. If an IterableDataset has workers, let each yield "
     "only its own share (see get_worker_info).",
     "samples_missing": "Give every rank the same seed, epoch and num_replicas. Check also that "
-    "every rank is in the record. A drop_last is harmless only if the whole data set is shuffled "
-    "anew before each epoch is cut.",
+    "every rank is in the record. If a loader has drop_last, record again without it, to tell its "
+    "gap from a fault.",
 }
-
-
-@dataclass(frozen=True)
-class Share:
-    """The start of what one rank saw in one epoch: enough to draw it."""
-
-    items: tuple[int, ...]
-    repeated: tuple[bool, ...]  # whether each was seen more than once in this epoch
-    length: int
-
-
-@dataclass(frozen=True)
-class Row:
-    """One epoch of the picture."""
-
-    shares: tuple[Share, ...]
-    missing: str
-    same_as: int | None  # an earlier epoch that it repeats beyond chance
 
 
 @dataclass(frozen=True, repr=False)
 class OrdersReport(Report):
-    """A report with the facts for an epoch-by-rank picture."""
-
-    rows: tuple[Row, ...] = ()
-    shape: tuple[int, int, int] = (0, 0, 0)  # epochs, ranks, size
+    epochs: Sequence[Epoch] = field(default=(), compare=False)
+    size: int = 0
+    same_as: dict[int, int] = field(default_factory=dict)  # the earlier epoch that one repeats
 
 
 def finding(code: str, subject: str, message: str) -> Finding:

@@ -1,5 +1,7 @@
 """Within an epoch: is every item seen once?"""
 
+import math
+from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
@@ -7,94 +9,95 @@ import numpy as np
 from ...support.wording import counted, listed
 from ..report import Finding
 from .reading import Epoch
-from .report import Row, Share, finding
+from .report import finding, named
 
-_DRAWN_RANKS, _DRAWN_ITEMS = 8, 24
-_LISTED = 5  # items in a message
+_LOG_CHANCE = math.log(1e-4)  # the most often that a fair shuffle is accused by either test
 
 
-class Tally:
-    """How often each item was seen in one epoch, and by how many ranks."""
+def audit_splitting(
+    epochs: list[Epoch], size: int, is_shuffled: bool
+) -> tuple[list[Finding], list[str]]:
+    ranks, findings, gaps = len(epochs[0]), [], []
+    noted: dict[str, list[int]] = defaultdict(list)
+    # A loader's drop_last cuts every epoch to one length. One epoch alone cannot show that, and
+    # shares that would also fit a job with one more rank may be a record that lacks a rank.
+    longest = max(len(share) for epoch in epochs for share in epoch)
+    may_drop = len(epochs) > 1 and longest > -(-size // (ranks + 1))
+    for number, epoch in enumerate(epochs):
+        seen, repeated = tally(np.concatenate(epoch))
+        repeats, missing = sum(map(len, epoch)) - len(seen), size - len(seen)
+        lengths, faults, note = set(map(len, epoch)), [], ""
+        if len(lengths) == 1 and not missing and 0 < repeats < ranks:
+            note = f"were evened out with {counted(repeats, 'repeat')}. That is harmless in "
+            note += "training, but skews a metric."
+        elif len(lengths) == 1 and not repeats and 0 < missing < ranks:
+            note = f"were evened out by dropping {counted(missing, 'item')}."
+        elif lengths == {longest} and not repeats and missing and may_drop:
+            note = f"together stopped {counted(missing, 'item')} short, as they do with a "
+            note += "loader's drop_last."
+        else:
+            faults = list(_faults(epoch, seen, repeated, size, f"epoch {number}"))
+        if len(lengths) > 1:
+            note = "saw different numbers of items. In training, a rank with an extra batch can be "
+            note += "left waiting for the others."
+        noted[note].append(number)
+        findings += faults
+        gaps.append(missing)
+    notes = [f"in {named('epoch', at)}, the ranks {note}" for note, at in noted.items() if note]
+    if findings:
+        return findings, notes
 
-    def __init__(self, epoch: Epoch, size: int) -> None:
-        self.epoch, self.size = epoch, size
-        seen = np.concatenate(epoch)
-        if size <= 16 * len(seen):
-            self.items, slots = np.arange(size), seen
-        else:  # a short record of a vast data set: count only what appears
-            self.items, slots = np.unique(seen, return_inverse=True)
-        self.slots = np.split(slots, np.cumsum([len(share) for share in epoch[:-1]], dtype=int))
-        self.times = np.bincount(slots, minlength=len(self.items))
-        distinct = int(np.count_nonzero(self.times))
-        self.repeats, self.missing = len(seen) - distinct, size - distinct
-        self.lengths = {len(share) for share in epoch}
-
-    def only_evens_out(self) -> bool:
-        """Whether the ranks are level, by a little padding or a little dropping but not both."""
-        few = self.repeats + self.missing < len(self.epoch)
-        return few and len(self.lengths) == 1 and not (self.repeats and self.missing)
-
-    def whole_batches(self) -> int | None:
-        """Each rank's number of items, if dropping a short last batch explains what is missing."""
-        ranks, length = len(self.epoch), min(self.lengths)
-        if self.repeats or len(self.lengths) > 1 or not ranks <= self.missing < ranks * length:
-            return None
-        # Three ranks that each have a quarter are more likely a record that lacks the fourth.
-        lacks_a_rank = ranks % 2 and abs(self.size - (ranks + 1) * length) <= ranks
-        return None if lacks_a_rank and ranks > 1 else length
-
-    def note(self) -> str:
-        if len(self.lengths) > 1:
-            return (
-                "the ranks saw different numbers of items. In training, a rank with an extra "
-                "batch can be left waiting for the others."
-            )
-        if self.only_evens_out() and self.repeats:
-            return (
-                f"the ranks were evened out with {counted(self.repeats, 'repeat')}. "
-                "That is harmless in training, but skews a metric."
-            )
-        if self.only_evens_out() and self.missing:
-            return f"the ranks were evened out by dropping {counted(self.missing, 'item')}."
-        return ""
-
-    def findings(self, subject: str) -> Iterator[Finding]:
-        if self.repeats:
-            ranks_seeing = np.zeros_like(self.times)
-            for slots in self.slots:
-                ranks_seeing[slots] += 1  # NumPy adds once, however often a slot is listed
-            for code, wrong, what in [
-                ("ranks_overlap", ranks_seeing > 1, "went to more than one rank"),
-                ("duplicates", self.times > ranks_seeing, "came more than once to the same rank"),
-            ]:
-                if len(items := self.items[wrong]):
-                    yield finding(code, subject, f"{some(items, len(items), self.size)} {what}")
-        if self.missing:
-            message = f"{some(self._first_missing(), self.missing, self.size)} went to no rank"
-            yield finding("samples_missing", subject, message)
-
-    def row(self, same_as: int | None) -> Row:
-        shares = tuple(
-            Share(
-                tuple(share[:_DRAWN_ITEMS].tolist()),
-                tuple((self.times[slots[:_DRAWN_ITEMS]] > 1).tolist()),
-                len(share),
-            )
-            for share, slots in zip(self.epoch[:_DRAWN_RANKS], self.slots, strict=False)
+    holder, stayed, moved = np.full(size, -1, np.int32), 0, 0  # the last rank that saw each item
+    for epoch in epochs:
+        for rank, share in enumerate(epoch if not moved else ()):
+            stayed += np.count_nonzero(holder[share] == rank)
+            moved += np.count_nonzero((holder[share] != rank) & (holder[share] >= 0))
+        for rank, share in enumerate(epoch):
+            holder[share] = rank
+    # Shares of one size do not move independently, so only half of those that stayed count.
+    if is_shuffled and not moved and -stayed / 2 * math.log(ranks) < _LOG_CHANCE:
+        notes.append(
+            "the split never changes: each item stays on one rank, so items of different ranks "
+            "never meet in a rank's batch. Shuffle before splitting, if that is not intended."
         )
-        missing = _numbers(self._first_missing(), self.missing)
-        return Row(shares, missing, same_as)
-
-    def _first_missing(self) -> np.ndarray:
-        present = self.items[self.times > 0]
-        absent = np.ones(min(self.size, len(present) + _LISTED), dtype=bool)
-        absent[present[present < len(absent)]] = False
-        return np.flatnonzero(absent)
+    never = np.flatnonzero(holder < 0)
+    choices = _log_choose(size, len(never))
+    if choices + sum(_log_choose(gap, len(never)) - choices for gap in gaps) < _LOG_CHANCE:
+        message = f"{_some(never, len(never), size)} went to no rank in any epoch"
+        findings.append(finding("samples_missing", f"all {counted(len(gaps), 'epoch')}", message))
+    return findings, notes
 
 
-def some(items: np.ndarray, count: int, size: int) -> str:
-    return f"{count:,} of {counted(size, 'item')} ({_numbers(items, count)})"
+def tally(items: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The distinct items, and those that come more than once. Both are sorted."""
+    distinct, times = np.unique(items, return_counts=True)
+    return distinct, distinct[times > 1]
 
 
-def _numbers(items: np.ndarray, count: int) -> str:
-    return listed(items[:_LISTED].tolist(), _LISTED, total=count)
+def first_missing(seen: np.ndarray, size: int) -> np.ndarray:
+    """At least five of the items that were not seen, or else all of them."""
+    return np.setdiff1d(np.arange(min(size, len(seen) + 5)), seen, assume_unique=True)
+
+
+def _faults(
+    epoch: Epoch, seen: np.ndarray, repeated: np.ndarray, size: int, subject: str
+) -> Iterator[Finding]:
+    if len(repeated):
+        distinct, again = map(np.concatenate, zip(*map(tally, epoch), strict=True))
+        for code, items, what in [
+            ("ranks_overlap", tally(distinct)[1], "went to more than one rank"),
+            ("duplicates", tally(again)[0], "came more than once to the same rank"),
+        ]:
+            if len(items):
+                yield finding(code, subject, f"{_some(items, len(items), size)} {what}")
+    if len(seen) < size:
+        message = f"{_some(first_missing(seen, size), size - len(seen), size)} went to no rank"
+        yield finding("samples_missing", subject, message)
+
+
+def _some(items: np.ndarray, count: int, size: int) -> str:
+    return f"{count:,} of {counted(size, 'item')} ({listed(items[:5].tolist(), total=count)})"
+
+
+def _log_choose(n: int, k: int) -> float:
+    return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)

@@ -1,26 +1,10 @@
-"""The plot of error by layer, and a report that shows it in a notebook."""
+"""The plot of error by layer, with the verdict of `compare_activations`."""
 
-import functools
-from collections.abc import Mapping
-
-from torch import Tensor
-
-from ...diagnostics import activations as diagnosis
 from ...diagnostics.activations import ActivationsReport
 from .picture import BLUE, GREEN, GREY, RED, Picture, card, paragraph, stack
 
 _MOST_LABELS, _LONGEST_LABEL = 30, 40
 _HIGHEST = 2.0  # no finite error is larger
-
-
-class DrawnReport(ActivationsReport):
-    def _repr_html_(self) -> str:
-        return draw(self)._repr_html_()
-
-
-@functools.wraps(diagnosis.compare_activations, assigned=["__doc__"])
-def compare_activations(a: Mapping[str, Tensor], b: Mapping[str, Tensor]) -> DrawnReport:
-    return DrawnReport(**vars(diagnosis.compare_activations(a, b)))
 
 
 def draw(report: ActivationsReport) -> Picture:

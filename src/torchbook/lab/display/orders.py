@@ -1,61 +1,50 @@
-"""The epoch-by-rank picture of an audit of orders, and a report that shows it in a notebook."""
+"""The epoch-by-rank picture of an audit of orders."""
 
-import functools
-from typing import Any
+import numpy as np
 
-from ...diagnostics import orders as diagnosis
-from ...diagnostics.orders.report import OrdersReport, Row, Share
-from ...support.wording import and_more, first_lines
+from ...diagnostics.orders.report import OrdersReport
+from ...diagnostics.orders.splitting import first_missing, tally
+from ...support.wording import and_more, first_lines, listed
 from .picture import AMBER, BLUE, GREEN, MONO, RED, Picture, card, paragraph, stack, table
 
 _CELL = "text-align:left;vertical-align:middle;padding:3px 10px"
+_EPOCHS, _RANKS, _ITEMS = 12, 8, 24  # the most that are drawn
 _FINDINGS_SHOWN = 4  # for each code
-
-
-class DrawnReport(OrdersReport):
-    def _repr_html_(self) -> str:
-        return draw(self)._repr_html_()
-
-
-@functools.wraps(diagnosis.audit_orders, assigned=["__doc__"])
-def audit_orders(orders: Any, size: int) -> DrawnReport:
-    return DrawnReport(**vars(diagnosis.audit_orders(orders, size)))
 
 
 def draw(report: OrdersReport) -> Picture:
     """A row for each epoch and a column for each rank, with the verdict below."""
-    epochs, ranks, size = report.shape
-    drawn_ranks = len(report.rows[0].shares)
-    header = ["epoch", *(f"rank {rank}" for rank in range(drawn_ranks))]
-    rows = [
-        [_words(str(number)), *(_share(share, size) for share in row.shares)]
-        for number, row in enumerate(report.rows)
-    ]
-    for title, remark in [("not seen", lambda row: row.missing), ("repeats", _earlier_epoch)]:
-        if any(map(remark, report.rows)):
+    epochs, ranks, size = len(report.epochs), len(report.epochs[0]), report.size
+    header = ["epoch", *(f"rank {rank}" for rank in range(min(ranks, _RANKS)))]
+    rows, gaps, repeats = [], [], []
+    for number, epoch in enumerate(report.epochs[:_EPOCHS]):
+        seen, repeated = tally(np.concatenate(epoch))
+        rows.append([_words(str(number)), *(_share(s, repeated, size) for s in epoch[:_RANKS])])
+        gaps.append(listed(first_missing(seen, size)[:5].tolist(), total=size - len(seen)))
+        repeats.append(f"epoch {report.same_as[number]}" if number in report.same_as else "")
+    for title, remarks in [("not seen", gaps), ("repeats", repeats)]:
+        if any(remarks):
             header.append(title)
-            for cells, row in zip(rows, report.rows, strict=True):
-                cells.append(_words(remark(row)))
+            for cells, remark in zip(rows, remarks, strict=True):
+                cells.append(_words(remark))
 
     key = ["Each box is an item, in the order seen, and shaded by its index."]
-    if any(any(share.repeated) for row in report.rows for share in row.shares):
+    if any("*" in cell.text for row in rows for cell in row):
         key.append("A star marks an item seen more than once in its epoch.")
-    if (len(rows), drawn_ranks) != (epochs, ranks):
-        key.append(f"Drawn: {len(rows)} of {epochs:,} epochs, {drawn_ranks} of {ranks:,} ranks.")
+    if epochs > _EPOCHS or ranks > _RANKS:
+        drawn = f"{len(rows)} of {epochs:,} epochs, {min(ranks, _RANKS)} of {ranks:,} ranks"
+        key.append(f"Drawn: {drawn}.")
     return stack(_grid(header, rows), paragraph(" ".join(key)), _verdict(report))
-
-
-def _earlier_epoch(row: Row) -> str:
-    return "" if row.same_as is None else f"epoch {row.same_as}"
 
 
 def _words(text: str) -> Picture:
     return Picture(text, text)  # only ever numbers and fixed words
 
 
-def _share(share: Share, size: int) -> Picture:
+def _share(share: np.ndarray, repeats: np.ndarray, size: int) -> Picture:
+    start = share[:_ITEMS]
     boxes, words = [], []
-    for item, repeated in zip(share.items, share.repeated, strict=True):
+    for item, repeated in zip(start.tolist(), np.isin(start, repeats), strict=True):
         words.append(f"{item}*" if repeated else str(item))
         shade = f"{BLUE}{16 + 150 * item // size:02x}"
         look = f"{AMBER}55;outline:1px solid {AMBER}" if repeated else shade
@@ -63,7 +52,7 @@ def _share(share: Share, size: int) -> Picture:
             f'<span style="min-width:{len(str(size - 1)) + 1}ch;padding:1px 3px;'
             f'border-radius:3px;background:{look}">{words[-1]}</span>'
         )
-    if hidden := share.length - len(share.items):
+    if hidden := len(share) - len(start):
         words.append(and_more(hidden))
         boxes.append(f"<span>{words[-1]}</span>")
     style = f"display:flex;flex-wrap:wrap;gap:3px;text-align:center;font-family:{MONO}"
