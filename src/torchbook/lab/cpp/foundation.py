@@ -28,6 +28,9 @@ _HOST = ("host.cpp", "failures.cpp")
 _MODULE_HEADERS = ("torch/torch.h", "torch/script.h", "nlohmann/json.hpp")
 # Without the second flag, Apple's clang ignores the first in C++.
 _MODULES = ["-fmodules", "-fcxx-modules", "-fno-implicit-modules", "-fno-implicit-module-maps"]
+# The module's inline functions are not optimized, and calling them would make JSON load ten times
+# more slowly. With this flag of LLVM 17, an object gets optimized copies.
+_OWN_INLINES = ["-mllvm", "-avail-extern-to-local"]
 _OWN_INCLUDE = re.compile(r'\n#include (?:"(.+?)"|<(torchbook/.+?)>)')
 
 Progress = Callable[[int, int, float], None]  # parts done, parts in all, seconds so far
@@ -164,8 +167,10 @@ def _object(toolchain: Toolchain, source: Path, prelude: Prelude | None) -> _Ste
     is_optimized = prelude is None or source.parent != RUNTIME  # the rest only carries reports
     command = [*toolchain.compile, *(["-O2"] if is_optimized else LINE_TABLES), "-o", "part.o"]
     # A precompiled header serves only the level of optimization that it was built with.
-    if prelude and (prelude.is_module or not is_optimized):
+    if prelude and not is_optimized:
         command += prelude.flags
+    elif prelude and prelude.is_module and (toolchain.major >= 17 or not toolchain.lld):
+        command += [*prelude.flags, *(_OWN_INLINES if toolchain.lld else ())]
     # The key leaves out where Torchbook is installed, so that several copies can share a cache.
     texts = [prelude.stamp if prelude else "", *with_includes(source)]
     return _Step(

@@ -46,14 +46,17 @@ class Toolchain:
         return "clang" in self.version
 
     @property
+    def major(self) -> int:
+        return _release(self.version)[1]
+
+    @property
     def compile(self) -> list[str]:
         """The command that every build starts with."""
         abi = f"-D_GLIBCXX_USE_CXX11_ABI={int(torch.compiled_with_cxx11_abi())}"
         folders = [flag for folder in self.includes for flag in ("-isystem", str(folder))]
         # Older torch exports templates whose symbols clang 18 began to spell unlike g++.
-        is_later_clang = re.search(r"clang version (?!1[67]\.)", self.version)
-        is_unlike = is_later_clang and not self.is_for_mac and torch.__version__ < "2.13"
-        spelling = ["-fclang-abi-compat=17"] if is_unlike else []
+        is_unlike = self.is_clang and self.major >= 18 and not self.is_for_mac
+        spelling = ["-fclang-abi-compat=17"] if is_unlike and torch.__version__ < "2.13" else []
         return [*self.command, "-std=c++20", "-fPIC", "-pthread", abi, *spelling, *folders]
 
     @property
@@ -114,10 +117,15 @@ def which(name: str) -> str | None:
     return shutil.which(name, path=str(Path(sys.prefix, "bin"))) or shutil.which(name)
 
 
-def _too_old(version: str) -> str:
+def _release(version: str) -> tuple[str, int]:
+    """The maker and the major version, or nothing and 0 if the words do not say."""
     found = re.search(r"(Apple clang|clang) version (\d+)|\) (\d+)\.\d", version)
-    maker = (found[1] or "g++") if found else ""
-    if found and int(found[2] or found[3]) < _OLDEST[maker]:
+    return (found[1] or "g++", int(found[2] or found[3])) if found else ("", 0)
+
+
+def _too_old(version: str) -> str:
+    maker, major = _release(version)
+    if maker and major < _OLDEST[maker]:
         return f"is {version}, but {maker} {_OLDEST[maker]} or later is needed"
     return ""
 
