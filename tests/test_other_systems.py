@@ -93,7 +93,6 @@ def test_a_draft_is_private_except_where_the_file_would_stay_so(
 ):
     modes, mkdir = [], Path.mkdir
     monkeypatch.setattr(Path, "mkdir", lambda path, mode: (modes.append(mode), mkdir(path)))
-    monkeypatch.setattr(files, "_hold", lambda lock: None)
     monkeypatch.setattr(sys, "platform", platform)
     files.write_text("", tmp_path / "a")
     assert modes == [mode]

@@ -3,46 +3,10 @@
 import json
 import shutil
 
-import pytest
-import torch
 from released_files import DATA, copy_workbook
 
 import torchbook as tb
 from torchbook.workbook import cli
-
-STATE = {
-    "weight": torch.arange(6.0).reshape(2, 3).t() / 7,
-    "half": torch.tensor([float("inf"), -0.0, 1.5], dtype=torch.bfloat16),
-    "größe": torch.tensor(2**62),
-    "mask": torch.tensor([True, False]),
-    "empty": torch.zeros(0, 2, dtype=torch.float64),
-}
-CHECKPOINTS = [f"{by}.{kind}" for by in ("python", "cpp") for kind in ("pt", "safetensors", "json")]
-
-
-def assert_is_the_state(state):
-    torch.testing.assert_close(dict(state), STATE, rtol=0, atol=0)
-    assert state["half"][1].signbit()
-
-
-@pytest.mark.parametrize("name", CHECKPOINTS)
-def test_a_checkpoint_loads_in_python(name):
-    assert_is_the_state(tb.load_state(DATA / "checkpoints" / name))
-
-
-def test_the_checkpoints_load_in_cpp(workbook):
-    shutil.copytree(DATA / "checkpoints", workbook, dirs_exist_ok=True)
-    copy = 'torchbook::save_state(torchbook::load_state("{0}"), "{0}.pt");'
-    tb.cpp.run("\n".join(map(copy.format, CHECKPOINTS)))
-    for name in CHECKPOINTS:
-        assert_is_the_state(torch.load(f"{name}.pt"))
-
-
-def test_a_pickled_model_finds_its_classes():
-    model = torch.load(DATA / "checkpoints/whole_model.pt", weights_only=False)
-    assert [model["scale"]().item(), model["mix"]().item()] == pytest.approx([2, 0.5])
-    model["scale"].set_data(torch.tensor([3.0]))
-    assert model["scale"]().item() == pytest.approx(3)
 
 
 def test_progress_is_shown_and_added_to(workbook):

@@ -103,7 +103,6 @@ def _load(file: Path) -> Record | None:
 
 def _save(record: Record | None, file: Path) -> None:
     try:
-        file.with_suffix(".draft").unlink(missing_ok=True)  # Torchbook 0.1 could leave one
         write_text(json.dumps(record, indent=1), file)
     except OSError as error:
         _warn(f"Progress could not be saved in {file}: {error}")
