@@ -1,7 +1,10 @@
 import copy
+import functools
 import gc
 import threading
 import weakref
+from collections import deque, namedtuple
+from dataclasses import dataclass
 
 import pytest
 import torch
@@ -109,10 +112,47 @@ def test_closures_that_share_a_variable_share_the_copy_of_it():
     assert (original.read(), twin.read()) == (0, 1)
 
 
-def test_deepcopy_itself_treats_functions_as_before():
-    model = Net(lambda m, x: model)
-    assert tb.clone(model).function is not model.function
-    assert copy.deepcopy(model).function is model.function
+Pair = namedtuple("Pair", "first second")
+
+
+@dataclass(slots=True, frozen=True)
+class Slotted:
+    item: object
+
+
+HIDING = {
+    "list": (lambda item: [item], lambda extra: extra[0]),
+    "deque": (lambda item: deque([item]), lambda extra: extra[0]),
+    "dict": (lambda item: {"k": item}, lambda extra: extra["k"]),
+    "key of a dict": (lambda item: {item: 1}, lambda extra: next(iter(extra))),
+    "named tuple": (lambda item: Pair(item, 1), lambda extra: extra.first),
+    "set": (lambda item: {item}, lambda extra: next(iter(extra))),
+    "slot": (Slotted, lambda extra: extra.item),
+    "partial": (functools.partial, lambda extra: extra),
+    "keyword": (lambda item: functools.partial(dict, k=item), lambda extra: extra()["k"]),
+    "default": (lambda item: lambda *, k=item: k, lambda extra: extra()),
+}
+
+
+@pytest.mark.parametrize("place", HIDING)
+def test_a_function_refers_to_the_copy_wherever_it_is_kept(place):
+    hide, find = HIDING[place]
+    model = parametrizations.weight_norm(nn.Linear(1, 1))  # which has a __deepcopy__
+    model.extra = [hide(reference) for reference in (lambda: model, weakref.ref(model))]
+    twin = tb.clone(model)
+    assert [find(extra)() for extra in twin.extra] == [twin, twin]
+    assert [find(extra)() for extra in model.extra] == [model, model]
+
+
+def test_the_copy_module_is_left_alone_even_while_cloning():
+    def tables():
+        return {k: v.copy() for k, v in vars(copy).items() if isinstance(v, dict | set | frozenset)}
+
+    class Spy:
+        def __deepcopy__(self, memo):
+            return tables()
+
+    assert tb.clone(Net(spy=Spy())).spy == tables()
 
 
 def test_a_module_compiled_in_place_does_not_run_the_original():

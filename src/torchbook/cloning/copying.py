@@ -1,13 +1,12 @@
 """`clone`: `copy.deepcopy`, taught the things that it shares, breaks or raises on."""
 
-import contextlib
 import copy
+import functools
 import pickle
 import sys
-import threading
 import types
 import weakref
-from collections.abc import Iterator
+from collections import deque
 from typing import Any, TypeVar
 
 import torch
@@ -17,12 +16,12 @@ from torch.nn.utils import parametrize
 
 from ..memory import torch_private
 from ..memory.ties import copy_together
-from ..memory.walk import Holding, holdings, links, outside, referent
+from ..memory.walk import Holding, attributes_of, holdings, links, outside, referent
 from ..support.wording import first_lines
 
 M = TypeVar("M", bound=nn.Module)
+# From Python 3.14, deepcopy returns these without asking its memo. So they are replaced afterwards.
 _REFERRING = {types.FunctionType, types.BuiltinFunctionType, weakref.ref}
-_DEEPCOPY_TABLES = threading.RLock()
 
 
 def clone(module: M) -> M:
@@ -43,10 +42,11 @@ def clone(module: M) -> M:
             "For a state dict, use copy.deepcopy; for a tensor, .detach().clone()."
         )
     original = holdings(module)
-    with torch.inference_mode(False), torch.no_grad(), _asking_about_functions():
+    with torch.inference_mode(False), torch.no_grad():
         memo = _Memo([held for held in original if not held.is_global])
         try:
             twin = copy.deepcopy(module, memo)
+            memo.replace_references()
         except Exception as error:
             raise ValueError(
                 f"clone: cannot copy {memo.latest.name}, a {type(memo.latest.value).__name__} "
@@ -59,25 +59,6 @@ def clone(module: M) -> M:
     return twin
 
 
-@contextlib.contextmanager
-def _asking_about_functions() -> Iterator[None]:
-    """From Python 3.14, deepcopy returns a function or a weak reference without asking its memo.
-
-    It has no public hook for them, so make it ask, as it used to. With any other memo, as in
-    another thread, it returns what it would have returned.
-    """
-    tables = vars(copy)
-    with _DEEPCOPY_TABLES:
-        skipped = tables.get("_atomic_types", frozenset())
-        for kind in skipped.intersection(_REFERRING):
-            tables["_deepcopy_dispatch"][kind] = lambda value, memo: value
-        tables["_atomic_types"] = skipped.difference(_REFERRING)
-        try:
-            yield
-        finally:
-            tables["_atomic_types"] = skipped
-
-
 class _Memo(dict[int, Any]):
     """deepcopy asks its memo for each object before it copies it. This one answers for the
     objects that deepcopy would get wrong."""
@@ -85,6 +66,7 @@ class _Memo(dict[int, Any]):
     def __init__(self, found: list[Holding]) -> None:
         self.known = {id(held.value): held for held in reversed(found)}
         self.latest = found[0]
+        self.references: dict[int, Any] = {}  # the copies of the objects in _REFERRING
         tensors = {
             id(held.value): held.value
             for held in found
@@ -97,8 +79,8 @@ class _Memo(dict[int, Any]):
 
     def __contains__(self, key: Any) -> bool:
         if key in self.known and not super().__contains__(key):
-            self.latest = self.known[key]
-            made = self._special(self.latest)
+            held = self.latest = self.known[key]
+            made = NotImplemented if type(held.value) in _REFERRING else self._special(held)
             if made is not NotImplemented:
                 self[key] = made
         return super().__contains__(key)
@@ -107,8 +89,31 @@ class _Memo(dict[int, Any]):
         """How deepcopy asks before Python 3.15."""
         return self[key] if self.__contains__(key) else default
 
+    def replace_references(self) -> None:
+        """Give each copied container and object the copies of its functions and weak references."""
+        done = {id(self)}  # under which deepcopy lists the originals
+        while pending := self.keys() - done:
+            done |= pending
+            for made in (self[key] for key in pending if id(self[key]) not in self.known):
+                if issubclass(type(made), list | deque) and _refers(made):
+                    for at, item in enumerate(list(made)):
+                        made[at] = self._reference(item)
+                elif issubclass(type(made), dict) and _refers([*made, *made.values()]):
+                    for key in list(made):
+                        made[self._reference(key)] = self._reference(made.pop(key))
+                for name, item in attributes_of(made).items():
+                    if self._reference(item) is not item:
+                        object.__setattr__(made, name, self._reference(item))
+
     def _copy(self, value: Any) -> Any:
-        return copy.deepcopy(value, self)
+        return self._reference(value) if type(value) in _REFERRING else copy.deepcopy(value, self)
+
+    def _reference(self, value: Any) -> Any:
+        if type(value) in _REFERRING and id(value) in self.known:
+            if id(value) not in self.references:
+                self.references[id(value)] = self._special(self.known[id(value)])
+            return self.references[id(value)]
+        return value
 
     def _special(self, held: Holding) -> Any:
         value = held.value
@@ -126,13 +131,18 @@ class _Memo(dict[int, Any]):
             if id(value.__self__) in self.known and not isinstance(value.__self__, type):
                 owner = self._copy(value.__self__)
                 return value if owner is value.__self__ else getattr(owner, value.__name__)
-        elif held.is_a(weakref.ref, *weakref.ProxyTypes):
+            return value
+        if type(value) is functools.partial:
+            made = self[id(value)] = functools.partial(value.func)
+            made.__setstate__(tuple(map(self._copy, value.__reduce__()[2])))
+            return made
+        if held.is_a(tuple, set, frozenset) and _refers(value):
+            return getattr(value, "_make", type(value))(map(self._copy, value))
+        if held.is_a(weakref.ref, *weakref.ProxyTypes):
             return self._weak(value)
-        elif torch_private.uncompiled(value) is not None:
+        if torch_private.uncompiled(value) is not None:
             return self._compiled(value)
-        elif held.is_a(fx.GraphModule):
-            return self._traced(value)
-        return NotImplemented
+        return self._traced(value) if held.is_a(fx.GraphModule) else NotImplemented
 
     def _tensor(self, tensor: torch.Tensor) -> Any:
         if is_lazy(tensor):
@@ -171,7 +181,7 @@ class _Memo(dict[int, Any]):
         self.update({id(cell): types.CellType() for cell in unfilled})
         closure = tuple(self[id(cell)] for cell in cells)
         made = types.FunctionType(function.__code__, function.__globals__, closure=closure)
-        self[id(function)] = made
+        self.references[id(function)] = made
         for name in ("__name__", "__qualname__", "__module__", "__doc__", "__annotations__"):
             setattr(made, name, getattr(function, name))
         for name in ("__defaults__", "__kwdefaults__", "__dict__"):
@@ -217,6 +227,10 @@ class _Memo(dict[int, Any]):
         vars(made).update({name: self._copy(item) for name, item in vars(module).items()})
         made.graph = made.graph  # which makes it the graph's owner, and writes its forward
         return made
+
+
+def _refers(items: Any) -> bool:
+    return not _REFERRING.isdisjoint(map(type, items))
 
 
 def _has_state(value: Any) -> bool:
