@@ -69,6 +69,17 @@ def test_a_hard_update_replaces_nan_and_a_soft_one_keeps_constants_exact():
     assert target.floor.tolist() == [-torch.inf, pytest.approx(0.2)]
 
 
+@pytest.mark.parametrize("tau", [0.005, 0.5, 0.9])
+@pytest.mark.parametrize("trainable", [False, True])
+@pytest.mark.parametrize("dtype", [torch.float16, torch.float32])
+def test_an_infinity_is_blended_as_the_formula_says(tau, trainable, dtype):
+    for rows in ([-torch.inf, 0], [-torch.inf, 8]), ([0, 0], [torch.inf, 8]):
+        old, new = (torch.tensor(row, dtype=dtype) for row in rows)
+        target, source = (Net(w=nn.Parameter(x.clone(), trainable)) for x in (old, new))
+        tb.soft_update(target, source, tau)
+        torch.testing.assert_close(target.w.detach(), (1 - tau) * old + tau * new)
+
+
 def test_a_step_lost_in_rounding_warns_and_a_wider_target_mends_it():
     source = scalar(2, torch.bfloat16)
     with pytest.warns(RuntimeWarning, match="lost in rounding: `w` is torch.bfloat16") as caught:

@@ -112,6 +112,16 @@ int main() {
     return filled(expanded.b, 1) && masked.b.equal(torch::tensor({-INFINITY, 1.f})) &&
            sparse.b.to_dense().equal(torch::eye(2) * 3);
   });
+  run("an infinity in a parameter", [] {
+    for (const double tau : {0.125, 0.75}) {
+      const float inf = std::numeric_limits<float>::infinity();
+      Two target(torch::tensor({-inf, 0.f}), torch::zeros(2));
+      Two source(torch::tensor({-inf, 8.f}), torch::tensor({inf, 8.f}));
+      soft_update(target, source, tau);
+      if (!target.a.equal(source.a * tau) || !target.b.equal(source.b * tau)) return false;
+    }
+    return true;
+  });
   run("made in inference mode", [] {
     auto module = [] {
       c10::InferenceMode mode;

@@ -1,5 +1,6 @@
 """`soft_update`: move one network's state toward another's, in place."""
 
+import cmath
 import copy
 import functools
 import math
@@ -70,38 +71,26 @@ def _checked_tau(tau: Any) -> float:
 
 def _write(pairs: list[Pair], tied: list[Pair], tau: float) -> None:
     """Decide, warn and compute first, so that a failure leaves the target as it was."""
-    olds: list[Tensor] = []
-    news, copies, buffers, stalled = [], [], [], []
-    for key, old, new in pairs:
-        dtype = old.dtype
-        resolution = _resolution(dtype)
-        if tau == 1 or not resolution:
-            copies.append((old, new))
-            continue
-        if old.is_sparse:
-            tied = [*tied, (key, old, new)]
-            continue
-        if new.dtype is not dtype or new.device != old.device:
-            new = new.to(old)
-        if not tau or (not new.requires_grad and torch.equal(old, new)):
-            continue  # a constant, such as a mask, stays exactly what it is
-        if tau * _STALLED < resolution and _stalls(old, new, tau):
-            stalled.append((key, dtype))
-        if isinstance(old, nn.Parameter) and dtype.itemsize > 1:
-            olds.append(old)
-            news.append(new)
-        elif resolution < 1e-6:
-            buffers.append((old, new))
-        else:
-            copies.append((old, _blend(old, new, tau)))
-    for key, old, new in tied:
+    lerps, copies, stalled = [], [], []
+    for at, (key, old, new) in enumerate(pairs + tied):
         resolution = _resolution(old.dtype)
         if tau == 1 or not resolution:
             copies.append((old, new))
-        elif tau and (old.dtype != new.dtype or difference(old, new)):
+            continue
+        if new.dtype is not old.dtype or new.device != old.device:
+            new = new.to(old)
+        is_plain = at < len(pairs) and not old.is_sparse and old.itemsize > 1
+        is_equal = (
+            not new.requires_grad and old.equal(new) if is_plain else not difference(old, new)
+        )
+        if not tau or is_equal:
+            continue  # a constant, such as a mask, stays exactly what it is
+        if tau * _STALLED < resolution and not old.is_sparse and _stalls(old, new, tau):
+            stalled.append((key, old.dtype))
+        if is_plain:
+            lerps.append((old, new))
+        else:
             copies.append((old, _blend(old, new, tau)))
-            if tau * _STALLED < resolution and not old.is_sparse and _stalls(old, new, tau):
-                stalled.append((key, old.dtype))
     if stalled:
         key, dtype = stalled[0]
         warnings.warn(
@@ -110,10 +99,17 @@ def _write(pairs: list[Pair], tied: list[Pair], tau: float) -> None:
             RuntimeWarning,
             stacklevel=3,
         )
+    # lerp starts from the nearer end, and makes NaN of an infinity there.
+    sums = [old.sum() if tau < 0.25 else old.sum() + new.sum() for old, new in lerps]
+    olds, news = [], []
+    for (old, new), total in zip(lerps, sums, strict=True):
+        if cmath.isfinite(total.item()):
+            olds.append(old)
+            news.append(new)
+        else:
+            copies.append((old, _blend(old, new, tau)))
     if olds:
         torch_private.lerp_each(olds, news, tau)
-    for old, new in buffers:  # lerp would turn an infinity, common in buffers, into NaN
-        old.mul_(1 - tau).add_(new, alpha=tau)
     for old, new in copies:
         assign(old, new)
 
@@ -127,7 +123,7 @@ def _resolution(dtype: torch.dtype) -> float:
 def _blend(old: Tensor, new: Tensor, tau: float) -> Tensor:
     """The result, out of place, and rounded to a narrow dtype only once."""
     wide = old.dtype if old.itemsize >= 4 else torch.float32
-    blend = (old.to(wide) * (1 - tau) + new.to(old.device, wide) * tau).to(old.dtype)
+    blend = (old.to(wide) * (1 - tau) + new.to(wide) * tau).to(old.dtype)
     return blend.coalesce() if blend.is_sparse else blend
 
 

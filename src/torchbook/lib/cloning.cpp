@@ -6,6 +6,7 @@
 #include <torch/nn/module.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <limits>
 #include <optional>
@@ -27,14 +28,12 @@ using namespace mismatch;
 struct Entry {
   std::string key;
   Tensor tensor;
-  bool is_parameter;
 };
 
 /// A tensor to write to, and the tensor that it takes its values from.
 struct Pair {
   std::string key;
   Tensor to, from;
-  bool is_parameter;
   bool tied = false;  // `to` shares elements with another tensor of the target, or with itself
 };
 
@@ -45,10 +44,10 @@ struct OwnParameters : torch::nn::Module {
 
 void gather(const torch::nn::Module& module, const std::string& prefix, std::vector<Entry>& out) {
   for (const auto& item : OwnParameters::of(module)) {
-    if (item->defined()) out.push_back({prefix + item.key(), item.value(), true});
+    if (item->defined()) out.push_back({prefix + item.key(), item.value()});
   }
   for (const auto& item : module.named_buffers(/*recurse=*/false)) {
-    out.push_back({prefix + item.key(), item.value(), false});
+    out.push_back({prefix + item.key(), item.value()});
   }
   for (const auto& child : module.named_children()) {
     if (child.value()) gather(*child.value(), prefix + child.key() + ".", out);
@@ -83,8 +82,8 @@ std::vector<Pair> pair_up(std::vector<Entry> ours, const std::vector<Entry>& the
       at = found->second;
     }
     used[at] = true;
-    auto& [key, tensor, is_parameter] = ours[i];
-    pairs.push_back({std::move(key), std::move(tensor), theirs[at].tensor, is_parameter});
+    auto& [key, tensor] = ours[i];
+    pairs.push_back({std::move(key), std::move(tensor), theirs[at].tensor});
   }
   for (size_t j = 0; j < theirs.size(); ++j) {
     if (!used[j]) keys.unexpected_keys.push_back(theirs[j].key);
@@ -259,8 +258,18 @@ bool stalls(Tensor to, Tensor from, double tau) {
   return lost.sum().item<double>() > gap.sum().item<double>() / 2;
 }
 
-/// The result, out of place, and rounded to a narrow dtype only once. Unlike lerp, it keeps
-/// an infinity, which is common in buffers.
+bool has_finite_sum(const Tensor& tensor) {
+  return std::isfinite(std::abs(tensor.sum().item<c10::complex<double>>()));
+}
+
+/// Whether lerp gives the right result. It starts from the nearer end, and makes NaN of an
+/// infinity there.
+bool can_lerp(const Pair& pair, double tau) {
+  return !pair.tied && is_strided(pair.to) && pair.to.element_size() > 1 &&
+         has_finite_sum(pair.to) && (tau < 0.25 || has_finite_sum(pair.from));
+}
+
+/// The result, out of place, and rounded to a narrow dtype only once. It keeps an infinity.
 Tensor blend(const Tensor& to, const Tensor& from, double tau) {
   const auto wide = to.element_size() >= 4 ? to.scalar_type() : at::kFloat;
   const Tensor sum = to.to(wide).mul(1 - tau).add_(from.to(to.device(), wide), tau);
@@ -347,7 +356,7 @@ IncompatibleKeys load_state_dict(torch::nn::Module& module, const State& state, 
   using namespace cloning;
   const at::NoGradGuard no_grad;
   std::vector<Entry> given;
-  for (const auto& item : state) given.push_back({item.key(), item.value(), false});
+  for (const auto& item : state) given.push_back({item.key(), item.value()});
   IncompatibleKeys keys;
   auto pairs = pair_up(entries(module), given, keys);
   if (!keys.missing_keys.empty()) {
@@ -453,7 +462,7 @@ void soft_update(torch::nn::Module& target, const torch::nn::Module& source, dou
                       "` is ", to.dtype(), ", and has stopped short of the source. Keep the ",
                       "target in a wider dtype, or raise tau.");
     }
-    if (pair.is_parameter && !pair.tied && is_strided(to) && to.element_size() > 1) {
+    if (can_lerp(pair, tau)) {
       lerps.emplace_back(to, alike ? from : from.to(to.options()));
     } else {
       copies.emplace_back(to, blend(to, from, tau));
