@@ -312,3 +312,19 @@ def test_bad_arguments():
     loop["again"] = loop
     with pytest.raises(ValueError, match="`again` contains itself"):
         tb.compare(loop, {})
+
+
+def test_a_fix_fits_its_subject():
+    a, b = nn.Linear(2, 2), nn.Linear(2, 2)
+    assert all("soft_update(b, a)" in finding.fix for finding in tb.compare(a, b).findings)
+    runs = [
+        {
+            "optimizer": torch.optim.SGD(a.parameters(), lr=seed).state_dict(),
+            "rng": torch.Generator().manual_seed(seed).get_state(),
+            f"best {seed}": 0.5,
+        }
+        for seed in (1, 2)
+    ]
+    fixes = [finding.fix for finding in tb.compare(*runs).findings]
+    assert len(fixes) == 4
+    assert not any(word in fix for fix in fixes for word in ("soft_update", "buffer", "module"))

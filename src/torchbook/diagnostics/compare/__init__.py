@@ -9,7 +9,7 @@ from ...cloning.keys import Match, match_keys, origin
 from ...support.wording import counted
 from ..report import Finding, Report
 from .entries import differs
-from .fixes import finding
+from .fixes import finding, for_modules
 from .layers import compare_layers
 from .sharing import dependence, ties
 from .sides import Side
@@ -38,6 +38,8 @@ def compare(a: nn.Module | Mapping[Any, Any], b: nn.Module | Mapping[Any, Any]) 
             findings.append(found)
     findings += ties(ours, theirs, matched, notes)
     findings += compare_layers(ours, theirs, match, notes)
+    if isinstance(a, nn.Module) and isinstance(b, nn.Module):
+        findings = list(map(for_modules, findings))
     healthy = "b is a faithful, independent copy of a"
     if notes:
         healthy = "the state dicts are equal and share no memory, but see the notes"
