@@ -1,5 +1,7 @@
 """`%%steps`: what it runs, and the control in real JupyterLab."""
 
+import re
+
 import browser
 import nbformat
 import pytest
@@ -7,9 +9,16 @@ from IPython.core.interactiveshell import InteractiveShell
 from nbformat.v4 import new_code_cell, new_notebook
 from playwright.sync_api import expect
 
+import torchbook as tb
 from torchbook.lab import stepping
 
 CELL = '%%steps\nx = torch.zeros(2)  # </pre><img src="x">\ny = x[:1]\ny += 1'
+PROGRAM = """
+import types, torch
+net = torch.nn.Linear(2, 1)
+run = types.SimpleNamespace(net=net, best=net.state_dict(), batches=iter([]))
+def step(run):
+    run.net.bias.data += 1"""
 AWKWARD = """
 import torch
 def double(t):
@@ -48,6 +57,22 @@ def test_a_cell_does_what_it_would_do_without_steps(shell, capsys):
     assert stepping.run(AWKWARD, shell) == plain["parts"][1].item() == -19
     assert set(shell.user_ns) - before == set(plain) - {"__builtins__"}
     assert "after line 22. Gone: `total`." in capsys.readouterr().out
+
+
+def test_a_step_of_a_program_gives_the_summary_of_watch(shell, capsys):
+    shell.run_cell(PROGRAM)
+    with tb.watch(run=shell.user_ns["run"]) as report:
+        shell.run_cell("step(run)")
+    stepping.run("step(run)\nrun.rate = 2\nrun.rate = 3", shell)
+    said = capsys.readouterr().out
+    assert [finding.subject for finding in report.findings] == ["run.best"]
+    assert said.count(str(report)) == 1
+    assert "Nothing in the picture has changed. Not looked into: `run.batches`." in said
+
+
+def test_a_value_that_a_step_changes_slightly_looks_different(shell, capsys):
+    stepping.run("import torch\nx = torch.tensor([0.123])\nx += 1e-5", shell)
+    assert re.findall(r"\[(0.\d+)\]\n", capsys.readouterr().out) == ["0.123", "0.12301"]
 
 
 def test_the_control_moves_with_no_kernel_and_is_readable_when_not_trusted(tmp_path):

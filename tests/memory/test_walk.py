@@ -45,7 +45,7 @@ def test_all_four_find_a_layer_that_is_not_registered(place):
     layer = nn.BatchNorm1d(4)
     a, b = (Net(lambda m, x: find(m.extra)(x)) for _ in "ab")
     a.extra = b.extra = hide(layer)
-    assert "`b` shares memory with `a` in 5 of its 5 tensors." in tb.show(a=a, b=b).text
+    assert tb.show(a=a, b=b).text.count("(shared)") == 5
     assert {f.code for f in tb.compare(a, b).findings} & {"shared_memory", "calls_original"}
 
     assert [f.code for f in tb.audit(a, BATCH).findings] == ["unregistered"] * 2
@@ -70,7 +70,9 @@ def test_a_modules_own_references_to_its_parameters_are_not_ties():
     model = Net(rnn=nn.LSTM(2, 2))  # which also keeps a list of its weights
     model.optimizer = torch.optim.SGD(model.parameters())
     model.register_forward_hook(lambda *_: model.rnn.bias_hh_l0)
-    assert "tied" not in tb.show(model=model).text
+    model.layers = [model.rnn]
+    said = [line for line in tb.show(model=model).text.splitlines() if line.endswith(".")]
+    assert said == ["`model.optimizer` holds 4 parameters of `model`."]
 
 
 def test_modules_that_register_each_other_are_walked_in_good_time():

@@ -6,7 +6,7 @@ from typing import Any
 
 from IPython.display import display
 
-from .display.holders import DRAWABLE
+from ..diagnostics.watch.holders import Survey
 from .display.stepper import Stepper
 
 _FIRST_LINE = 2  # the editor counts the `%%steps` line too
@@ -22,10 +22,10 @@ def run(cell: str, shell: Any) -> Any:
     name = shell.compile.cache(source, shell.execution_count)  # so that a traceback quotes it
     tree = shell.compile.ast_parse(source, name)
     recorder = _Recorder(Stepper(cell, _FIRST_LINE), shell.user_ns)
+    given = list(_read_before_written(tree))
     last = tree.body[-1] if tree.body else None
     if isinstance(last, ast.Expr) and not cell.rstrip().endswith(";"):
         last.value = _call("keep", last.value, at=last)
-    given = list(_read_before_written(tree))
     tree.body = recorder.with_steps(tree.body, is_nested=False)
     code = compile(ast.fix_missing_locations(tree), name, "exec")
     shell.user_ns[_HOOK] = recorder
@@ -69,8 +69,8 @@ class _Recorder:
 
     def start(self, given: list[str]) -> None:
         self.names.update(dict.fromkeys(given))
-        if drawn := self._drawn():
-            self.stepper.add(range(0), drawn)
+        if Survey(self._drawn()).names:
+            self.stepper.add(range(0), self._drawn())
 
     def step(self, first: int, last: int, is_nested: bool, names: str) -> None:
         self.names.update(dict.fromkeys(names.split()))
@@ -86,8 +86,7 @@ class _Recorder:
         self.result = value
 
     def _drawn(self) -> dict[str, Any]:
-        values = {name: self.variables.get(name) for name in self.names}
-        return {name: value for name, value in values.items() if isinstance(value, DRAWABLE)}
+        return {name: self.variables.get(name) for name in self.names}
 
 
 def _as_python(cell: str, shell: Any) -> str:

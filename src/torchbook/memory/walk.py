@@ -7,6 +7,7 @@ functions refer to. None of the module's own code is run.
 import contextlib
 import dis
 import functools
+import inspect
 import io
 import logging
 import types
@@ -95,16 +96,19 @@ def holdings(
                 continue
         entries: list[Holding] = []
         for part in _held_by(held) if enter(held) else ():
-            if every_name and _is_root(part):
-                part = part._replace(registered=True)
+            part = _in_a_program(part) if every_name and not held.caller else part
             (entries if part.registered else called if part.caller else attributes).append(part)
         registered.extendleft(reversed(entries))  # depth first, which is a state dict's order
     return found
 
 
-def _is_root(held: Holding) -> bool:
-    is_outermost = held.is_a(nn.Module) and not any(o.is_a(nn.Module) for o in held.owners())
-    return not held.caller and (is_outermost or held.is_a(Optimizer))
+def _in_a_program(held: Holding) -> Holding:
+    """Outside any module, a module is a root, and an object with a `__call__` is no hook."""
+    is_hook = held.caller and not inspect.isfunction(type(held.value).__call__)
+    if held.is_a(Optimizer) or not (is_hook or any(o.is_a(nn.Module) for o in held.owners())):
+        is_root = held.registered or held.is_a(nn.Module, Optimizer)
+        return held._replace(registered=is_root, caller="")
+    return held
 
 
 def _held_by(held: Holding) -> Iterator[Holding]:
@@ -174,13 +178,15 @@ def parts(
         if registered and (entries := _entries(value)) is not None:
             yield from ((f".{key}", item, "registered") for key, item in entries)
         elif issubclass(kind, dict) or kind is types.MappingProxyType:
-            for key, item in value.items() if kind is types.MappingProxyType else dict.items(value):
+            items = value.items() if kind is types.MappingProxyType else dict.items(value)
+            for at, (key, item) in enumerate(items):
                 if type(item) not in skip:
-                    yield f"[{key!r}]" if type(key) in _PLAIN else "[...]", item, ""
+                    yield f"[{key!r}]" if type(key) in _PLAIN else f".values()[{at}]", item, ""
         elif issubclass(kind, _COLLECTIONS):
             yield from ((f"[{i}]", v, "") for i, v in enumerate(value) if type(v) not in skip)
         if issubclass(kind, dict):
-            yield from ((".keys()", key, "") for key in dict.keys(value) if type(key) not in _PLAIN)
+            keys = enumerate(dict.keys(value))
+            yield from ((f".keys()[{at}]", key, "") for at, key in keys if type(key) not in _PLAIN)
         yield from ((f".{name}", item, "") for name, item in attributes_of(value).items())
 
 

@@ -5,7 +5,9 @@ from itertools import product
 
 import pytest
 import torch
+from IPython.core.interactiveshell import InteractiveShell
 from lab.cpp.samples import MEMBERS
+from traitlets.config import Config
 
 import torchbook as tb
 
@@ -57,6 +59,46 @@ def test_a_member_is_named_where_it_is_not_what_was_registered():
         *("net.lost (unregistered)", "buffer", "torch::from_blob(&buffer[1], {1})"),
     ]
     assert "shares memory with `buffer`" in shown
+
+
+AGENT = """
+using namespace torch::nn;
+Sequential network() { return Sequential(Linear(30, 30), BatchNorm1d(30)); }
+struct Agent {
+  Sequential online = network(), target = network();
+  torch::optim::SGD sgd{online->parameters(), 0.1};
+  torchbook::State best = torchbook::state_dict(*online);
+  std::vector<float> reading{0, 0};
+  std::vector<std::pair<torch::Tensor, double>> replay;
+  Agent* parent = nullptr;
+  void train(int steps) {
+    for (int i = 0; i < steps; ++i) {
+      reading[0] += 1;
+      replay.emplace_back(torch::from_blob(reading.data(), {2}), 1.0);
+      online->forward(torch::randn({8, 30})).sin().sum().backward();
+      sgd.step();
+      auto slow = target->parameters(), fast = online->parameters();
+      for (int p = 0; p < 4; ++p) slow[p].data().lerp_(fast[p].data(), 0.5);
+    }
+  }
+};
+Agent agent;
+agent.train(20);"""
+
+
+def test_a_step_gives_the_summary_of_watch(capsys):
+    shell = InteractiveShell(config=Config(HistoryManager={"enabled": False}))
+    shell.run_line_magic("load_ext", "torchbook")
+    shell.run_cell_magic("cpp", "--steps", AGENT)
+    said = " ".join(capsys.readouterr().out.split())
+    for expected in [
+        "agent.online all 7 agent.sgd, agent.best",
+        "agent.replay: 20 of its items share memory that was written. It is also held by",
+        "agent.best: 7 of its tensors share memory with `agent.online`",
+        "agent.target: `1.running_mean` and `1.running_var` never changed",
+        "could not look into `agent.parent`.",
+    ]:
+        assert said.count(expected) == 1, said
 
 
 def test_relation_agrees_with_python_on_random_views():

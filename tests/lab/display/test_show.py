@@ -1,5 +1,6 @@
 import copy
 import re
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
@@ -51,7 +52,7 @@ def test_modules_state_dicts_and_optimizers():
     text = tb.show(model=model, best=model.state_dict(), target=copy.deepcopy(model)).text
     assert "`best` shares memory with `model` in 7 of its 7 tensors." in text
     assert "`target` shares" not in text
-    assert "with `model` in 4 of its 16 tensors" in tb.show(model=model, adam=optimizer).text
+    assert "`adam` holds 4 parameters of `model`." in tb.show(model=model, adam=optimizer).text
 
 
 def test_ties_inside_a_module():
@@ -60,8 +61,8 @@ def test_ties_inside_a_module():
     assert "Inside `model`, 2 names are tied." in tb.show(model=model).text
     model[1].weight = nn.Parameter(model[0].weight.t())
     assert tb.show(model=model, twin=copy.deepcopy(model)).text.splitlines()[-2:] == [
-        "No memory is shared between them.",
         "Inside `model`, 2 names are tied.",
+        "No memory is shared between them.",
     ]
 
 
@@ -115,7 +116,49 @@ def test_names_stay_text():
     assert f"{name}.{name}" in drawn_words(picture) and "<b x" not in picture._repr_html_()
 
 
-def test_what_cannot_be_drawn_is_named():
-    with pytest.raises(TypeError, match="rate: expected a tensor.*found float"):
-        tb.show(rate=0.1)
-    assert tb.show(empty=nn.ReLU()).text == "There are no tensors in `empty`."
+def test_a_claim_names_what_was_not_looked_into():
+    x = torch.ones(1)
+    assert tb.show(rate=0.1, relu=nn.ReLU()).text == "There are no tensors in `rate` and `relu`."
+    text = tb.show(x=x, y=x + 1, run=SimpleNamespace(batches=iter([x]))).text
+    assert text.endswith("No memory is shared. Not looked into: `run.batches`.")
+
+
+def test_a_module_beside_a_tensor_takes_no_detail_away():
+    net = nn.Linear(3, 2)
+    alone = tb.show(weight=net.weight, kept=net.weight.clone()).text.splitlines()[:4]
+    beside = tb.show(net=net, kept=net.weight.clone()).text.replace("net.", "")
+    assert "gradient flows to weight" in alone[3]
+    assert all(line.partition(":")[2] + line.partition("->")[2] in beside for line in alone)
+
+
+@pytest.mark.parametrize(
+    ("values", "texts"),
+    [
+        ([1000.5, 1001.5], "1000.5, 1001.5"),
+        ([1 / 3, 0.12341, 0.12342, 0.12342], "0.333, 0.12341, 0.12342, 0.12342"),
+        ([1 + 2**-20], "1.000001"),
+        ([1700000001.0, 1e30, 1.0001e30], "1700000001, 1e+30, 1.0001e+30"),
+    ],
+)
+def test_different_values_look_different(values, texts):
+    assert f"[{texts}]" in tb.show(x=np.array(values)).text
+
+
+def test_a_large_program_leads_with_the_sharing_that_nobody_expects():
+    class Agent:
+        def __call__(self):
+            pass
+
+    agent = Agent()
+    agent.online = nn.Sequential(*(nn.Linear(2, 2) for _ in range(20)))
+    agent.adam = torch.optim.Adam(agent.online.parameters())
+    agent.best, agent.target = agent.online.state_dict(), copy.deepcopy(agent.online)
+    agent.replay, agent.itself = [np.zeros(2)] * 50, agent
+    lines = tb.show(run=SimpleNamespace(agent=agent)).text.replace("run.agent.", "").splitlines()
+    assert lines[:4] == [
+        "`best` shares memory with `online` in 40 of its 40 tensors.",
+        "Inside `replay`, 50 of 50 tensors share memory.",
+        "`adam` holds 40 parameters of `online`.",
+        "6 of the 81 blocks of memory are drawn.",
+    ]
+    assert lines[7].startswith("block 2 (shared)") and "replay[0], replay[1]" in lines[8]

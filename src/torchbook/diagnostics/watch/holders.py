@@ -121,9 +121,9 @@ def _is_list(value: Any) -> bool:
 
 def _is_bookkeeping(held: Holding, first: Holding) -> bool:
     """Whether a further name is an object's way to reach its own, as an LSTM's list of weights."""
-    if held.caller or held.registered or next(held.owners()).is_a(nn.Module):
-        return bool(held.caller)
     top = next(owner for owner in held.owners() if owner.registered)
+    if held.caller or held.registered or (top is held.owner and top.is_a(nn.Module)):
+        return bool(held.caller)
     is_own = first.registered and any(owner.value is top.value for owner in first.owners())
     return top.is_a(Optimizer) or (is_own and top.is_a(nn.Module, Mapping))
 

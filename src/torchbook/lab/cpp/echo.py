@@ -45,7 +45,7 @@ class Echo(Listener):
 
     def step(self, facts: Facts) -> None:
         lines = range(max(facts.first_line, 0), facts.last_line + 1)
-        self.stepper.add(lines, facts.named, facts.skipped, facts.identify)
+        self.stepper.add(lines, facts.named, facts.skipped, facts.identify, facts.read)
 
     def flush(self, is_last: bool = False) -> None:
         for stream in self.streams.values():

@@ -3,23 +3,33 @@ out in the same way, so that `tb.show` can draw them."""
 
 import functools
 import json
-from collections.abc import Hashable, Iterator
+from collections.abc import Callable, Hashable
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 import torch
 
+from ...diagnostics.watch.changes import Reading
+from ...memory import torch_private
 from ..display.picture import Picture
 from ..display.show import draw
 from .probes import arguments
 
 MARK = "\ufdd0"  # in the program's output, where the next file of facts belongs
 Node = dict[str, Any]
+_STAND_INS: dict[str, Callable[[], Any]] = {
+    "module": torch.nn.Module,
+    "optimizer": lambda: object.__new__(torch.optim.Optimizer),
+    "object": SimpleNamespace,
+    "group": dict,
+    "sealed": object,  # none of its members could be read
+}
 
 
 class Facts:
-    """`named` has a tensor for each tensor, and a dict for each module, optimizer or container."""
+    """`named` has a stand-in for each variable: a tensor, module, optimizer, dict or object."""
 
     def __init__(self, file: Path) -> None:
         facts = json.loads(file.read_bytes())
@@ -28,46 +38,62 @@ class Facts:
         self._nodes, self._storages = facts["nodes"], facts["storages"]
         self._memory = _memory(self._storages)
         self._made: dict[int, Any] = {}
-        self._origins: dict[int, tuple[int, int]] = {}
+        self._origins: dict[int, tuple[int, Reading]] = {}
         names = arguments(facts["names"])
         if len(names) != len(facts["roots"]):
             names = [f"argument {at}" for at, _ in enumerate(facts["roots"], 1)]
         with torch.inference_mode(False), torch.enable_grad():
             self.named: dict[str, Any] = {
-                self._marked(name, root): {} if root < 0 else self._make(root)
+                self._marked(name, root): None if root < 0 else self._make(root)
                 for name, root in zip(names, facts["roots"], strict=True)
             }
 
     def picture(self) -> Picture:
         return draw(self.named)
 
-    def identify(self, tensor: Any) -> tuple[Hashable, int]:
-        """The C++ object for which `tensor` stands, and the address of its first element."""
-        return self._origins[id(tensor)]
+    def identify(self, tensor: Any) -> Hashable:
+        """The C++ object for which `tensor` stands."""
+        return self._origins[id(tensor)][0]
+
+    def read(self, tensor: Any) -> Reading:
+        return self._origins[id(tensor)][1]
 
     def _marked(self, name: str, number: int) -> str:
         storage = self._nodes[number].get("storage") if number >= 0 else None
         return f"{name} (memory freed)" if storage and self._storages[storage]["freed"] else name
 
     def _make(self, number: int) -> Any:
-        if number not in self._made:
-            node = self._nodes[number]
-            if "storage" in node:
-                self._made[number] = self._tensor(node)
-            else:
-                entries = self._made[number] = {}
-                for key, child in self._entries(node).items():
-                    entries[self._marked(key, child)] = self._make(child)
-        return self._made[number]
+        if number in self._made:
+            return self._made[number]
+        node = self._nodes[number]
+        if "storage" in node:
+            return self._made.setdefault(number, self._tensor(node))
+        made = self._made[number] = _STAND_INS[node["kind"]]()
+        links = {key: child for key, child, _ in node["links"]}
+        if node["kind"] == "module":
+            registered, others = self._module_entries(node)
+            torch_private.registries(made)[1].update(self._entries(registered))
+            vars(made).update(self._entries(others))
+        elif node["kind"] == "optimizer":
+            entries = self._entries(links)
+            held = [value for key, value in entries.items() if key.startswith("params[")]
+            made.param_groups = [{"params": held}]
+            made.state = {tensor: entries.get(f"state[{at}]") for at, tensor in enumerate(held)}
+        elif node["kind"] == "object":
+            vars(made).update(self._entries(links))
+        elif node["kind"] == "group":
+            entries = self._entries(links)
+            is_list = all(map(str.isdecimal, entries))
+            made.update({int(key) if is_list else key: item for key, item in entries.items()})
+        return made
 
-    def _entries(self, node: Node) -> dict[str, int]:
+    def _entries(self, links: dict[str, int]) -> dict[str, Any]:
+        return {self._marked(key, child): self._make(child) for key, child in links.items()}
+
+    def _module_entries(self, node: Node) -> tuple[dict[str, int], dict[str, int]]:
         """A module's member is named only where it is not what the module has registered."""
-        if node["kind"] != "module":
-            return {key: child for key, child, _ in node["links"]}
         registered = {key: child for key, child, is_member in node["links"] if not is_member}
-        members: dict[str, int] = {}
-        for key, child, is_member in node["links"]:
-            members.update(self._items(key, child) if is_member else ())
+        members = {key: child for key, child, is_member in node["links"] if is_member}
         entries = {}
         for key, child in registered.items():
             if members.get(key, child) == child:
@@ -75,15 +101,7 @@ class Facts:
             else:
                 entries |= {f"{key} (registered)": child, f"{key} (member)": members.pop(key)}
         known = set(registered.values())
-        return entries | {f"{k} (unregistered)": c for k, c in members.items() if c not in known}
-
-    def _items(self, key: str, number: int) -> Iterator[tuple[str, int]]:
-        """A member itself, or the items of one that is a container."""
-        if self._nodes[number]["kind"] != "group" or key.count(".") > 3:
-            yield key, number
-        else:
-            for inner, child, _ in self._nodes[number]["links"]:
-                yield from self._items(f"{key}.{inner}", child)
+        return entries, {f"{k} (unregistered)": c for k, c in members.items() if c not in known}
 
     def _tensor(self, node: Node) -> torch.Tensor:
         storage = self._memory[node["storage"]]
@@ -97,7 +115,8 @@ class Facts:
         else:
             tensor.requires_grad_(node["requires_grad"])
         address = self._storages[node["storage"]]["address"] + node["offset"] * tensor.itemsize
-        self._origins[id(tensor)] = node["identity"], address
+        place = node["identity"], address, *node["shape"], *node["strides"]
+        self._origins[id(tensor)] = node["identity"], Reading(place, node["checksum"])
         return tensor
 
 

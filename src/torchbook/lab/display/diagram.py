@@ -7,7 +7,7 @@ from itertools import groupby
 from ...memory import Allocation
 from ...support.wording import and_more
 from . import svg
-from .holders import MOST_CELLS, Block, Name, View, gradient_targets
+from .holders import MOST_CELLS, Block, View, gradient_targets, spell
 from .picture import AMBER, BLUE, GREEN, GREY, PINK, RED, SKY, VIOLET
 
 MOST_VIEWS, MOST_NAMES = 8, 4  # drawn for one block, and for one tensor object
@@ -21,6 +21,7 @@ class Marks:
 
     names: set[str] = field(default_factory=set)
     cells: dict[Allocation, set[int]] = field(default_factory=dict)
+    overwritten: list[complex] = field(default_factory=list)  # new values must look different
 
 
 def geometry(view: View, block: Block) -> str:
@@ -33,7 +34,7 @@ def geometry(view: View, block: Block) -> str:
 
 def autograd(view: View, views: list[View]) -> str:
     if targets := gradient_targets(view, views):
-        return "gradient flows to " + ", ".join(_clip(str(t.names[0])) for t in targets[:2])
+        return "gradient flows to " + ", ".join(_clip(t.names[0].path) for t in targets[:2])
     if getattr(view.value, "grad_fn", None):
         return "computed, with a graph"
     return "requires grad" if getattr(view.value, "requires_grad", False) else ""
@@ -46,19 +47,19 @@ def runs(cells: list[bool]) -> list[range]:
 
 
 class Diagram:
-    """In detail, each view has a lane under its memory that marks the elements it covers.
-    Otherwise, as for modules, a tensor takes one line."""
+    """Each view of a block has a lane under the memory, which marks the elements that it covers."""
 
-    def __init__(self, blocks: list[Block], shared: set[Block], detail: bool, marks: Marks) -> None:
-        self.detail, self.marks = detail, marks
+    def __init__(self, blocks: list[Block], shared: set[Block], marks: Marks) -> None:
+        self.marks = marks
         self.views = [view for block in blocks for view in block.views[:MOST_VIEWS]]
         names = [name for view in self.views for name in view.names[:MOST_NAMES]]
-        owners = [view.names[0] for view in self.views] if detail else names
-        holders = dict.fromkeys(name.holder for name in owners)
+        holders = dict.fromkeys(view.names[0].holder for view in self.views)
         self.colours = {holder: _COLOURS[at % len(_COLOURS)] for at, holder in enumerate(holders)}
         self.lines = {v: self._describe(v, b) for b in blocks for v in b.views[:MOST_VIEWS]}
+        texts = spell([*marks.overwritten, *(v for block in blocks for v in block.values())])
+        self.values = {block: [texts[repr(v)] for v in block.values()] for block in blocks}
         self.cell = max([36, *(self._cell_width(block) for block in blocks)])
-        self.names_right = max(48, max(len(_clip(str(name))) for name in names) * svg.CHAR + 24)
+        self.names_right = max(48, max(len(_clip(name.path)) for name in names) * svg.CHAR + 24)
         self.card_x = self.names_right + _GAP
         widths = [
             len(line) * (6.4 if at else svg.CHAR)
@@ -80,7 +81,7 @@ class Diagram:
         self.bottom = 24.0
         for number, block in enumerate(blocks, 1):
             self._block(number, block, block in shared)
-        for view in self.views if detail else ():
+        for view in self.views:
             for target in gradient_targets(view, self.views):
                 ends = self.centres[view] - 12, self.centres[target] + 12
                 self.shapes.append(svg.loop(self.card_x + self.card_width, *ends, GREY))
@@ -90,58 +91,45 @@ class Diagram:
         return svg.drawing(round(width), self.bottom, self.shapes, description)
 
     def _describe(self, view: View, block: Block) -> list[str]:
-        if not self.detail:
-            return [view.title]
         return [view.title, geometry(view, block), *filter(None, [autograd(view, self.views)])]
 
     def _cell_width(self, block: Block) -> float:
-        if not self.detail or block.length > MOST_CELLS:
+        if block.length > MOST_CELLS:
             return 0
         indices = [i for view in block.views[:MOST_VIEWS] for i in block.indices(view).values()]
-        return max(map(len, ["", *block.values(MOST_CELLS), *indices])) * 6.8 + 12
+        return max(map(len, ["", *self.values[block], *indices])) * 6.8 + 12
 
     def _strip_width(self, block: Block) -> float:
-        if not self.detail:
-            return 410
         return block.length * self.cell if block.length <= MOST_CELLS else 420
 
     def _block(self, number: int, block: Block, shared: bool) -> None:
         views, top = block.views[:MOST_VIEWS], self.bottom
-        if self.detail:
-            lanes = len(views) > 1 or not all(block.covered(views[0].region))
-        else:
-            lanes = len({view.region for view in block.views}) > 1
-        y = top + (58 if self.detail else 28) if lanes else top
+        lanes = len(views) > 1 or not all(block.covered(views[0].region))
+        y = top + 58 if lanes else top
         for view in views:
-            card = 14 + 15 * len(self.lines[view]) if self.detail else _PILL + 2
-            height = max(card, _PILL * len(view.names[: MOST_NAMES + 1]))
-            height = max(height, 68) if self.detail and not lanes else height
+            pills = _PILL * len(view.names[: MOST_NAMES + 1])
+            height = max(14 + 15 * len(self.lines[view]), pills, 0 if lanes else 68)
             self.centres[view] = y + height / 2
             y += height
         if len(block.views) > MOST_VIEWS:
             y += 18
         colour = AMBER if shared else GREY
         self.shapes.append(svg.box(self.memory_x, top, self.memory_width, y - top, colour, 0.08))
-        has_cells = self.detail and block.length <= MOST_CELLS
-        if block.allocation in self.marks.cells and not has_cells:
+        if block.allocation in self.marks.cells and block.length > MOST_CELLS:
             self.shapes.append(svg.box(self.memory_x, top, self.memory_width, y - top, RED, 0.2, 2))
-        self._caption(number, block, shared, top + 15 if self.detail or lanes else (top + y) / 2)
+        self._caption(number, block, shared, top + 15)
         covers = {view: block.covered(view.region) for view in views} if lanes else {}
-        if self.detail:
-            self._strip(block, top + 29, covers, shared)
+        self._strip(block, top + 29, covers, shared)
         for view in views:
             self._view(view, block, covers.get(view))
         if more := len(block.views) - len(views):
             self.shapes.append(svg.label(self.card_x, y - 8, and_more(more), 11, faint=True))
-        self.bottom = y + (12 if self.detail else 7)
+        self.bottom = y + 12
 
     def _caption(self, number: int, block: Block, shared: bool, y: float) -> None:
         left, right = self.memory_x + _PAD, self.memory_x + self.memory_width - _PAD
         caption = f"block {number} · {block.contents}"
         self.shapes.append(svg.label(left, y, caption, 11, faint=True, code=False))
-        if not self.detail and block.length:
-            values = ", ".join([*block.values(2), "…"] if block.length > 2 else block.values(2))
-            self.shapes.append(svg.label(left + 180, y, values, 11))
         if shared:
             self.shapes.append(svg.box(right - 58, y - 8, 58, 16, AMBER, 0.35, 0, 8))
             self.shapes.append(svg.label(right - 29, y, "shared", 11, "middle", code=False))
@@ -150,12 +138,12 @@ class Diagram:
         left, width = self.memory_x + _PAD, self._strip_width(block)
         if block.length > MOST_CELLS:
             self.shapes.append(svg.box(left, y, width, 28, GREY, 0.12))
-            self.shapes.append(svg.label(left + 10, y + 14, ", ".join([*block.values(5), "…"])))
+            self.shapes.append(svg.label(left + 10, y + 14, ", ".join([*self.values[block], "…"])))
             return
         holders = Counter[int]()
         for view, cells in covers.items():
             holders.update({at: len(view.names) for at, cell in enumerate(cells) if cell})
-        values = block.values(MOST_CELLS)
+        values = self.values[block]
         written = self.marks.cells.get(block.allocation, set())
         for at in range(block.length):
             x, is_written = left + at * self.cell, at in written
@@ -171,15 +159,14 @@ class Diagram:
         height = 23 + 15 * len(details)
         self.shapes.append(svg.box(self.card_x, y - height / 2, self.card_width, height, colour))
         x, first = self.card_x + 10, y - 7.5 * len(details)
-        self.shapes.append(svg.label(x, first, title, bold=self.detail))
+        self.shapes.append(svg.label(x, first, title, bold=True))
         for at, line in enumerate(details, 1):
             self.shapes.append(svg.label(x, first + 15 * at, line, 10.5, faint=True))
-        names = view.names[:MOST_NAMES]
+        names = [name.path for name in view.names[:MOST_NAMES]]
         if more := len(view.names) - len(names):
-            names.append(Name(f"+{more:,}"))
+            names.append(f"+{more:,}")
         for at, name in enumerate(names):
-            tint = colour if self.detail else self.colours.get(name.holder, GREY)
-            self._name(str(name), y + _PILL * (at - (len(names) - 1) / 2), y, tint)
+            self._name(name, y + _PILL * (at - (len(names) - 1) / 2), y, colour)
         self.shapes.append(svg.arrow(self.card_x + self.card_width, y, self.memory_x, y, colour))
         if cells:
             self._lane(view, block, cells, colour)
@@ -199,7 +186,7 @@ class Diagram:
     def _lane(self, view: View, block: Block, cells: list[bool], colour: str) -> None:
         left, y, width = self.memory_x + _PAD, self.centres[view], self._strip_width(block)
         step = width / len(cells)
-        if self.detail and block.length <= MOST_CELLS:
+        if block.length <= MOST_CELLS:
             indices = block.indices(view)
             for at in (at for at, cell in enumerate(cells) if cell):
                 self.shapes += [

@@ -2,7 +2,8 @@
 
 import ctypes
 import math
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
@@ -10,22 +11,12 @@ from typing import Any
 import numpy as np
 import torch
 
+from ...diagnostics.watch.holders import Name
 from ...memory import Allocation, Array, Region, regions
-from ...memory.walk import holdings
 
 MOST_CELLS = 24  # a longer block is drawn in bins
 _BINS = 60
 _GRAPH_STEPS = 2000  # how far an autograd graph is followed
-DRAWABLE = Array | torch.nn.Module | torch.optim.Optimizer | Mapping | list | tuple
-
-
-@dataclass(frozen=True)
-class Name:
-    holder: str
-    key: str = ""  # the place inside a module, a state dict or an optimizer
-
-    def __str__(self) -> str:
-        return f"{self.holder}.{self.key}" if self.key else self.holder
 
 
 @dataclass(eq=False)
@@ -91,8 +82,9 @@ class Block:
                 found[cell] = "many" if cell in found else f"[{','.join(map(str, index))}]"
         return found
 
-    def values(self, most: int) -> list[str]:
-        """The first values, or none where they cannot be read as numbers."""
+    def values(self) -> list[complex]:
+        """The values that are drawn, or none where they cannot be read as numbers."""
+        most = MOST_CELLS if self.length <= MOST_CELLS else 5
         first, numbers = self.views[0].value, []
         size = min(most, (self.allocation.stop - self.allocation.start) // self.itemsize)
         if self.allocation.space != "cpu" or not size:
@@ -103,14 +95,14 @@ class Block:
                 numbers = torch.frombuffer(raw, dtype=first.dtype).tolist()
         elif first.dtype.kind in "biufc":
             numbers = np.frombuffer(raw, first.dtype).tolist()
-        return [_number(n) for n in numbers]
+        return numbers
 
 
-def blocks(named: Mapping[str, Any]) -> list[Block]:
-    """Every block of memory that the named things hold, with like keys next to each other."""
+def blocks(names: Iterable[Name]) -> list[Block]:
+    """Every block of memory that the names lead to, with like keys next to each other."""
     views: dict[int, View] = {}
-    for name, value in _tensors(named):
-        if id(value) not in views:
+    for name in names:
+        if id(value := name.value) not in views:
             nowhere = Region(Allocation(f"storage of {id(value)}", 1, 1), 1, (0,), (1,), 1)
             views[id(value)] = View(value, next(iter(regions(value)), nowhere))
         views[id(value)].names.append(name)
@@ -148,26 +140,27 @@ def gradient_targets(view: View, views: list[View]) -> list[View]:
     return found
 
 
-def _number(value: Any) -> str:
-    whole = isinstance(value, int) or (abs(value) < 1e6 and value == int(value.real))
-    return str(int(value.real)) if whole else f"{value:.3g}"
+def spell(values: Iterable[complex]) -> dict[str, str]:
+    """For the `repr` of each value, its text. That has three digits, or as many more as it takes
+    to differ from the other values, and to look like a whole number only if it is one."""
+    pending, texts = {repr(value): value for value in values}, dict[str, str]()
+    for digits in range(3, 18):
+        alike = defaultdict[str, set[complex]](set)
+        for key, value in pending.items():
+            is_whole = isinstance(value, int) or (abs(value) < 1e15 and value == int(value.real))
+            texts[key] = str(int(value.real)) if is_whole else f"{value:.{digits}g}"
+            alike[texts[key]].add(value)
+        pending = {
+            key: value
+            for key, value in pending.items()
+            if len(alike[texts[key]]) > 1 or (abs(value) < 1e15 and _looks_whole(texts[key], value))
+        }
+    return texts
+
+
+def _looks_whole(text: str, value: complex) -> bool:
+    return not value.imag and complex(text).real.is_integer() and complex(text) != value
 
 
 def _place(view: View) -> tuple[str, int]:
     return view.region.allocation.space, view.region.allocation.start
-
-
-def _tensors(named: Mapping[str, Any]) -> Iterator[tuple[Name, Array]]:
-    for holder, thing in named.items():
-        if not isinstance(thing, DRAWABLE):
-            raise TypeError(
-                f"{holder}: expected a tensor, an array, a module, a state dict or an optimizer, "
-                f"found {type(thing).__name__}"
-            )
-    found = [(h, held) for h, thing in named.items() for held in holdings(thing) if held.has_memory]
-    registered = {id(held.value) for _, held in found if held.registered}
-    for holder, held in found:
-        if held.caller and held.again:
-            continue  # a function that refers to its own module is no tie
-        if id(held.value) in registered or not held.is_global:  # a global table belongs to nobody
-            yield Name(holder, held.path), held.value

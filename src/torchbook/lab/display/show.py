@@ -2,24 +2,35 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
-from itertools import chain, combinations, zip_longest
+from enum import IntEnum
+from itertools import combinations
 from typing import Any
 
+from torch import nn
+
+from ...diagnostics.watch.holders import Holder, Name, Survey
 from ...memory import Array, regions, relation
-from ...memory.ties import overlaps
-from ...support.wording import and_more, first_lines
-from .diagram import MOST_NAMES, MOST_VIEWS, Diagram, Marks, autograd, geometry, runs
+from ...support.wording import and_more, counted, first_lines, quoted
+from .diagram import MOST_NAMES, MOST_VIEWS, Diagram, Marks, runs
 from .holders import MOST_CELLS, Block, View, blocks
 from .picture import Picture, paragraph, stack
 
-_MOST_BLOCKS, _MOST_SENTENCES = 12, 6
+MOST_BLOCKS = 12  # in a picture that is drawn whole
+_SAMPLE, _MOST_SENTENCES = 6, 6
 _SAID = {
     "same": "are two names for one object",
     "overlap": "are two objects with memory in common",
     "same_storage": "lie in one block, but have no element in common",
 }
-# For each shared view, the holders that reach its bytes a second way.
-Sharing = dict[View, set[str]]
+
+
+class _Sharing(IntEnum):
+    """The least expected kind comes first."""
+
+    HIDDEN = 0  # through two tensor objects, or between the items of a list
+    ONE_OBJECT = 1  # that two holders have
+    TIED = 2  # inside a module
+    EXPECTED = 3  # an optimizer has the parameters
 
 
 def show(**named: Any) -> Picture:
@@ -29,64 +40,86 @@ def show(**named: Any) -> Picture:
     >>> show(x=x, half=x[:2]).text.splitlines()[-1]
     '`x` and `half` are two objects with memory in common.'
 
-    Each argument is a tensor, a NumPy array, a module, an optimizer, or a dict or list of them.
-    A module is drawn with every tensor that it holds, registered or not. Taught in lesson 1.
+    An argument can be any object. It is drawn with every tensor and NumPy array that it holds,
+    at any depth. Taught in lesson 1.
     """
     return draw(named)
 
 
-def draw(
-    named: Mapping[str, Any], written: Array | None = None, marks: Marks | None = None
-) -> Picture:
-    """`show`, with the cells of the view `written` marked, or else with `marks`."""
+def draw(named: Mapping[str, Any], written: Array | None = None) -> Picture:
+    """`show`, with the cells of the view `written` marked."""
     if not named:
         raise TypeError("show needs something to draw, by name: tb.show(x=x)")
-    everything = blocks(named)
-    if not everything:
-        return paragraph(f"There are no tensors in {', '.join(f'`{name}`' for name in named)}.")
-    detail = all(isinstance(thing, Array) for thing in named.values())
-    views = [view for block in everything for view in block.views]
-    sharing = _sharing(views)
-    shared = {block for block in everything if any(view in sharing for view in block.views)}
-    drawn = _sample(everything, shared)
-    sentences = _tensor_sentences(named) if detail else _holder_sentences(named, views, sharing)
-    sentences = first_lines(sentences, _MOST_SENTENCES, " such pairs.")
-    if not sentences and len(named) > 1:
-        sentences = ["No memory is shared."]
-    if len(drawn) < len(everything):
-        sentences.append(f"{len(drawn)} of the {len(everything):,} blocks of memory are drawn.")
-    marks = marks or Marks()
+    survey, marks = Survey(named), Marks()
+    found = blocks(survey.names)
     if written is not None:
-        for block in drawn:
+        for block in found:
             if cells := {at for at, on in enumerate(block.covered(regions(written)[0])) if on}:
                 marks.cells[block.allocation] = cells
-    diagram = Diagram(drawn, shared, detail, marks)
+    if not found:
+        return paragraph(claim(f"There are no tensors in {quoted([*named])}.", survey))
+    return draw_blocks(survey, found, marks)
+
+
+def draw_blocks(survey: Survey, found: list[Block], marks: Marks) -> Picture:
+    """A large picture begins with what is shared, and then draws the least expected blocks."""
+    is_large = len(found) > MOST_BLOCKS
+    drawn = _sample(found, survey, marks) if is_large else found
+    sharers = {name for pair in survey.sharing for name in pair}
+    shared = {b for b in drawn if any(not sharers.isdisjoint(view.names) for view in b.views)}
+    diagram = Diagram(drawn, shared, marks)
     text = "\n".join(
         line
         for number, block in enumerate(drawn, 1)
-        for line in _block_lines(number, block, block in shared, diagram.views if detail else None)
+        for line in _block_lines(number, block, block in shared, diagram)
     )
-    picture = Picture(diagram.html(text), text)
-    return stack(picture, paragraph("\n".join(sentences))) if sentences else picture
+    sentences = _sentences(survey)
+    if is_large:
+        sentences.append(f"{len(drawn)} of the {len(found):,} blocks of memory are drawn.")
+    picture, words = Picture(diagram.html(text), text), paragraph("\n".join(sentences))
+    return stack(words, picture) if is_large else stack(picture, words) if sentences else picture
 
 
-def _sharing(views: list[View]) -> Sharing:
-    found: Sharing = defaultdict(set)
-    twice = [([at], [at]) for at, view in enumerate(views) if len(view.names) > 1]
-    for one, other in chain(twice, overlaps([view.value for view in views])):
-        for side, facing in ((one, other), (other, one)):
-            holders = Counter(name.holder for at in facing for name in views[at].names)
-            for at in side:
-                own = {name.holder for name in views[at].names} if one == other else set()
-                found[views[at]] |= {h for h, count in holders.items() if count > 1 or h not in own}
-    return found
+def claim(sentence: str, survey: Survey) -> str:
+    """A sentence that denies something, with the limits of what was seen."""
+    return f"{sentence} Not looked into: {quoted(survey.sealed)}." if survey.sealed else sentence
 
 
-def _sample(everything: list[Block], shared: set[Block]) -> list[Block]:
-    """As many blocks as fit, with shared and unshared ones both among them."""
-    kinds = [b for b in everything if b in shared], [b for b in everything if b not in shared]
-    chosen = [block for pair in zip_longest(*kinds) for block in pair if block][:_MOST_BLOCKS]
-    return [block for block in everything if block in chosen]
+def _kind(a: Name, b: Name) -> _Sharing:
+    if a.holder is b.holder:
+        return _Sharing.TIED if isinstance(a.holder.value, nn.Module) else _Sharing.HIDDEN
+    if a.value is not b.value:
+        return _Sharing.HIDDEN
+    return _Sharing.EXPECTED if b.is_trained and not a.is_trained else _Sharing.ONE_OBJECT
+
+
+def _sample(found: list[Block], survey: Survey, marks: Marks) -> list[Block]:
+    """One block for each way of sharing, before a second for any. Then what was just written."""
+    kinds = defaultdict[Name, _Sharing](lambda: _Sharing.EXPECTED)
+    for a, b in survey.sharing:
+        kinds[b] = min(kinds[b], _kind(a, b))
+    turns, places = Counter[object](), {}
+    for block in found:
+        names = [name for view in block.views for name in view.names]
+        kind = min(kinds[name] for name in names)
+        turns[way := (kind, frozenset(name.holder for name in names))] += 1
+        is_marked = block.allocation in marks.cells or any(n.path in marks.names for n in names)
+        is_repeat = kind == _Sharing.EXPECTED or turns[way] > 1
+        places[block] = is_repeat, is_repeat and not is_marked, turns[way], kind
+    return sorted(found, key=places.__getitem__)[:_SAMPLE]
+
+
+def _sentences(survey: Survey) -> list[str]:
+    if all(isinstance(holder.value, Array) for holder in survey.holders):
+        said = _tensor_sentences({holder.path: holder.value for holder in survey.holders})
+    else:
+        said = _holder_sentences(survey)
+    said = first_lines(said, _MOST_SENTENCES, " such pairs.")
+    if len(survey.holders) > 1 and not said:
+        return [claim("No memory is shared.", survey)]
+    if len(survey.holders) > 1 and {a.holder is b.holder for a, b in survey.sharing} == {True}:
+        said.append(claim("No memory is shared between them.", survey))
+    return said
 
 
 def _tensor_sentences(named: Mapping[str, Array]) -> list[str]:
@@ -103,39 +136,38 @@ def _tensor_sentences(named: Mapping[str, Array]) -> list[str]:
     return sentences
 
 
-def _holder_sentences(named: Mapping[str, Any], views: list[View], sharing: Sharing) -> list[str]:
-    held, ties, shares = Counter[str](), Counter[str](), Counter[tuple[str, str]]()
-    for view in views:
-        own, again = [name.holder for name in view.names], sharing.get(view, set())
-        for holder in own:
-            held[holder] += 1
-            ties[holder] += holder in again
-            shares.update((holder, other) for other in {*own, *again})
+def _holder_sentences(survey: Survey) -> list[str]:
+    names = defaultdict[tuple[Holder, Holder], set[Name]](set)
+    kinds: dict[tuple[Holder, Holder], _Sharing] = {}
+    for a, b in survey.sharing:
+        pair = a.holder, b.holder
+        names[pair].update([a, b] if a.holder is b.holder else [b])
+        kinds[pair] = min(kinds.get(pair, _Sharing.EXPECTED), _kind(a, b))
     sentences = []
-    for (name, thing), (other_name, other) in combinations(named.items(), 2):
-        if thing is other:
-            sentences.append(f"`{name}` and `{other_name}` {_SAID['same']}.")
-        elif count := shares[other_name, name]:
-            total = held[other_name]
+    for one, other in sorted(kinds, key=kinds.__getitem__):
+        count, total = len(names[one, other]), len(other.names)
+        if kinds[one, other] == _Sharing.EXPECTED:
+            sentences.append(f"`{other.path}` holds {counted(count, 'parameter')} of `{one.path}`.")
+        elif kinds[one, other] == _Sharing.TIED:
+            sentences.append(f"Inside `{one.path}`, {count:,} names are tied.")
+        elif one is other:
+            sentences.append(f"Inside `{one.path}`, {count:,} of {total:,} tensors share memory.")
+        elif one.value is other.value:
+            sentences.append(f"`{one.path}` and `{other.path}` {_SAID['same']}.")
+        else:
             part = f" in {count:,} of its {total:,} tensors" if total > 1 else ""
-            sentences.append(f"`{other_name}` shares memory with `{name}`{part}.")
-    if not sentences and len(named) > 1 and ties.total():
-        sentences.append("No memory is shared between them.")
-    return sentences + [f"Inside `{name}`, {n:,} names are tied." for name, n in ties.items() if n]
+            sentences.append(f"`{other.path}` shares memory with `{one.path}`{part}.")
+    return sentences
 
 
-def _block_lines(number: int, block: Block, shared: bool, views: list[View] | None) -> list[str]:
-    most = 2 if views is None else MOST_CELLS if block.length <= MOST_CELLS else 5
-    values = _cut(block.values(most), block.length > most)
+def _block_lines(number: int, block: Block, shared: bool, diagram: Diagram) -> list[str]:
+    values = _cut(diagram.values[block], block.length > MOST_CELLS)
     lines = [f"block {number}{' (shared)' if shared else ''}: {block.contents} [{values}]"]
     for view in block.views[:MOST_VIEWS]:
-        names = _cut([str(name) for name in view.names[:MOST_NAMES]], len(view.names) > MOST_NAMES)
-        facts = [view.title]
-        if views is not None:
-            facts += [geometry(view, block), _elements(view, block), autograd(view, views)]
-        elif view.count != block.length:
-            facts.append(_elements(view, block))
-        lines.append(f"  {names} -> {'; '.join(filter(None, facts))}")
+        names = _cut([name.path for name in view.names[:MOST_NAMES]], len(view.names) > MOST_NAMES)
+        title, layout, *gradient = diagram.lines[view]
+        facts = title, layout, _elements(view, block), *gradient
+        lines.append(f"  {names} -> {'; '.join(facts)}")
     if len(block.views) > MOST_VIEWS:
         lines.append(f"  {and_more(len(block.views) - MOST_VIEWS)}")
     return lines

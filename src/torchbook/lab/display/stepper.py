@@ -5,31 +5,31 @@ sheet and the drawings from a notebook that it does not trust, which leaves ever
 It also removes `data-steps`, so that the sheet of another stepper on the page does not apply.
 """
 
-import ctypes
 import re
-import zlib
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from html import escape
 from typing import Any, NamedTuple
 
-from ...memory import regions
+from ...diagnostics.report import Report
+from ...diagnostics.watch import WatchReport
+from ...diagnostics.watch.changes import Read, Reader, Reading
+from ...diagnostics.watch.holders import Survey
+from ...diagnostics.watch.summary import HEADER, Summary
 from ...support.wording import listed
 from .diagram import Marks
-from .holders import MOST_CELLS, Block, View, blocks
-from .picture import BLUE, MONO, RED, Picture, inline, paragraph
-from .show import draw
+from .holders import Block, blocks
+from .picture import BLUE, MONO, RED, Picture, inline, listing, paragraph, stack, table
+from .show import MOST_BLOCKS, claim, draw_blocks
 
-Identify = Callable[[Any], tuple[Hashable, int]]  # the object, and the address of its first element
 _MOST_LINES, _MOST_NAMES = 16, 6
-_WRITTEN = "Values written"
+# The numbers fill as many rows as they need. All the steps lie in one cell, in a row after those.
 _STYLE = f"""<style>
 [data-steps] {{ display:grid; position:relative; max-height:none !important;
-  grid-template-columns:150px repeat(var(--steps),minmax(0,28px)) minmax(0,1fr) }}
-[data-steps] > label {{ display:block !important; grid-row:1; margin:0; cursor:pointer;
+  padding-left:150px; grid-template-columns:repeat(auto-fill,30px) }}
+[data-steps] > label {{ display:block !important; margin:0 0 2px; cursor:pointer;
   user-select:none; font:12px/26px {MONO}; text-align:center }}
-[data-steps]::before {{ content:""; grid-area:1/1 }}
 [data-steps] input {{ position:absolute; opacity:0; pointer-events:none }}
 [data-steps] label > i {{ display:block; margin-right:2px; overflow:hidden; font-style:normal;
   border-radius:5px; background:#8882 }}
@@ -40,7 +40,7 @@ _STYLE = f"""<style>
 [data-steps] label > b + b {{ left:72px }}
 [data-steps] label:has(+ div + label :checked) > b:first-of-type,
 [data-steps] label:has(:checked) + div + label > b + b {{ display:block }}
-[data-steps] > div {{ grid-area:2/1/3/-1; min-width:0; visibility:hidden }}
+[data-steps] > div {{ grid-area:999/1/auto/-1; margin-left:-150px; min-width:0; visibility:hidden }}
 [data-steps] > label:has(:checked) + div {{ visibility:visible }}
 [data-steps] .tb-drawn {{ display:block !important }}
 [data-steps] .tb-said {{ display:none !important }}
@@ -60,9 +60,8 @@ class _Held(NamedTuple):
     """What one name leads to. It keeps nothing alive."""
 
     identity: Hashable
-    layout: Hashable
-    checksum: int  # of the block
-    cells: list[bytes]  # of a short block
+    reading: Reading
+    values: list[complex]  # that are drawn of its block
 
 
 @dataclass(frozen=True)
@@ -70,6 +69,7 @@ class _Step:
     lines: range  # empty before the first statement
     changes: list[str]
     picture: Picture
+    unchanged: str  # what to say if the picture is that of the step before
 
 
 class Stepper:
@@ -77,31 +77,33 @@ class Stepper:
         self.lines = dict(enumerate(source.rstrip().split("\n"), first_line))
         self.steps: list[_Step] = []
         self._held: dict[str, _Held] = {}
+        self._read = Reader()
 
     def add(
         self,
         lines: range,
         variables: Mapping[str, Any],
         skipped: bool = False,
-        identify: Identify = lambda value: (id(value), regions(value)[0].address),
+        identify: Callable[[Any], Hashable] = id,
+        read: Read | None = None,
     ) -> None:
-        """Draw `variables` as they are after `lines`. `skipped` says that steps were left out."""
-        found = blocks(variables)
+        """Draw `variables` as they are after `lines`. `skipped` says that steps were left out.
+
+        `identify` and `read` are given for tensors that stand for those of another process.
+        """
+        survey = Survey(variables)
+        found = blocks(survey.names)
         before, self._held = self._held, {}
         marks, changed = Marks(), defaultdict[str, list[str]](list)
         for block in found:
-            checksum, cells = _contents(block)
+            values = block.values()
             for view in block.views:
-                identity, address = identify(view.value) if view.count else (None, 0)
-                layout = address, view.region.shape, view.region.strides
-                now = _Held(identity, layout, checksum, cells)
-                for name in map(str, view.names):
+                now = _Held(identify(view.value), (read or self._read)(view.value), values)
+                for name in (name.path for name in view.names):
                     self._held[name] = now
                     was = before.get(name) or before.get(_plain(name))
-                    if lines and (words := _change(was, now, view, block, marks)):
+                    if lines and (words := _change(name, was, now, block, marks)):
                         changed[words].append(name)
-                    if lines and (was is None or was[:2] != now[:2]):
-                        marks.names.add(name)
         remaining = set(map(_plain, self._held))
         changed["Gone"] = [name for name in before if _plain(name) not in remaining]
         changes = [
@@ -114,10 +116,16 @@ class Stepper:
         last = self.steps[-1].lines if self.steps else range(0)
         if not changes and last and last != lines and set(last) <= set(lines):
             return  # the end of a loop or a block, whose statements have said it all
-        holders = {name.holder for block in found for view in block.views for name in view.names}
-        named = {name: value for name, value in variables.items() if name in holders}
-        picture = draw(named, marks=marks) if named else paragraph("There are no tensors.")
-        self.steps.append(_Step(lines, changes, picture))
+        nothing = paragraph(claim("There are no tensors.", survey))
+        picture = draw_blocks(survey, found, marks) if found else nothing
+        is_program = len(found) > MOST_BLOCKS or any(
+            h.path not in variables for h in survey.holders
+        )
+        touched = {_variable(name) for names in changed.values() for name in names}
+        if is_program and not touched.isdisjoint(map(_variable, before)):
+            picture = stack(_summary(survey, before, self._held), picture)
+        unchanged = claim("Nothing in the picture has changed.", survey)
+        self.steps.append(_Step(lines, changes, picture, unchanged))
 
     def picture(self) -> Picture:
         html, text, shown = [], [], ""
@@ -125,7 +133,7 @@ class Stepper:
             heading = f"Step {number} of {len(self.steps)}, {_place(step.lines)}."
             changes = " ".join(step.changes)
             if step.picture.text == shown and not changes:
-                changes = "Nothing in the picture has changed."
+                changes = step.unchanged
             said = [f"{at:>5} | {self.lines[at]}" for at in step.lines]
             said += [step.picture.text] if step.picture.text != shown else []
             shown = step.picture.text
@@ -142,8 +150,7 @@ class Stepper:
                 )
             )
         # Radio buttons are grouped within their form, so any number of steppers can share a page.
-        style = f"--steps:{len(self.steps)};max-height:40em;overflow:auto"
-        opening = f'<form data-steps autocomplete="off" style="{style}">'
+        opening = '<form data-steps autocomplete="off" style="max-height:40em;overflow:auto">'
         return Picture(f"{_STYLE}{opening}{''.join(html)}</form>", "\n".join(text))
 
     def _listing(self, marked: range) -> str:
@@ -160,31 +167,35 @@ class Stepper:
         return f'<div style="{style};white-space:pre-wrap">{"".join(rows)}</div>'
 
 
-def _contents(block: Block) -> tuple[int, list[bytes]]:
-    start, stop = block.allocation.start, block.allocation.stop
-    if block.allocation.space != "cpu":
-        return 0, []
-    memory = memoryview((ctypes.c_char * (stop - start)).from_address(start))
-    starts = range(0, stop - start, block.itemsize) if block.length <= MOST_CELLS else ()
-    return zlib.crc32(memory), [bytes(memory[at : at + block.itemsize]) for at in starts]
+def _summary(survey: Survey, *moments: dict[str, _Held]) -> Picture:
+    """What `tb.watch` would say of the step."""
+    before, after = ({name: held.reading for name, held in each.items()} for each in moments)
+    report = WatchReport()
+    report.fill(Summary(survey, before, after))
+    return Picture(
+        table(HEADER, report.rows).html + listing(Report.__repr__(report)).html, str(report)
+    )
 
 
-def _change(before: _Held | None, now: _Held, view: View, block: Block, marks: Marks) -> str:
-    """What has happened to a name, if anything. Memory that was written is added to `marks`."""
-    if before is None:
-        return "New"
-    if now.identity != before.identity:
-        return "Now another tensor object"
-    if now.layout != before.layout:
+def _change(name: str, before: _Held | None, now: _Held, block: Block, marks: Marks) -> str:
+    """What has happened to a name, if anything. That is also added to `marks`."""
+    if before is None or before.identity != now.identity:
+        marks.names.add(name)
+        return "Now another tensor object" if before else "New"
+    if now.reading.place != before.reading.place:
+        marks.names.add(name)
         return "The same object, over other elements"
-    if now.checksum == before.checksum or len(now.cells) != len(before.cells):
+    if now.reading == before.reading:
         return ""
-    written = {at for at, cell in enumerate(now.cells) if cell != before.cells[at]}
-    marks.cells[block.allocation] = written
-    if not now.cells:  # of a long block, only the whole is compared
-        return _WRITTEN if view.count == block.length else "Written somewhere in the block of"
-    covered = block.covered(view.region)
-    return _WRITTEN if any(covered[at] for at in written) else ""
+    pairs = enumerate(zip(before.values, now.values, strict=False))
+    old = {at: was for at, (was, value) in pairs if repr(was) != repr(value)}
+    marks.cells[block.allocation] = set(old)
+    marks.overwritten += old.values()
+    return "Values written"
+
+
+def _variable(name: str) -> str:
+    return re.split(r"[.\[]", name, maxsplit=1)[0]
 
 
 def _plain(name: str) -> str:

@@ -19,7 +19,7 @@ namespace {
 
 using nlohmann::json;
 constexpr int most_pictures = 50, most_nested_steps = 40;
-constexpr size_t most_bytes = 1024;  // sent of one storage, with a hash that stands for the rest
+constexpr size_t most_bytes = 384;  // sent of one storage: as many as a picture can show
 
 struct Facts {
   json nodes = json::array(), storages = json::object();
@@ -39,18 +39,23 @@ std::string add_storage(const c10::Storage& storage) {
   if (facts.storages.contains(id)) return id;
   const auto* data = static_cast<const char*>(storage.data());
   const bool freed = is_freed(data), readable = data && !freed && storage.device().is_cpu();
-  const std::string_view all(data, readable ? storage.nbytes() : 0);
-  std::string head(all.substr(0, most_bytes));
-  if (all.size() > most_bytes) {
-    const size_t hash = std::hash<std::string_view>()(all);
-    head.replace(most_bytes - sizeof hash, sizeof hash, reinterpret_cast<const char*>(&hash),
-                 sizeof hash);
-  }
+  const std::string_view head(data, readable ? std::min(storage.nbytes(), most_bytes) : 0);
   facts.storages[id] = {{"address", readable ? number(data) : 0},
                         {"size", storage.nbytes()},
                         {"freed", freed},
                         {"head", std::vector<uint8_t>(head.begin(), head.end())}};
   return id;
+}
+
+size_t checksum(at::Tensor part) {
+  const void* data = part.storage().data();
+  if (!data || is_freed(data) || part.numel() == 0) return 0;
+  part = part.detach();
+  for (int64_t d = 0; d < part.dim(); ++d) {
+    if (part.stride(d) == 0) part = part.narrow(d, 0, 1);
+  }
+  part = part.cpu().contiguous();
+  return std::hash<std::string_view>()({static_cast<const char*>(part.const_data_ptr()), part.nbytes()});
 }
 
 // For each computed tensor, the others in the picture that its gradient would reach first.
@@ -108,11 +113,14 @@ int add_group(const void* address, const std::type_info& type) {
   return at->second;
 }
 
+// An object is "sealed" until one of its members has been read.
 bool is_first_visit(int node, const std::type_info& type) {
+  if (facts.nodes[node]["kind"] == "group") facts.nodes[node]["kind"] = "sealed";
   return facts.visited.emplace(node, type).second;
 }
 
 void link(int parent, const std::string& key, int child, bool is_member) {
+  if (facts.nodes[parent]["kind"] == "sealed") facts.nodes[parent]["kind"] = "object";
   if (child != nothing) facts.nodes[parent]["links"].push_back(json::array({key, child, is_member}));
 }
 
@@ -129,6 +137,7 @@ int add_tensor(const at::Tensor& tensor) {
   facts.nodes[node] = {{"kind", is_plain ? "Tensor" : "Tensor values"},
                        {"identity", number(tensor.unsafeGetTensorImpl())},
                        {"storage", add_storage(part.storage())},
+                       {"checksum", checksum(part)},
                        {"dtype", c10::getDtypeNames(toUnderlying(part.scalar_type())).first},
                        {"shape", part.sizes().vec()},
                        {"strides", part.strides().vec()},
@@ -162,6 +171,7 @@ int add_module(const torch::nn::Module& module) {
 int add_optimizer(const torch::optim::Optimizer& optimizer) {
   using namespace torch::optim;
   const int node = add_group(&optimizer, typeid(Optimizer));
+  if (std::exchange(facts.nodes[node]["kind"], "optimizer") == "optimizer") return node;
   std::vector<at::Tensor> held;
   for (const auto& group : optimizer.param_groups()) {
     held.insert(held.end(), group.params().begin(), group.params().end());

@@ -46,6 +46,10 @@ template <class T>
 concept Text = std::is_convertible_v<const T&, std::string_view>;
 
 template <class T>
+concept MayHold = !Text<T> && (std::is_array_v<T> || std::is_pointer_v<T> ||
+                               (std::is_class_v<T> && sizeof(T) >= sizeof(void*)));
+
+template <class T>
 using Element = std::remove_cvref_t<decltype(*std::begin(std::declval<const T&>()))>;
 
 // A struct, so that the cell's classes can have it as a friend.
@@ -53,8 +57,15 @@ struct Reader {
   // Raw pointers are not followed, since nothing says that they are still valid.
   template <class T>
   static int read(const T& value) {
-    if constexpr (!(std::is_class_v<T> || std::is_array_v<T>) || Text<T>) {
+    if constexpr (!MayHold<T>) {
       return nothing;
+    } else if constexpr (requires {  // numbers, which from_blob may borrow
+                           std::data(value), std::size(value);
+                           c10::CppTypeToScalarType<Element<T>>::value;
+                         }) {
+      return add_buffer(std::data(value), std::size(value),
+                        c10::CppTypeToScalarType<Element<T>>::value,
+                        requires { value.capacity(); } ? "vector" : "array");
     } else if constexpr (std::is_base_of_v<at::Tensor, T>) {
       return add_tensor(value);
     } else if constexpr (std::is_base_of_v<torch::optim::Optimizer, T>) {
@@ -92,7 +103,7 @@ struct Reader {
   static int read_items(const T& items) {
     const int node = add_group(std::addressof(items), typeid(T));
     // The items of a JSON value are JSON values, without end.
-    if constexpr (std::is_class_v<Element<T>> && !std::is_same_v<Element<T>, T>) {
+    if constexpr (MayHold<Element<T>> && !std::is_same_v<Element<T>, T>) {
       size_t at = 0;
       for (const auto& item : items) {
         if constexpr (requires { std::string(item.key()), item.value(); }) {
@@ -106,20 +117,6 @@ struct Reader {
     }
     return node;
   }
-
-  // A vector or an array of numbers is drawn too, as from_blob may borrow it.
-  template <class T>
-  static int read_variable(const T& value) {
-    if constexpr (!Text<T> && requires {
-                    std::data(value), std::size(value), c10::CppTypeToScalarType<Element<T>>::value;
-                  }) {
-      return add_buffer(std::data(value), std::size(value),
-                        c10::CppTypeToScalarType<Element<T>>::value,
-                        requires { value.capacity(); } ? "vector" : "array");
-    } else {
-      return read(value);
-    }
-  }
 };
 
 template <class... T>
@@ -127,13 +124,13 @@ void show(const char* names, const T&... values) {
   static_assert(((std::is_class_v<T> || std::is_array_v<T>) && ...),
                 "TORCHBOOK_SHOW takes tensors, modules, States, optimizers and containers of them. "
                 "For a pointer p, write *p");
-  if (wants_picture(0, false)) send(names, {Reader::read_variable(values)...}, 0, 0);
+  if (wants_picture(0, false)) send(names, {Reader::read(values)...}, 0, 0);
 }
 
 template <class... T>
 void step(int first_line, int last_line, bool is_nested, const char* names, const T&... values) {
   if (wants_picture(first_line, is_nested)) {
-    send(names, {Reader::read_variable(values)...}, first_line, last_line);
+    send(names, {Reader::read(values)...}, first_line, last_line);
   }
 }
 
