@@ -350,6 +350,11 @@ def carries_state(m, x):
     return m.state
 
 
+def averages(m, x):
+    m.mean = 0.9 * m.mean + 0.1 * (m.w * x).mean()
+    return m.w * x
+
+
 def caches_on_first_call(m, x):
     if m.cache is None:
         m.cache = m.w.exp()
@@ -409,6 +414,20 @@ FAULTY = {
     "state not detached": (
         lambda: Model(carries_state, w=param(1.0), state=0),
         ("cached_value", "state", "detach"),
+    ),
+    "running mean not detached": (
+        lambda: Model(averages, w=param(1.0), mean=nn.Buffer(torch.zeros(()))),
+        ("graph_kept", "mean", "every step"),
+    ),
+    "running sum, in place": (
+        lambda: Model(
+            lambda m, x: (m.sum.add_(m.w), m.w * x)[1], w=param(1.0), sum=nn.Buffer(torch.zeros(1))
+        ),
+        ("graph_kept", "sum", "every step"),
+    ),
+    "list of outputs": (
+        lambda: Model(lambda m, x: m.log.append(m.w * x) or m.log[-1], w=param(1.0), log=[]),
+        ("graph_kept", "log[1]", "this list"),
     ),
     "unused": (of_w(lambda w, x: x.to(w.dtype)), ("no_gradient", "w", "does not use")),
     "detach": (of_w(lambda w, x: w.detach() * x), ("no_gradient", "w", "reads it")),

@@ -120,5 +120,30 @@ int main() {
     Embedding table(EmbeddingOptions(5, 3).sparse(true));
     audit("sound: sparse gradients", *table, [&] { return table(torch::arange(2)); });
   }
+  {
+    Linear one(3, 1), mean(3, 2);
+    audit("softmax of one", *one, [&] { return one(x).softmax(1); });
+    audit("a sample", *mean, [&] { return at::normal(mean(x), 1.0); });
+    Sequential net(Linear(3, 8), Tanh(), Linear(8, 2));
+    for (auto& parameter : net->parameters()) init::zeros_(parameter);
+    audit("all zeros", *net, [&] { return net->forward(x); });
+    for (auto& parameter : net->parameters()) TORCH_CHECK(!parameter.any().item<bool>());
+
+    auto actor_loss = [&] { return -one(torch::cat({mean(x), x.slice(1, 2)}, 1)).mean(); };
+    auto fix = torchbook::audit(*mean, actor_loss).findings.at(0).fix;
+    TORCH_CHECK(fix.find("critic") != fix.npos && fix.find("detach") == fix.npos);
+    for (auto& parameter : one->parameters()) parameter.requires_grad_(false);
+    audit("sound: an actor with a frozen critic", *mean, actor_loss);
+  }
+  {
+    Linear l(3, 3);
+    auto mean = l->register_buffer("mean", torch::zeros({3}));
+    const auto memory = mean.detach();
+    auto rebinding = [&] { return mean.set_data(mean + 1), l(x); };
+    audit("sound: set_data", *l, rebinding);
+    torchbook::activations(*l, rebinding);
+    audit("a running mean with a graph", *l, [&] { return mean.add_(l(x).mean(0)), l(x); });
+    TORCH_CHECK(mean.is_set_to(memory) && !mean.any().item<bool>() && !mean.requires_grad());
+  }
   std::cout << found;
 }

@@ -18,6 +18,10 @@ FAULTS = {
     "listed twice": ["duplicate_parameter a.weight"],
     "no gradient": ["no_gradient cut", "no_gradient low", "no_gradient high"],
     "no graph at all": ["no_gradient low", "no_gradient high", "no_gradient cut"],
+    "softmax of one": ["no_gradient weight", "no_gradient bias"],
+    "a sample": ["no_gradient weight", "no_gradient bias"],
+    "all zeros": ["no_gradient 0.weight", "no_gradient 0.bias", "no_gradient 2.weight"],
+    "a running mean with a graph": ["graph_kept mean"],
     "infinite gradient": ["non_finite w"],
     "NaN output": ["non_finite output"],
     "NaN parameter": ["non_finite w"],
@@ -37,4 +41,4 @@ def test_a_fault_is_named(found, case):
 
 def test_sound_modules_have_no_findings(found):
     sound = {case: findings for case, findings in found.items() if case not in FAULTS}
-    assert len(sound) == 9 and not any(sound.values()), sound
+    assert len(sound) == 11 and not any(sound.values()), sound

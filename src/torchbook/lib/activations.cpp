@@ -22,6 +22,7 @@ namespace {
 // A dispatch key that libtorch itself leaves unused. It comes before autograd's, so each operation
 // arrives whole, and not split into smaller ones.
 constexpr auto kWatching = c10::DispatchKey::TESTING_ONLY_GenericMode;
+const std::set<std::string> kPermuting = {"permute", "transpose", "t", "numpy_T", "mT", "movedim", "swapaxes"};
 
 using Layers = std::vector<std::string>;
 using Weights = std::vector<std::pair<at::Tensor, Layers>>;
@@ -48,6 +49,12 @@ at::Tensor kept(const at::Tensor& tensor) {
   return tensor.detach().to_dense().cpu().clone(at::MemoryFormat::Contiguous);
 }
 
+/// The same in any order of the elements, and in float64, float32 and bfloat16.
+int64_t checksum(const at::Tensor& tensor) {
+  if (!tensor.defined() || !block(tensor) || !tensor.is_floating_point()) return 0;
+  return tensor.detach().to(at::kBFloat16).view(at::kShort).sum().item<int64_t>();
+}
+
 std::string setting(const c10::IValue& value) {
   if (value.isBool()) return value.toBool() ? "true" : "false";
   if (value.isInt() || value.isDouble()) return c10::str(value.toScalar().toDouble());
@@ -56,11 +63,13 @@ std::string setting(const c10::IValue& value) {
 }
 
 std::string described(std::string name, const c10::FunctionSchema& schema,
-                      c10::ArrayRef<c10::IValue> arguments) {
+                      c10::ArrayRef<c10::IValue> arguments, int64_t rank) {
   std::vector<std::string> settings;
   for (size_t i = 0; i < arguments.size(); ++i) {
-    std::string text = setting(arguments[i]);
-    if (!text.empty()) settings.push_back(schema.arguments()[i].name() + "=" + text);
+    const auto& [key, value] = std::tie(schema.arguments()[i].name(), arguments[i]);
+    const bool from_the_start = key == "dim" && value.isInt() && value.toInt() >= 0;
+    std::string text = setting(from_the_start ? c10::IValue(value.toInt() - rank) : value);
+    if (!text.empty()) settings.push_back(key + "=" + text);
   }
   if (name.ends_with("_")) name.pop_back();
   return name + "(" + c10::Join(", ", settings) + ");";
@@ -74,8 +83,10 @@ class Recorder {
     const auto& schema = op.schema();
     const auto arguments = torch::jit::last(stack, schema.arguments().size());
     const std::string name = schema.name().substr(schema.name().find("::") + 2);
-    const std::string text = described(name, schema, arguments);
-    const auto given = tensors_in(arguments);
+    auto given = tensors_in(arguments);
+    // weight.new_zeros(...) and x.type_as(weight) do not read the weight.
+    if (name.starts_with("new_") || name.ends_with("_like")) given.clear();
+    if (name.ends_with("_as")) given.resize(1);
     std::vector<at::Tensor> data;
     Weights weights;
     for (const auto& tensor : given) {
@@ -83,6 +94,7 @@ class Recorder {
       if (!layers) data.push_back(tensor);
       else if (!layers->empty()) weights.emplace_back(tensor, *layers);
     }
+    const std::string text = data.empty() ? "" : described(name, schema, arguments, data[0].dim());
     // Copied now, as the operation may work in place.
     const at::Tensor first = data.empty() || weights.empty() ? at::Tensor() : kept(data[0]);
     op.callBoxed(stack);
@@ -97,19 +109,20 @@ class Recorder {
       Call& call = call_for(name, weights, first);
       call.inside += std::exchange(pending_, "") + text;
       call.output = kept(made[0]);
-    } else if (made[0].is_floating_point() &&
-               (name.ends_with("_") || block(data[0]) != block(made[0]))) {
-      pending_ += text;  // and not a view, a mask, or a dropout that is off
+    } else if (made[0].is_floating_point()) {  // and not a mask, a view or a dropout that is off
+      if (kPermuting.contains(name)) pending_ += "permute();";
+      else if (name.ends_with("_") || block(data[0]) != block(made[0])) pending_ += text;
     }
   }
 
-  State finish(const at::Tensor& output) const {
+  State finish(const at::Tensor& output) {
     State state;
     std::string text;
     for (const auto& call : calls_) {
       state.insert(call.name + ":input", call.input);
       state.insert(call.name + ":output", call.output);
-      text += call.name + "\t" + call.before + "\t" + call.inside + "\n";
+      auto checksum = checksums_.contains(call.layer) ? std::to_string(checksums_[call.layer]) : "";
+      text += call.name + "\t" + call.before + "\t" + call.inside + "\t" + checksum + "\n";
     }
     text += "output\t" + pending_ + "\t";
     state.insert("output", kept(output));
@@ -128,6 +141,7 @@ class Recorder {
     if (module.as<torch::nn::EmbeddingImpl>()) embeddings_.insert(prefix);
     for (const auto& item : module.named_parameters(/*recurse=*/false)) {
       own(item.value(), {prefix.empty() ? item.key() : prefix});
+      checksums_[prefix.empty() ? item.key() : prefix] += checksum(item.value());
     }
     const bool is_container = prefix.empty() || !module.children().empty();
     for (const auto& buffer : module.buffers(/*recurse=*/false)) {
@@ -139,19 +153,17 @@ class Recorder {
   }
 
   void own(const at::Tensor& tensor, const Layers& layers) {
-    if (tensor.defined() && block(tensor)) state_[block(tensor)].emplace_back(tensor, layers);
+    if (!tensor.defined() || !block(tensor)) return;
+    auto& [alive, known] = state_[{block(tensor), tensor.data_ptr()}];
+    alive = tensor;
+    known.insert(known.end(), layers.begin(), layers.end());
   }
 
   /// The layers that own `tensor`, or nothing if it is data and no part of the state.
   std::optional<Layers> owners(const at::Tensor& tensor) const {
-    auto held = state_.find(block(tensor));
-    if (held == state_.end()) return std::nullopt;
-    Layers same, all;
-    for (const auto& [known, layers] : held->second) {
-      all.insert(all.end(), layers.begin(), layers.end());
-      if (known.data_ptr() == tensor.data_ptr()) same.insert(same.end(), layers.begin(), layers.end());
-    }
-    return same.empty() ? all : same;
+    auto at = block(tensor) ? state_.upper_bound({block(tensor), tensor.data_ptr()}) : state_.begin();
+    if (at == state_.begin() || (--at)->first.first != block(tensor)) return std::nullopt;
+    return at->second.second;
   }
 
   /// The call that this operation goes on with, as `+ bias` does, or else a new one.
@@ -172,16 +184,16 @@ class Recorder {
     const std::string layer = std::ranges::min(layers, {}, [&](const std::string& each) {
       return std::pair(embeddings_.contains(each) != (op == "embedding"), counts_[each]);
     });
-    const int count = ++counts_[layer];
+    const auto count = ++counts_[layer];
     const std::string name = count == 1 ? layer : layer + "#" + std::to_string(count);
     calls_.push_back({layer, name, std::exchange(pending_, ""), "", input, {}, used});
     return calls_.back();
   }
 
-  // The model's tensors, and those computed from them alone, each with the layers that own it.
-  std::map<const c10::StorageImpl*, Weights> state_;
+  // The model's tensors, and those computed from them alone, by block and address.
+  std::map<std::pair<const void*, const void*>, Weights::value_type> state_;
   std::set<std::string> embeddings_;
-  std::map<std::string, int> counts_;
+  std::map<std::string, int64_t> counts_, checksums_;
   std::vector<Call> calls_;
   std::string pending_;  // the operations since the last layer
 };

@@ -31,13 +31,7 @@ using Findings = std::vector<Finding>;
 const std::vector<std::string> kViews = {"TBackward", "Transpose", "Permute", "View", "Slice",
     "Select", "AsStrided", "Expand", "Squeeze", "Unsqueeze", "Alias", "Split", "Unbind",
     "Diagonal", "ReshapeAlias", "Unfold"};
-// A zero gradient from elsewhere, as behind a layer that starts at zero, ends after one step.
-const std::vector<std::string> kFlat = {"Clamp", "Hardtanh", "Relu", "Threshold", "Tanh", "Sigmoid",
-    "ExpBackward", "Softplus", "Round", "Floor", "Ceil", "Trunc", "Sign"};
-
-bool is_one_of(const Node* node, const std::vector<std::string>& names) {
-  return std::ranges::any_of(names, [&](auto& name) { return node->name().starts_with(name); });
-}
+constexpr int kChances = 8;  // passes in a row in which no zero gradient wakes
 
 Identity identity(const at::Tensor& tensor) { return tensor.unsafeGetTensorImpl(); }
 
@@ -51,11 +45,11 @@ bool any_nonzero(const variable_list& tensors) {
 
 bool is_finite(const at::Tensor& tensor) { return stored(tensor).isfinite().all().item<bool>(); }
 
-/// The nodes from `top` down, each once.
-std::vector<Node*> below(Node* top) {
-  std::vector<Node*> nodes;
-  std::set<Node*> seen{nullptr};
-  if (seen.insert(top).second) nodes.push_back(top);
+/// These nodes and all below them, each once.
+std::vector<Node*> below(std::vector<Node*> nodes) {
+  std::erase(nodes, nullptr);
+  std::set<Node*> seen(nodes.begin(), nodes.end());
+  seen.insert(nullptr);
   for (size_t i = 0; i < nodes.size(); ++i) {
     for (const auto& edge : nodes[i]->next_edges()) {
       if (seen.insert(edge.function.get()).second) nodes.push_back(edge.function.get());
@@ -64,7 +58,7 @@ std::vector<Node*> below(Node* top) {
   return nodes;
 }
 
-variable_list leaves_below(Node* top) {
+variable_list leaves_below(const std::vector<Node*>& top) {
   variable_list leaves;
   for (Node* node : below(top)) {
     auto* end = dynamic_cast<torch::autograd::AccumulateGrad*>(node);
@@ -102,38 +96,48 @@ void check_optimizer(const Named& trainable, const std::multiset<Identity>& held
   }
 }
 
-void check_gradients(const at::Tensor& output, const Named& used, const std::vector<Node*>& fresh,
-                     Findings& findings) {
+/// One zero proves little: a layer behind one of zeros wakes when that has moved, and dropout may
+/// have hidden a branch. So move whatever has a gradient, as training would, and look again.
+void check_gradients(const std::function<at::Tensor()>& forward, at::Tensor output, Named idle,
+                     const std::vector<Node*>& fresh, Findings& findings) {
   auto flat = std::make_shared<std::vector<Node*>>();  // shared, as a member may keep the graph
   for (Node* node : fresh) {
-    if (!is_one_of(node, kFlat)) continue;
     node->add_post_hook(std::make_unique<torch::autograd::utils::LambdaPostHook>(
         [flat, node](const variable_list& passed_on, const variable_list& received) {
           if (any_nonzero(received) && !any_nonzero(passed_on)) flat->push_back(node);
           return passed_on;
         }));
   }
-  variable_list parameters;
-  for (const auto& item : used) parameters.push_back(item.second);
-  // Random weights, because the plain sum of a softmax or a LayerNorm has no gradient.
-  auto gradients = torch::autograd::grad({output}, parameters, {at::randn_like(output)},
-                                         /*retain_graph=*/true, false, /*allow_unused=*/true);
-  std::map<Identity, std::string> blockers;
-  for (Node* node : *flat) {
-    std::string operation = node->name().substr(0, node->name().find("Backward"));
-    for (const auto& leaf : leaves_below(node)) blockers.emplace(identity(leaf), operation);
-  }
-  for (size_t i = 0; i < used.size(); ++i) {
-    auto blocker = blockers.find(identity(parameters[i]));
-    if (gradients[i].defined() && !is_finite(gradients[i])) {
-      findings.push_back({"non_finite", used[i].first,
-                          "the output is finite, but this gradient is not.",
-                          "keep sqrt, log, pow and division away from zero."});
-    } else if (blocker != blockers.end() && !any_nonzero({gradients[i]})) {
-      findings.push_back({"no_gradient", used[i].first,
-                          "its gradient is zero, because " + blocker->second + " is flat there.",
-                          "use a smooth function, and start where it has a slope."});
+  const at::Tensor first = output;  // which keeps the nodes in `flat` alive
+  for (int quiet = 0; !idle.empty() && quiet < kChances; ++quiet) {
+    if (!output.defined() && !(output = forward()).requires_grad()) break;
+    variable_list parameters;
+    for (const auto& item : idle) parameters.push_back(item.second);
+    // Random weights, because the plain sum of a softmax or a LayerNorm has no gradient.
+    auto gradients = torch::autograd::grad({output}, parameters, {at::randn_like(output)},
+                                           /*retain_graph=*/true, false, /*allow_unused=*/true);
+    for (size_t i = 0; auto& [name, parameter] : std::exchange(idle, {})) {
+      if (!any_nonzero({gradients[i++]})) {
+        idle.emplace_back(name, parameter);
+      } else if (output.is_same(first) && !is_finite(gradients[i - 1])) {
+        findings.push_back({"non_finite", name, "the output is finite, but this gradient is not.",
+                            "keep sqrt, log, pow and division away from zero."});
+      } else if (at::Tensor values = parameter.variable_data(); !values.is_sparse()) {
+        values.copy_(at::where(values == 0, 0.01 * at::rand_like(values), values));
+        quiet = 0;
+      }
     }
+    output.reset();
+  }
+  std::map<Identity, std::string> blockers;
+  for (Node* node : idle.empty() ? std::vector<Node*>() : *flat) {
+    std::string stop = ", and stops at " + node->name().substr(0, node->name().find("Backward"));
+    for (const auto& leaf : leaves_below({node})) blockers.emplace(identity(leaf), stop);
+  }
+  for (const auto& [name, parameter] : idle) {
+    findings.push_back({"no_gradient", name, "its gradient is zero" + blockers[identity(parameter)] + ".",
+                        "audit with a real batch. Look for a clamp, ReLU or tanh where it is flat, a "
+                        "softmax of one element, a random draw, or two factors that start at zero."});
   }
 }
 
@@ -146,17 +150,18 @@ auto check_graph(const std::function<at::Tensor()>& forward, const Named& traina
   // A view, so that an output that is itself a parameter has a node too.
   const at::Tensor top = output.is_leaf() && output.requires_grad() ? output.alias() : output;
 
-  std::vector<Node*> fresh;
+  std::vector<Node*> fresh, old;
   std::set<Identity> reached, cached;
-  for (Node* node : below(top.grad_fn().get())) {
+  for (Node* node : below({top.grad_fn().get()})) {
     if (node->sequence_nr() >= first || node->thread_id() != at::RecordFunction::currentThreadId()) {
-      fresh.push_back(node);
-    } else if (!is_one_of(node, kViews)) {
-      for (const auto& leaf : leaves_below(node)) cached.insert(identity(leaf));
+      if (node->num_outputs()) fresh.push_back(node);
+    } else if (std::ranges::none_of(kViews, [&](auto& view) { return node->name().starts_with(view); })) {
+      old.push_back(node);
     }
   }
+  for (const auto& leaf : leaves_below(old)) cached.insert(identity(leaf));
   std::vector<c10::weak_intrusive_ptr<c10::TensorImpl, c10::UndefinedTensorImpl>> leaves;
-  for (const auto& leaf : leaves_below(top.grad_fn().get())) {
+  for (const auto& leaf : leaves_below({top.grad_fn().get()})) {
     reached.insert(identity(leaf));
     leaves.emplace_back(leaf.getIntrusivePtr());
   }
@@ -183,7 +188,7 @@ auto check_graph(const std::function<at::Tensor()>& forward, const Named& traina
     findings.push_back({"non_finite", "output", "it holds NaN or an infinity.",
                         "look for it in the input, and for log, sqrt, division or exp."});
   } else if (!used.empty()) {
-    check_gradients(top, used, fresh, findings);
+    check_gradients(forward, top, used, fresh, findings);
   }
   return leaves;
 }
@@ -221,9 +226,16 @@ Report audit(torch::nn::Module& module, std::function<at::Tensor()> forward,
       if (!leaf || registered.contains(leaf.get()) || held.contains(leaf.get())) continue;
       findings.push_back({"unregistered", c10::str("a tensor of shape ", leaf->sizes()),
                           "forward uses it and it requires grad, but parameters() leaves it out, "
-                          "so it is not trained, saved or loaded.",
-                          "pass its layer to register_module, or it to register_parameter. If it "
-                          "is an input, or another module's, detach it for the audit."});
+                          "so it is not trained, saved or loaded with this module.",
+                          "if it is this module's, pass its layer to register_module, or it to "
+                          "register_parameter. If it is an input, or another network's, such as the "
+                          "critic in an actor's loss, nothing is wrong: leave the loss as it is, and "
+                          "call requires_grad_(false) on that tensor for the audit."});
+    }
+    for (const auto& item : module.named_buffers()) {
+      if (!item.value().defined() || item.value().is_leaf() || item.value().is_view()) continue;
+      findings.push_back({"graph_kept", item.key(), "it keeps the graph of what was written into it.",
+                          "update it under a NoGradGuard, or from detached values."});
     }
   }
   return {findings.empty(), findings};

@@ -1,9 +1,8 @@
-"""Find the first point at which two recordings differ by more than rounding."""
+"""Find where the lasting difference between two recordings begins."""
 
 import itertools
 import math
 import re
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -11,15 +10,15 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from ...support.wording import counted, listed, quoted
+from ...support.wording import counted, quoted
 from ..report import Finding, Report
+from .operations import contrast
+from .pairing import Call, Side, paired
 
 _JUMP = 8  # rounding errors grow from layer to layer, but by less than this factor
 _ROUNDINGS = {2: 4, 4: 40, 8: 4000}  # by a dtype's bytes: this many of its eps are never a fault
 _FEW = 32  # values, which may all be near zero by chance
-_PRODUCTS = ("linear", "addmm", "mm", "matmul", "bmm", "add")  # spellings of one layer
-_ARITHMETIC = (*_PRODUCTS, "sub", "mul", "div", "pow", "cat", "where", "masked_fill")
-_NO_MEANING = re.compile(r"(contiguous|clone|reshape|flatten|to|_to_copy|type_as|copy)\(")
+_MASK, _GAP = 5e3, 100  # a mask's values are larger than this, and so many times all the others
 
 
 class Point(NamedTuple):
@@ -29,27 +28,18 @@ class Point(NamedTuple):
     where: str  # "input" or "output"; empty for what the model returned
     error: float  # the norm of the difference, over the larger of the two norms
     limit: float  # the largest error that rounding would explain here
+    pair: tuple[Call, Call]
+    keys: list[str]  # in each recording
 
 
 @dataclass(frozen=True, repr=False)
 class ActivationsReport(Report):
     points: tuple[Point, ...] = ()
-
-
-@dataclass
-class _Side:
-    tensors: dict[str, Tensor]
-    operations: dict[str, list[list[str]]]  # by call, in order: those before it, and its own
-
-    def without(self, prefix: str) -> "_Side":
-        return _Side(
-            {key.removeprefix(prefix): tensor for key, tensor in self.tensors.items()},
-            {call.removeprefix(prefix): ops for call, ops in self.operations.items()},
-        )
+    origin: int | None = None  # the point at which the lasting difference begins
 
 
 def compare_activations(a: Mapping[str, Tensor], b: Mapping[str, Tensor]) -> ActivationsReport:
-    """Return a report that names the first layer at which two recordings part.
+    """Return a report that names the layer at which two recordings part for good.
 
     >>> from torch import nn
     >>> from torchbook import activations
@@ -61,74 +51,83 @@ def compare_activations(a: Mapping[str, Tensor], b: Mapping[str, Tensor]) -> Act
     Each recording comes from `activations`, in Python or in C++. There is at most one finding, with
     the code `diverges`. In a notebook the report also plots the error at each layer.
     """
-    ours, theirs = _lined_up(_read(a, "a"), _read(b, "b"))
+    sides = Side(a, "a"), Side(b, "b")
+    lead = int(not sides[0].calls[-1].input_from and bool(sides[1].calls[-1].input_from))
+    order = {call: at for at, call in enumerate(sides[lead].calls)}
+    pairs = sorted(paired(*sides), key=lambda pair: order[pair[lead]])
+    points = tuple(_points(sides, pairs))
+    origin = _origin(points, sides[lead], lead)
+    findings = list(_momenta(points))[:1]
+    if origin is not None:
+        findings = [_finding(points[: origin + 1], sides, lead)]
+
     notes = []
-    for side, other, name in ((ours, theirs, "a"), (theirs, ours, "b")):
-        shared = _calls(other)
-        if alone := [call for call in _calls(side) if call not in shared]:
-            notes.append(f"only {name} has {quoted(alone)}, which could not be compared.")
-    points = tuple(_points(ours, theirs))
-    first = next((i for i, point in enumerate(points) if point.error > point.limit), None)
-    findings = [] if first is None else [_finding(points, first, ours, theirs)]
-    layers = counted(len({point.call for point in points if point.where}), "layer call")
+    for at, side in enumerate(sides):
+        compared = {point.keys[at] for point in points}
+        alone = [side.short(c) for c in side.layers if f"{c.name}:output" not in compared]
+        if alone := alone + [key for key in side.outputs if key not in compared]:
+            notes.append(f"only {side.name} has {quoted(alone)}, which could not be compared.")
+    if passing := list(dict.fromkeys(p.call for p in points[:origin] if p.error > p.limit)):
+        notes.append(f"the sides differ at {quoted(passing)}, but that does not reach the output.")
+    layers = counted(len(pairs) - len(passing), "layer call")
     healthy = f"{layers} and the output agree, to within rounding"
-    return ActivationsReport(healthy, findings, tuple(notes), points)
+    return ActivationsReport(healthy, findings, tuple(notes), points, origin)
 
 
-def _read(recording: Mapping[str, Tensor], name: str) -> _Side:
-    if not isinstance(recording, Mapping) or not {"operations", "output"} <= recording.keys():
-        raise TypeError(
-            f"compare_activations: expected a recording as {name}, with the keys `output` and "
-            "`operations`. Make one with tb.activations(model, x), or torchbook::activations."
-        )
-    lines = [
-        line.split("\t") for line in bytes(recording["operations"].tolist()).decode().split("\n")
+def _points(sides: tuple[Side, Side], pairs: list[tuple[Call, Call]]) -> Iterator[Point]:
+    a, b = sides
+    places = [
+        (a.short(pair[0]), where, pair, [f"{call.name}:{where}" for call in pair])
+        for pair in pairs
+        for where in ("input", "output")
     ]
-    operations = {call: [text.split(";")[:-1] for text in texts] for call, *texts in lines}
-    return _Side(dict(recording), operations)
-
-
-def _calls(side: _Side) -> dict[str, None]:
-    outputs = sorted(key for key in side.tensors if re.fullmatch(r"output(#\d+)?", key))
-    layers = [call for call in side.operations if f"{call}:output" in side.tensors]
-    return dict.fromkeys([*layers, *outputs])
-
-
-def _lined_up(a: _Side, b: _Side) -> tuple[_Side, _Side]:
-    """Without the prefix, such as `module.`, whose removal from one side pairs the most layers."""
-    choices = [(a, b)]
-    for side in (a, b):
-        words = next(iter(side.operations)).split(".")
-        for prefix in (".".join(words[:count]) + "." for count in range(1, len(words))):
-            choices.append((a.without(prefix), b) if side is a else (a, b.without(prefix)))
-    return max(choices, key=lambda pair: len(pair[0].operations.keys() & pair[1].operations.keys()))
-
-
-def _points(a: _Side, b: _Side) -> Iterator[Point]:
+    ends = a.calls[-1], b.calls[-1]
+    places += [(key, "", ends, [key, key]) for key in sorted(a.outputs) if key in b.tensors]
     worst = floor = size = 0.0
-    for call in filter(_calls(b).__contains__, _calls(a)):
-        is_layer = f"{call}:output" in a.tensors and f"{call}:output" in b.tensors
-        keys = {"input": f"{call}:input", "output": f"{call}:output"} if is_layer else {"": call}
-        errors = {}
-        for where, key in keys.items():
-            one, other = a.tensors[key], b.tensors[key]
-            layouts = _layouts(other, one.shape) if is_layer else [other]
-            errors[where], size = min(_error(one, layout, size) for layout in layouts)
-            floor = max(floor, _floor(one.dtype), _floor(other.dtype))
-        # A layer written out by hand, as `weight * normalized`, has another input but one output.
-        if is_layer and errors["input"] > 0.01 and errors["output"] <= max(floor, _JUMP * worst):
-            del errors["input"]
-        for where, error in errors.items():
-            yield Point(call, where, error, max(floor, min(_JUMP * worst, math.sqrt(floor))))
-            worst = max(worst, error)
+    for call, where, pair, keys in places:
+        one, other = a.tensors[keys[0]], b.tensors[keys[1]]
+        layouts = _layouts(other, one.shape) if where else [other]
+        error, size = min(_error(one, layout, size) for layout in layouts)
+        floor = max(floor, _floor(one.dtype), _floor(other.dtype))
+        limit = max(floor, min(_JUMP * worst, math.sqrt(floor)))
+        worst = max(worst, error) if error <= limit else worst
+        yield Point(call, where, error, limit, pair, keys)
+
+
+def _origin(points: tuple[Point, ...], side: Side, lead: int) -> int | None:
+    """Follow each difference into what was made from it, and return the first that lasts.
+
+    If neither side says what was made from what, as C++ does not, every layer feeds the output.
+    """
+    sources = {}
+    for call in side.layers:
+        sources[f"{call.name}:input"] = call.input_from.split(";")
+        sources[f"{call.name}:output"] = [f"{call.name}:input", *call.output_from.split(";")]
+    last = side.calls[-1].input_from.split(";")[:-1] or [f"{c.name}:output" for c in side.layers]
+    places = {point.keys[lead]: at for at, point in enumerate(points)}
+    ends = [key for key in side.outputs if key in places]
+    origins: dict[str, int] = {}
+    for key, made_from in (sources | dict.fromkeys(ends, last)).items():
+        origin = min((origins[source] for source in made_from if source in origins), default=None)
+        point = points[places[key]] if key in places else None
+        if point and point.error > point.limit:
+            origin = places[key] if origin is None else origin
+        elif point and origin is not None and _floor(side.tensors[key].dtype):
+            # A small difference can fade to the level of rounding without having been undone.
+            origin = None if 4 * math.sqrt(point.error) < points[origin].error else origin
+        if origin is not None:
+            origins[key] = origin
+    # Integers can agree by luck, so they count as agreed only if the result has floats that do.
+    telling = [key for key in ends if _floor(side.tensors[key].dtype) or points[places[key]].error]
+    return min((origins[key] for key in telling or ends if key in origins), default=None)
 
 
 def _layouts(tensor: Tensor, shape: torch.Size) -> list[Tensor]:
     """A port may order the dimensions differently, as libtorch's layers have no `batch_first`."""
-    if tensor.shape == shape or tensor.dim() > 5:
-        return [tensor]
-    permuted = map(tensor.permute, itertools.permutations(range(tensor.dim())))
-    return [tensor, *(layout for layout in permuted if layout.shape == shape)]
+    orders = list(itertools.permutations(range(tensor.dim())))[1:] if tensor.dim() <= 5 else []
+    if tensor.shape == shape:  # then only those before the last, or a transposed input would pass
+        orders = [order for order in orders if order[-1] == tensor.dim() - 1]
+    return [tensor, *(layout for layout in map(tensor.permute, orders) if layout.shape == shape)]
 
 
 def _floor(dtype: torch.dtype) -> float:
@@ -147,6 +146,11 @@ def _error(a: Tensor, b: Tensor, earlier: float) -> tuple[float, float]:
         except RuntimeError:
             return math.inf, earlier
     a, b = a.to(wide).flatten(), b.to(wide).flatten()
+    sizes = torch.minimum(a.abs(), b.abs())
+    huge = sizes > _MASK
+    if huge.any() and not huge.all() and sizes[huge].min() > _GAP * sizes[~huge].max() > 0:
+        error, size = _error(a[~huge], b[~huge], earlier)  # or a mask's -1e9 would drown the rest
+        return max(error, _error(a[huge], b[huge], 0)[0]), size
     finite = a.isfinite() & b.isfinite()
     if not torch.allclose(a[~finite], b[~finite], equal_nan=True):
         return math.inf, earlier
@@ -158,61 +162,57 @@ def _error(a: Tensor, b: Tensor, earlier: float) -> tuple[float, float]:
     return float((a - b).norm()) / scale, earlier if is_whole else norm / root
 
 
-def _finding(points: tuple[Point, ...], index: int, a: _Side, b: _Side) -> Finding:
-    call, where, error, _ = points[index]
-    key = f"{call}:{where}" if where else call
-    shapes = [list(side.tensors[key].shape) for side in (a, b)]
+def _momenta(points: tuple[Point, ...]) -> Iterator[Finding]:
+    """In training, a normalization's momentum changes only what it leaves in its buffers."""
+    for point in points:
+        pattern = r"(?:training|use_input_stats)=true, momentum=([^,)]+)"
+        a, b = (re.findall(pattern, call.inside) for call in point.pair)
+        if a and b and a != b:
+            message = (
+                f"its momentum is {a[0]} in a and {b[0]} in b, so its running statistics part."
+            )
+            fix = (
+                "use one momentum. In torch it is the weight of the new batch, not of the average."
+            )
+            yield Finding("diverges", point.call.partition("#")[0], message, fix)
+
+
+def _finding(points: tuple[Point, ...], sides: tuple[Side, Side], lead: int) -> Finding:
+    """The finding for the last of these points."""
+    call, where, error, _, pair, keys = points[-1]
+    shapes = [list(side.tensors[key].shape) for side, key in zip(sides, keys, strict=True)]
     layer, _, nth = call.partition("#")
     seen = f"its {where} differs" if where else "it differs"
     if nth:
         seen += f" in call {nth}" if where else f" in tensor {nth} of the result"
+    if where and (other := sides[1].short(pair[1])) != call:
+        seen += f" from that of `{other}` in b"
     if len({tuple(size for size in shape if size != 1) for shape in shapes}) > 1:
         seen += f", with shape {shapes[0]} in a and {shapes[1]} in b"
     elif math.isinf(error):
         seen += ", with NaN or an infinity on one side"
-    previous = next((p.call for p in reversed(points[:index]) if p.where and p.call != call), None)
     if where == "output":
-        place = "so the difference arose in this layer"
-        ran = [[op for op in s.operations[call][1] if _name(op) not in _PRODUCTS] for s in (a, b)]
+        ran = contrast(*(each.inside for each in pair))
         fix = "compare its weights, which may be transposed or not loaded, and its settings."
+        return Finding(
+            "diverges", layer, f"{seen}, so the difference arose in this layer. {ran}", fix
+        )
+
+    earlier = [point for point in points if point.where == "output"]
+    sources = set(pair[lead].input_from.split(";"))
+    previous = next(
+        (p for p in earlier if p.keys[lead] in sources), earlier[-1] if earlier else None
+    )
+    place = "so the difference arose " + ("before this layer" if where else "outside the layers")
+    fix = "compare the code that runs just before this point, and call eval() on both sides."
+    if previous:
+        place += f", after `{previous.call}`"
     else:
-        place = "so the difference arose before this layer" if where else "and every layer agrees"
-        place += f", after `{previous}`" if previous and where else ""
-        ran = [_between(side, previous, call if where else "output") for side in (a, b)]
-        fix = "compare the code that runs just before this point, and call eval() on both sides."
-        if previous is None:
-            fix = "give both sides the same input, in the same layout, and call eval() on both."
-    message = f"{seen}, {place}. {_contrast(*ran)}"
-    return Finding("diverges", layer, message, fix)
-
-
-def _between(side: _Side, previous: str | None, call: str) -> list[str]:
-    """The operations after one call and before another, with those of any layer between them."""
-    calls = list(side.operations)
-    span = calls[calls.index(previous) + 1 if previous else 0 : calls.index(call)]
-    inner = [op for each in span for ops in side.operations[each] for op in ops]
-    return [*inner, *side.operations[call][0]]
-
-
-def _name(operation: str) -> str:
-    return operation.partition("(")[0]
-
-
-def _contrast(a: list[str], b: list[str]) -> str:
-    """The operations that only one side ran, each with only the settings that tell it apart."""
-    counts = [Counter(op for op in ops if not _NO_MEANING.match(op)) for ops in (a, b)]
-    own = [list(counts[0] - counts[1]), list(counts[1] - counts[0])]
-    if not any(own):
-        return "Both sides ran the same operations there, so it is their tensors that differ."
-    said = []
-    for name, ops, others in (("a", *own), ("b", *own[::-1])):
-        words = []
-        for op in sorted(ops, key=lambda op: _name(op) in _ARITHMETIC):
-            twins = [other for other in others if _name(other) == _name(op)]
-            common = set(re.findall(r"\w+=[^,)]+", " ".join(twins[:1])))
-            settings = [s for s in re.findall(r"\w+=[^,)]+", op) if s not in common]
-            shown = settings if twins or _name(op) not in _ARITHMETIC else []
-            words.append(f"{_name(op)}({', '.join(shown)})" if shown else _name(op))
-        if words:
-            said.append(f"only {name} ran {listed(list(dict.fromkeys(words)), 4, '`{}`'.format)}")
-    return f"There, {'; '.join(said)}."
+        place = place if where else "and no layer could be compared"
+        fix = "give both sides the same input, in the same layout, and call eval() on both."
+    spans = []
+    for at, side in enumerate(sides):
+        start = side.calls.index(previous.pair[at]) + 1 if previous else 0
+        between = side.calls[start : side.calls.index(pair[at])]
+        spans.append("".join(each.before + each.inside for each in between) + pair[at].before)
+    return Finding("diverges", layer, f"{seen}, {place}. {contrast(*spans)}", fix)

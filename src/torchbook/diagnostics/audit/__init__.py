@@ -16,7 +16,7 @@ from .gradients import check_gradients, check_values, saturation
 from .restoring import preserved
 from .stepping import check_steps
 from .trial import Trial
-from .wiring import check_caches, check_optimizer, check_registered
+from .wiring import check_caches, check_kept_graphs, check_optimizer, check_registered
 
 
 def audit(
@@ -95,6 +95,8 @@ def _examine(trial: Trial, held: list[Tensor] | None) -> list[Finding]:
     live = {name: p for name, p in parameters.items() if p.requires_grad and p not in behind_cache}
     findings = [*check_optimizer(parameters, earlier, held)]
     findings += [*check_registered(trial, first, second, held or []), *cached]
+    named = {finding.subject for finding in cached}
+    findings += [finding for finding in check_kept_graphs(trial) if finding.subject not in named]
     saturated = saturation(second, live)  # before check_gradients moves the parameters
     findings += check_gradients(trial, second, live)
     faulty = {finding.subject for finding in findings if finding.code == "no_gradient"}

@@ -2,15 +2,13 @@
 
 import contextlib
 import itertools
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
-from torch.overrides import TorchFunctionMode
 
-from ...memory.torch_private import tree_leaves
 from ..report import Finding
 from .data import tensors_in
 from .graph import CLAMPS, SATURATING, Graph, below, is_nonzero, noise, operation, stored
@@ -156,7 +154,7 @@ def _explain(
 ) -> Iterator[Finding]:
     if not idle:
         return
-    with contextlib.suppress(Exception), _Reads() as reads:
+    with contextlib.suppress(Exception):  # the parameters have moved, which the model may refuse
         graph = trial.run()
     blockers = graph.blockers([idle[name] for name in idle if name in reached])
     for name, parameter in idle.items():
@@ -168,37 +166,14 @@ def _explain(
             cause, fix = next((text for ops, text in _CAUSES.items() if op in ops), _UNKNOWN)
             message = f"its gradient is zero, because {cause.format(op=op)}."
             fix = fix.format(op=op)
-        elif id(parameter) in reads.ids:
-            message = "forward reads it, but no gradient can come back to it from the output."
-            fix = (
-                "look for `detach()`, `.data`, `.item()`, `torch.tensor(...)`, `no_grad`, `argmax` "
-                "or a result that is dropped. If it is not meant to learn, freeze it."
-            )
         else:
-            message = "forward does not use it on these inputs."
+            message = "forward does not use it on these inputs, or reads it without a gradient."
             fix = (
-                "use it in `forward`, and not a copy made from it earlier. If other inputs reach "
-                "it, audit with those; if none do, remove or freeze it."
+                "look for `detach()`, `.data`, `.item()`, `torch.tensor(...)`, `no_grad`, "
+                "`argmax`, a dropped result or an earlier copy. If other inputs reach it, audit "
+                "with those. If it is not meant to learn, freeze it."
             )
         yield Finding("no_gradient", name, message, fix)
-
-
-class _Reads(TorchFunctionMode):
-    """Records the parameters whose values are read, as opposed to their shape or dtype."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.ids: set[int] = set()
-
-    def __torch_function__(
-        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
-    ) -> Any:
-        result = func(*args, **(kwargs or {}))
-        reads = getattr(func, "__name__", "") in ("item", "tolist", "__float__")
-        if reads or any(isinstance(leaf, Tensor) for leaf in tree_leaves(result)):
-            leaves = tree_leaves((args, kwargs))
-            self.ids.update(id(leaf) for leaf in leaves if isinstance(leaf, nn.Parameter))
-        return result
 
 
 def _is_broken(tensor: Tensor) -> bool:

@@ -9,7 +9,7 @@ from torch.nn.parameter import is_lazy
 from ...memory import torch_private
 from ...support.wording import quoted
 from ..report import Finding
-from .graph import Graph, leaves_below
+from .graph import Graph, below, leaves_below
 from .trial import Trial
 
 
@@ -84,7 +84,10 @@ def check_registered(
             continue  # it belongs to someone else, and is trained
         else:
             message = f"forward reaches it through a global or a closure, and {lost}."
-            fix = "assign it, or the module that owns it, to the model."
+            fix = (
+                "assign it, or the module that owns it, to the model. If it is another network's, "
+                "such as a critic, call that in `loss` instead, and do not detach its result."
+            )
         yield Finding("unregistered", subject, message, fix)
 
 
@@ -133,3 +136,20 @@ def check_caches(trial: Trial, first: Graph, second: Graph) -> tuple[list[Findin
         fix = "compute it inside `forward`. If it is state carried between batches, detach it."
         findings.append(Finding("cached_value", path or names[parameters[0]], message, fix))
     return findings, behind
+
+
+def check_kept_graphs(trial: Trial) -> Iterator[Finding]:
+    """After the second pass: the tensors that also keep alive the graph of the first."""
+    now = [held for held in trial.held() if held.is_a(Tensor) and held.value.grad_fn]
+    before = {path: node for node, (path, _) in trial.holders.items()}
+    new = [held for held in now if held.value.grad_fn not in trial.holders]
+    alive = set(below(held.value.grad_fn for held in new))
+    for held in new:
+        if (old := before.get(held.path)) in alive and old in below([held.value.grad_fn]):
+            message = "it is computed from its old value, and so keeps the graph of every step."
+        elif not old and len(now) - len(new) == len(before) > 0 and next(held.owners()).is_a(list):
+            message = "each forward adds a tensor to this list, and each keeps its step's graph."
+        else:
+            continue
+        fix = "store a detached value, or update it under `torch.no_grad()`."
+        yield Finding("graph_kept", held.path, message, fix)

@@ -29,7 +29,7 @@ struct Report {
 
 std::ostream& operator<<(std::ostream& stream, const Report& report);
 
-/// Runs `forward` and one backward pass, and returns what would stop `module` from training.
+/// Runs `forward` and its backward pass, and returns what would stop `module` from training.
 ///
 ///     std::cout << torchbook::audit(*net, [&] { return net->forward(x); }, &optimizer);
 ///

@@ -26,7 +26,7 @@ def _plot(report: ActivationsReport) -> Picture:
     places = [calls[p.call] + {"input": -0.2, "output": 0.2, "": 0}[p.where] for p in points]
     lowest = min((point.limit for point in points if point.limit), default=1e-6) / 1000
     errors = [min(max(point.error, lowest), _HIGHEST) for point in points]
-    fault = next((i for i, point in enumerate(points) if point.error > point.limit), len(points))
+    fault = len(points) if report.origin is None else report.origin
     below = 0.3 + 0.05 * min(max(map(len, calls), default=0), _LONGEST_LABEL)  # inches for labels
     with figure(width=9, height=2.8 + below) as (fig, axes):
         fig.subplots_adjust(bottom=below / (2.8 + below), left=0.11)
@@ -35,7 +35,7 @@ def _plot(report: ActivationsReport) -> Picture:
         axes.fill_between(places[: fault + 1], lowest / 2, limits, **band)
         axes.plot(places, errors, color=BLUE, marker="o", markersize=3, label="input, then output")
         if fault < len(points):
-            axes.plot(places[fault], errors[fault], "o", color=RED, label="first difference")
+            axes.plot(places[fault], errors[fault], "o", color=RED, label="lasting difference")
         axes.set(yscale="log", ylim=(lowest / 2, _HIGHEST * 2), ylabel="relative error")
         powers = [10.0**n for n in range(0, -18, -2) if 10.0**n >= lowest]
         axes.set_yticks(powers, [f"{power:g}" for power in powers])
