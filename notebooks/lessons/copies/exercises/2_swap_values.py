@@ -5,7 +5,7 @@
 # %% explanation
 # The parameters keep their objects and their memory, so the model, the optimizer and every view go
 # on seeing them. The spare has to be a real copy: a second name or a `detach()` would be
-# overwritten along with `a`. Part 4 shows `random.shuffle` losing rows in that way.
+# overwritten along with `a`. Part 6 shows `random.shuffle` losing rows in that way.
 
 # %% given
 import torch
