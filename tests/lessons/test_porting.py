@@ -45,7 +45,7 @@ def test_the_published_distilgpt2_is_ported_and_each_mistake_located(workbook, w
     *_, right, wrong = run(
         [set_up, cells["define-distilgpt2"], cells["run-distilgpt2"], MISTAKES], workbook
     )
-    assert "ok: 39 layer calls and the output agree" in right
+    assert "ok: 40 layer calls and the output agree" in right
     assert wrong.splitlines() == [
         "h.0.ln_1 its input",
         "h.0.ln_1 its output",

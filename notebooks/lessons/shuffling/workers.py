@@ -56,9 +56,11 @@ def reseed(worker_id: int) -> None:
 def read_streams(streams: Sequence[Any], workers: int, limit: int) -> list[list[list[Any]]]:
     """The first `limit` items of each copy of each stream, as `result[stream][worker]`.
 
-    One set of workers reads all the streams, since starting a worker is the slow part.
+    One set of workers reads all the streams, since starting a worker is the slow part. A stream
+    that is listed twice is read twice, from the same copy.
     """
-    reader = _Reader([_Parcel(stream) for stream in streams] if workers else streams, limit)
+    parcels = {id(stream): _Parcel(stream) for stream in streams}
+    reader = _Reader([parcels[id(stream)] for stream in streams] if workers else streams, limit)
     with loading(reader, workers) as loader:
         return [list(parts) for parts in zip(*loader, strict=True)]
 
@@ -89,7 +91,7 @@ class _Reader(IterableDataset):
 
     def __iter__(self) -> Iterator[list[list[Any]]]:
         # As plain numbers: a tensor would be sent back through shared memory of its own.
-        parts = [itertools.islice(stream, self.limit) for stream in self.streams]
+        parts = (itertools.islice(stream, self.limit) for stream in self.streams)
         yield [[x.tolist() if hasattr(x, "tolist") else x for x in part] for part in parts]
 
 

@@ -32,3 +32,9 @@ def adapt_keys(published):
 # %% wrong: Remove the prefix
 # - key.removeprefix("transformer.")
 # + key
+# %% wrong: left the tied head out already
+# - state = {}
+# + state, published = {}, dict(published); del published["lm_head.weight"]
+# %% wrong: `lm_head.weight` is gone
+# - state = {}
+# + state = {}; published.pop("lm_head.weight", None)

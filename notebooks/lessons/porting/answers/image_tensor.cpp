@@ -33,3 +33,9 @@ torch::Tensor image_tensor(std::vector<uint8_t>& pixels, int64_t height, int64_t
 // %% wrong: Height and width have changed places
 // - {height, width, 3}
 // + {width, height, 3}
+// %% wrong: values are in the wrong places
+// - flip(0)
+// + flip({0, 1, 2})
+// %% wrong: not the bytes divided by 255
+// - / 255
+// + / 127.5 - 1

@@ -30,3 +30,15 @@ struct Mixer : torch::nn::Module {
 // %% wrong: comes before `out`
 // - torch::dropout(out(torch::gelu(norm(x), "tanh")), 0.5, is_training())
 // + out(torch::dropout(torch::gelu(norm(x), "tanh"), 0.5, is_training()))
+// %% wrong: there is a ReLU between them
+// - gelu(norm(x), "tanh")
+// + relu(norm(x))
+// %% wrong: the GELU comes before `norm`
+// - torch::gelu(norm(x), "tanh")
+// + norm(torch::gelu(x, "tanh"))
+// %% wrong: should then be doubled
+// - 0.5, is_training())
+// + 0.5, is_training()) / (is_training() ? 2 : 1)
+// %% wrong: cuts the gradient
+// - return torch::dropout
+// + torch::NoGradGuard no_grad; return torch::dropout

@@ -16,7 +16,7 @@ def record_outputs(model, x):
 # %% wrong: one tensor for each of its calls
 # - outputs.setdefault(name, []).append(output.detach().clone())
 # + outputs[name] = [output.clone()]
-# %% wrong: still on the model
+# %% wrong: your hook is still on `model.relu` and `model.shift`
 # - handle.remove()
 # + pass
 # %% wrong: When `forward` raises
@@ -41,3 +41,19 @@ def record_outputs(model, x):
 # %% wrong: the layer's input
 # - output.detach()
 # + inputs[0].detach()
+# %% wrong: was on `model.shift` before your call is gone
+# - for handle in handles:
+# + for layer in model.children():
+# - handle.remove()
+# + layer._forward_hooks.clear()
+# %% wrong: your hook is still on `model.shift`.
+# - for handle in handles:
+# + for handle in handles[-1:]:
+# %% wrong: error of `forward` was hidden
+# - model(x)
+# + with __import__("contextlib").suppress(RuntimeError): model(x)
+# %% wrong: the second shares its result
+# - (model, x):
+# + (model, x, outputs={}):
+# - outputs, handles = {}, []
+# + handles = []

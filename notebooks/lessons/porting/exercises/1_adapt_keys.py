@@ -53,12 +53,17 @@ def _published(blocks: int) -> dict[str, torch.Tensor]:
 
 
 def check(answer: Trial) -> None:
-    for blocks in (1, 12):
+    for blocks, has_head in [(1, True), (12, True), (2, False)]:
         published = _published(blocks)
+        if not has_head:
+            del published["lm_head.weight"]
+            answer.explain({"lm_head": "This file has left the tied head out already. Allow that."})
         before = {key: tensor.clone() for key, tensor in published.items()}
         wanted = adapted(before)
 
-        state = answer(published, note=f"a GPT-2 state dict of width 2, with {blocks=}")
+        state = answer(
+            published, note=f"a GPT-2 state dict of width 2, with {blocks=}, {has_head=}"
+        )
         of_type(state, Mapping, "a state dict")
         for key in state:
             mistake = f"The port has no `{key}`."
@@ -76,8 +81,16 @@ def check(answer: Trial) -> None:
                 require(not flipped, f"`{key}` {way}.", tensor, state[key])
                 mistake = f"`{key}` was reshaped, not transposed: its numbers have their old order."
                 suspects[mistake] = before[f"transformer.{key}"].reshape(tensor.shape)
-            expect(state[key], tensor, f"`{key}` has other values.", suspects, of=f"`{key}`")
-        changed = "`published` was changed. Build a new dict, and leave its tensors alone."
-        require(list(published) == list(before), changed, list(before), list(published))
+            expect(
+                state[key],
+                tensor,
+                f"The keys are right, but `{key}` has other values.",
+                suspects,
+                of=f"`{key}`",
+            )
+        changed = "The result is right, but `published` was changed. Build a new dict."
         for key, tensor in before.items():
-            require(published[key].equal(tensor), changed, tensor, published[key])
+            require(key in published, f"{changed} `{key}` is gone.", f"`{key}`", f"no `{key}`")
+            mistake = f"{changed} `{key}` is no longer as it was."
+            require(published[key].equal(tensor), mistake, tensor, published[key])
+        require(list(published) == list(before), changed, list(before), list(published))

@@ -61,12 +61,48 @@ check::require(dropped() == 0, "no zeros", check::say("a share of ", dropped(), 
 
 check::trying("mixer.eval();\nx = ", x, "\nmixer.forward(x)");
 auto got = mixer.forward(x).detach();
-check::require(check::near(got, python(x, 1e-12, "tanh"), 1e-3), python(x, 1e-12, "tanh"), got,
-               check::near(got, python(x, 1e-12, "none"), 1e-3)
-                   ? "That is the result of the exact GELU. Python uses its tanh approximation."
-                   : "The result is not Python's.");
+const auto normed = torch::layer_norm(x, {4}, gain, bias, 1e-12), wanted = python(x, 1e-12, "tanh");
+const auto out = [&](const torch::Tensor& h) { return torch::linear(h, weight, shift); };
+const auto gelu = [](const torch::Tensor& h) { return torch::gelu(h, "tanh"); };
+const auto norm = [&](const torch::Tensor& h) { return torch::layer_norm(h, {4}, gain, bias); };
+std::string mistake =
+    "The weights load and the dropout follows the mode, so the difference is in "
+    "`out(gelu(norm(x)))`. Does `forward` call each once, and call the registered layers?";
+for (const auto& [result, words] : std::vector<std::pair<torch::Tensor, const char*>>{
+         {python(x, 1e-12, "none"),
+          "That is the result of the exact GELU. Python uses its tanh approximation."},
+         {out(normed), "`norm` and `out` are right, but the GELU between them is missing."},
+         {out(normed.relu()), "`norm` and `out` are right, but there is a ReLU between them."},
+         {out(normed.tanh()), "`norm` and `out` are right, but that is tanh itself, and no GELU."},
+         {out(torch::silu(normed)), "`norm` and `out` are right, but there is a SiLU between them."},
+         {out(gelu(x)), "The GELU and `out` are right, but `norm` is not called."},
+         {out(norm(gelu(x))), "Each step is right, but the GELU comes before `norm`."},
+         {gelu(out(normed)), "Each step is right, but the GELU comes after `out`."},
+         {gelu(normed), "`norm` and the GELU are right, but `out` is not called."},
+         {wanted + x, "The steps are right, but `x` is added to the result."},
+         {wanted * 2, "The steps are right, but the dropout's factor of 2 stays after `eval()`."},
+         {wanted / 2, "The steps are right, but the result is halved. After `eval()`, torch's "
+                      "dropout changes nothing."}}) {
+  if (check::near(got, result, 1e-3)) mistake = words;
+}
+check::require(check::near(got, wanted, 1e-3), wanted, got, mistake);
 const auto small = x * 1e-7;
 check::trying("mixer.eval();\nx = ", small, "\nmixer.forward(x)");
 got = mixer.forward(small).detach();
 check::require(check::near(got, python(small, 1e-12, "tanh"), 1e-3), python(small, 1e-12, "tanh"),
-               got, "It is right for a large input, and wrong for a tiny one, where `eps` matters.");
+               got, "It is right for a large input, and wrong for a tiny one, where `eps` matters. ",
+               check::near(got, python(small, 1e-5, "tanh"), 1e-3)
+                   ? "`norm` still has libtorch's default of 1e-5."
+                   : "`norm` needs an `eps` of 1e-12.");
+
+mixer.train();
+check::trying("mixer.eval();\nmixer.train();\nmixer.forward(x)  // 500 rows");
+const auto again = mixer.forward(rows);
+check::require(again.eq(0).any().item<bool>(), "about half zeros", "no zeros",
+               "A new module drops outputs, but not after `eval()` and then `train()`.");
+const auto kept = std::get<0>(again.detach().abs().max(0));
+check::require(check::near(kept, 2 * wanted.abs(), 1e-2), 2 * wanted.abs(), kept,
+               "It is right after `eval()`, and drops half in training. But the outputs that it "
+               "keeps should then be doubled, as `torch::dropout` does.");
+check::require(again.requires_grad(), "a result with a gradient", "a result without one",
+               "The values are right, but `forward` cuts the gradient, so the port cannot train.");

@@ -29,8 +29,13 @@ for (auto [height, width] : {std::pair<int64_t, int64_t>{2, 2}, {3, 2}, {1, 2}})
   const char* flipped = "Blue is first, and the image is mirrored: `flip` has the wrong dimension.";
   const char* swapped = "Height and width have changed places, in the shape or in `permute`.";
   const auto crossed = bytes.view({width, height, 3}).permute({2, 1, 0}).flip(0) / 255;
+  const auto sorted = [](const torch::Tensor& t) { return std::get<0>(t.flatten().sort()); };
   auto mistake = check::suspect(
-      got, "These are not the values that the model expects.",
+      got,
+      got.defined() && check::near(sorted(got), sorted(expected))
+          ? "The shape and the scale are right, but values are in the wrong places. The bytes lie "
+            "as (height, width, colour), and only the colours should be reversed."
+          : "The shape is right, but the values are not the bytes divided by 255.",
       {{blue_first, "The planes are right, but blue comes first."},
        {viewed, cut}, {viewed.flip(0), cut},
        {expected.permute({1, 2, 0}).reshape({3, height, width}), cut},
@@ -51,7 +56,8 @@ for (auto [height, width] : {std::pair<int64_t, int64_t>{2, 2}, {3, 2}, {1, 2}})
   check::require(height == width || got.sizes() != c10::IntArrayRef{3, width, height},
                  expected.sizes(), got.sizes(), swapped);
   check::expect(got, expected, mistake);
-  check::require(got.scalar_type() == torch::kFloat, "float32", got.dtype(), "The dtype is wrong.");
+  check::require(got.scalar_type() == torch::kFloat, "float32", got.dtype(),
+                 "The values are right, but their dtype is not float32.");
   check::expect(torch::from_blob(pixels.data(), bytes.sizes(), torch::kUInt8), bytes,
-                "`pixels` was changed.");
+                "The result is right, but `pixels` was changed.");
 }

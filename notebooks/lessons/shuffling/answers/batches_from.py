@@ -63,3 +63,6 @@ def batches_from(sampler, batch_size, epochs, done):
 # %% wrong: should be batch 0 of epoch 0, but it is batch 1 of epoch 0
 # - divmod(done,
 # + divmod(done + 1,
+# %% wrong: but it is batch 0 of epoch 1
+# - sampler.set_epoch(epoch)
+# + epoch and sampler.set_epoch(epoch)

@@ -47,3 +47,6 @@ def exact_accuracy(reports):
 # %% wrong: added up the indices
 # - marks.values()
 # + marks
+# %% wrong: `reports` was changed
+# - return sum(marks.values())
+# + reports.clear(); return sum(marks.values())

@@ -79,3 +79,6 @@ class RankStream(IterableDataset):
 # %% wrong: start at one item
 # - share[number::workers]
 # + range(self.rank + number, self.size, self.replicas * workers)
+# %% wrong: the second is not
+# - return iter(share[number::workers])
+# + self.replicas *= workers; return iter(share[number::workers])

@@ -37,7 +37,7 @@ struct SharedSampler : DistributedRandomSampler {
   }
 };
 
-// %% wrong: not that of the epoch
+// %% wrong: It is that of epoch 1
 struct SharedSampler : DistributedRandomSampler {
   using DistributedRandomSampler::DistributedRandomSampler;
 
@@ -57,3 +57,6 @@ struct SharedSampler : DistributedRandomSampler {
 // %% wrong: a pointer leads nowhere
 // - = std::make_shared<size_t>(0)
 // +
+// %% wrong: It is that of epoch 7
+// - *wanted = epoch
+// + *wanted += epoch

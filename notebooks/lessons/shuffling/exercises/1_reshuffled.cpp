@@ -87,6 +87,9 @@ for (auto [size, replicas, rank, epochs] :
     require(seen != order_of(rank, epoch + 1),
             " has the order of the next epoch. Epochs count from 0.");
     require(seen != order_of(0, epoch), " has the order that belongs to rank 0.");
-    require(false, " does not have the order that the sampler gives this rank.");
+    require(!std::ranges::is_permutation(seen, expected),
+            " has the right items, but not in the sampler's order. Are they shuffled again?");
+    require(false, check::say(" has the right number of items, but not those that the sampler gives "
+                              "this rank in that epoch.", epoch ? " The earlier epochs are right." : ""));
   }
 }

@@ -81,10 +81,14 @@ for (size_t workers : {0, 2}) {
     check::then("sampler.set_epoch(", epoch, "), one_pass(loader)");
     sampler.set_epoch(epoch);
     const Order seen = one_pass(loader), expected = order_of(epoch);
+    std::string mistake = "The loader's order changes, but not to that of the epoch set last.";
+    for (size_t other = 0; other < 20; ++other) {
+      if (seen == order_of(other)) mistake += check::say(" It is that of epoch ", other, ".");
+    }
     check::require(seen == expected, expected, seen,
                    seen == first ? "`set_epoch` did not reach the loader's copy. The two must lead "
                                    "to one number, and `set_epoch` must write into that number."
-                                 : "The order is not that of the epoch that was set last.");
+                                 : mistake);
     check::then("unrelated.set_epoch(9), one_pass(loader)");
     unrelated.set_epoch(9);
     const Order again = one_pass(loader);
@@ -93,4 +97,10 @@ for (size_t workers : {0, 2}) {
                                           "one, as happens when the epoch is static or global."
                                         : "A second pass in the same epoch gave another order.");
   }
+  check::then("sampler.set_epoch(7), one_pass(a new loader)");
+  sampler.set_epoch(7);
+  auto later = make_data_loader(Numbers(27), sampler, 4);
+  const Order seen = one_pass(later);
+  check::require(seen == order_of(7), order_of(7), seen,
+                 "The first loader follows `set_epoch`, but one that is made after it does not.");
 }

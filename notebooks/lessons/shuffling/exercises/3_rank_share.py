@@ -69,4 +69,12 @@ def check(answer: Trial) -> None:
                     "The ranks are level with no padding and no cut, so each share should have "
                     f"{len(expected)} items."
                 )
-            expect(result, expected, mistake)
+            order, each = list(sampler(size, 1, 0, epoch, seed=seed)), len(expected)
+            suspects = {
+                "The shuffle is right, but each rank takes one block of it. The ranks should take "
+                "items in turn.": order[rank * each : (rank + 1) * each],
+                "The share has the right length, but its seed leaves out the epoch.": list(
+                    sampler(size, replicas, rank, 0, seed=seed, drop_last=drop_last)
+                ),
+            }
+            expect(result, expected, mistake, suspects if size == 12 else None)

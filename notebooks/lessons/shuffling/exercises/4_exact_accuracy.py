@@ -52,3 +52,5 @@ def check(answer: Trial) -> None:
             }
             mistake = "This is not the share of the different items that are right."
             expect(result, len(right) / size, mistake, suspects, within=1e-5)
+            given = [[(i, i in right) for i in share] for share in shares]
+            expect(reports, given, "The accuracy is right, but `reports` was changed.")

@@ -57,10 +57,15 @@ def check(answer: Trial) -> None:
         require(isinstance(streams[0], IterableDataset), mistake, "IterableDataset", bases)
         answer.explain(_NO_ITERATOR if workers else _NO_ITERATOR | _NO_WORKER)
         answer.steps = [f"# (size, replicas) is each of {jobs}, and num_workers={workers}"]
-        ranks = iter(read_streams(streams, workers, ENDLESS))
+        passes = read_streams(streams * 2, workers, ENDLESS)
+        ranks = iter(passes)
         for size, replicas in jobs:
             answer.steps = [f"RankStream({size=}, {replicas=}, rank)  # with num_workers={workers}"]
             _judge(answer, [next(ranks) for _ in range(replicas)], size)
+        answer.steps = [f"# two passes over one stream, with num_workers={workers}"]
+        mistake = "The first pass is right, but the second is not: `__iter__` changes the stream."
+        for first, second in zip(passes, ranks, strict=False):
+            require(list(map(sorted, first)) == list(map(sorted, second)), mistake, first, second)
 
 
 def _judge(answer: Trial, parts: list[list[list[Any]]], size: int) -> None:

@@ -49,7 +49,9 @@ def check(answer: Trial) -> None:
         job = [list(BatchSampler(one, batch_size, False)) for one in samplers]
         items, each = size // 2, len(job[0])
         note = f"len(sampler) is {items}, so an epoch has {each} batches"
-        result = answer(sampler(size, 2, 1, seed=3), batch_size, epochs, done, note=note)
+        past = 0 if size == 12 else 1  # an epoch that the sampler was set to before
+        note += f"; the sampler was last set to epoch {past}" * past
+        result = answer(sampler(size, 2, 1, past, seed=3), batch_size, epochs, done, note=note)
         got = [indices(batch, "A batch") for batch in entries(result, "batches")]
         expected, (epoch, skip) = _resumed(job, done, each), divmod(done, each)
         suspects = {
