@@ -56,7 +56,8 @@ def test_a_cell_does_what_it_would_do_without_steps(shell, capsys):
     before = set(shell.user_ns)
     assert stepping.run(AWKWARD, shell) == plain["parts"][1].item() == -19
     assert set(shell.user_ns) - before == set(plain) - {"__builtins__"}
-    assert "after line 22. Gone: `total`." in capsys.readouterr().out
+    said = capsys.readouterr().out
+    assert "after line 22. Gone: `total`." in said and "_torchbook" not in said
 
 
 def test_a_step_of_a_program_gives_the_summary_of_watch(shell, capsys):

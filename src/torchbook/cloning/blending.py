@@ -5,6 +5,7 @@ import copy
 import functools
 import math
 import warnings
+from itertools import compress
 from typing import Any
 
 import torch
@@ -35,7 +36,8 @@ def soft_update(target: nn.Module, source: nn.Module, tau: float = 1.0) -> None:
     tau = _checked_tau(tau)
     ours, theirs = State(target), State(source)
     pairs, tied = pair_up(ours, theirs)
-    if not pairs and not tied and (target is source or _share_memory(ours, theirs)):
+    sides = ([*state.tensors.values()] for state in (ours, theirs))
+    if not pairs and not tied and (target is source or shared(*sides)):
         warnings.warn(
             "soft_update: the target's tensors are the source's own, so nothing moves. "
             "Make the target with tb.clone.",
@@ -53,10 +55,6 @@ def soft_update(target: nn.Module, source: nn.Module, tau: float = 1.0) -> None:
         _write(pairs, tied, tau)
     for module, state in states:
         module.set_extra_state(state)
-
-
-def _share_memory(ours: State, theirs: State) -> bool:
-    return bool(shared(list(ours.tensors.values()), list(theirs.tensors.values())))
 
 
 def _checked_tau(tau: Any) -> float:
@@ -101,15 +99,10 @@ def _write(pairs: list[Pair], tied: list[Pair], tau: float) -> None:
         )
     # lerp starts from the nearer end, and makes NaN of an infinity there.
     sums = [old.sum() if tau < 0.25 else old.sum() + new.sum() for old, new in lerps]
-    olds, news = [], []
-    for (old, new), total in zip(lerps, sums, strict=True):
-        if cmath.isfinite(total.item()):
-            olds.append(old)
-            news.append(new)
-        else:
-            copies.append((old, _blend(old, new, tau)))
-    if olds:
-        torch_private.lerp_each(olds, news, tau)
+    finite = [cmath.isfinite(total.item()) for total in sums]
+    copies += [(o, _blend(o, n, tau)) for (o, n), ok in zip(lerps, finite, strict=True) if not ok]
+    if lerps := list(compress(lerps, finite)):
+        torch_private.lerp_each(*zip(*lerps, strict=True), tau)
     for old, new in copies:
         assign(old, new)
 

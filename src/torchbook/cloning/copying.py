@@ -128,10 +128,9 @@ class _Memo(dict[int, Any]):
         if held.is_a(types.MethodType):
             return types.MethodType(self._copy(value.__func__), self._copy(value.__self__))
         if held.is_a(types.BuiltinMethodType, types.MethodWrapperType):
-            if id(value.__self__) in self.known and not isinstance(value.__self__, type):
-                owner = self._copy(value.__self__)
-                return value if owner is value.__self__ else getattr(owner, value.__name__)
-            return value
+            owner = self._copy(value.__self__) if id(value.__self__) in self.known else None
+            is_same = owner is None or owner is value.__self__
+            return value if is_same else getattr(owner, value.__name__)
         if type(value) is functools.partial:
             made = self[id(value)] = functools.partial(value.func)
             made.__setstate__(tuple(map(self._copy, value.__reduce__()[2])))
@@ -156,10 +155,8 @@ class _Memo(dict[int, Any]):
                 made = _view_of(self._copy(base), data)
             else:
                 made = data
-        elif not tensor.is_leaf:
-            made = tensor.detach().clone()
-        elif type(tensor) is torch.Tensor:
-            made = tensor.detach().clone().requires_grad_(tensor.requires_grad)
+        elif not tensor.is_leaf or type(tensor) is torch.Tensor:
+            made = tensor.detach().clone().requires_grad_(tensor.is_leaf and tensor.requires_grad)
         elif type(tensor) is nn.Parameter:
             made = nn.Parameter(tensor.detach().clone(), tensor.requires_grad)
         else:

@@ -86,7 +86,7 @@ class _Recorder:
         self.result = value
 
     def _drawn(self) -> dict[str, Any]:
-        return {name: self.variables.get(name) for name in self.names}
+        return {name: self.variables.get(name) for name in self.names if name != _HOOK}
 
 
 def _as_python(cell: str, shell: Any) -> str:

@@ -54,8 +54,8 @@ class Region:
         if 0 in self.shape:
             return self.address, self.address
         reach = [(size - 1) * step for size, step in zip(self.shape, self.strides, strict=True)]
-        below, above = sum(min(r, 0) for r in reach), sum(max(r, 0) for r in reach)
-        return self.address + below, self.address + above + self.itemsize
+        low = self.address + sum(r for r in reach if r < 0)
+        return low, low + sum(map(abs, reach)) + self.itemsize
 
     def overlaps(self, other: "Region") -> bool:
         """Whether the two have a byte in common. Exact; no memory is read."""
@@ -91,7 +91,8 @@ def relation(a: Array, b: Array) -> Relation:
 def regions(value: Array) -> list[Region]:
     """The memory that `value` covers: one region, or several for a sparse or nested tensor."""
     if isinstance(value, np.ndarray):
-        return [_array_region(value)]
+        address, allocation = value.__array_interface__["data"][0], _array_allocation(value)
+        return [Region(allocation, address, value.shape, value.strides, value.itemsize)]
     if not isinstance(value, torch.Tensor):
         raise TypeError(f"expected a tensor or a NumPy array, found {type(value).__name__}")
     return [_tensor_region(part) for part in strided_parts(value)]
@@ -138,11 +139,6 @@ def _storage_allocation(tensor: torch.Tensor) -> Allocation:
     if not (tensor.is_cpu or tensor.is_cuda):
         return Allocation(f"{tensor.device} {own}", 1, 1 + size)
     return Allocation(str(tensor.device), storage.data_ptr(), storage.data_ptr() + size)
-
-
-def _array_region(array: np.ndarray) -> Region:
-    address = array.__array_interface__["data"][0]
-    return Region(_array_allocation(array), address, array.shape, array.strides, array.itemsize)
 
 
 def _array_allocation(array: np.ndarray) -> Allocation:

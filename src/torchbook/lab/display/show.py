@@ -102,7 +102,7 @@ def _sample(found: list[Block], survey: Survey, marks: Marks) -> list[Block]:
     for block in found:
         names = [name for view in block.views for name in view.names]
         kind = min(kinds[name] for name in names)
-        turns[way := (kind, frozenset(name.holder for name in names))] += 1
+        turns[way := (kind, frozenset(n.holder for n in names if not n.is_trained))] += 1
         is_marked = block.allocation in marks.cells or any(n.path in marks.names for n in names)
         is_repeat = kind == _Sharing.EXPECTED or turns[way] > 1
         places[block] = is_repeat, is_repeat and not is_marked, turns[way], kind
