@@ -35,9 +35,7 @@ test-versions:
 	.ci/versions newest $(ARGS)
 
 record: $(READY)
-	$(RUN) torchbook doctor
-	$(RUN) torchbook.workbook.recording $(ARGS)
-	$(RUN) torchbook.workbook.outcomes
+	$(RUN) torchbook verify notebooks $(if $(ARGS),--only $(ARGS))
 
 bench: $(READY)-test
 	$(RUN) torchbook doctor

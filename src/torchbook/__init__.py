@@ -78,8 +78,8 @@ def __dir__() -> list[str]:
 
 def load_ipython_extension(shell: Any) -> None:
     """Called by `%load_ext torchbook`: adds the `%%cpp` magic."""
+    from .lab import missing
     from .lab.magic import register
-    from .workbook import missing
 
     register(shell)
     missing.watch(shell)

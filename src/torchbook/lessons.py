@@ -1,5 +1,5 @@
-"""The name under which the current course's `lessons/` folder is imported."""
+"""The name under which the current course's `lessons/` folder is imported, and then the book's."""
 
-from .workbook.book import shipped
+from .lab import course
 
-__path__ = [str(shipped("notebooks") / "lessons")]
+__path__ = [str(folder / "lessons") for folder in dict.fromkeys([course.home(), course.BOOK])]

@@ -2,20 +2,20 @@
 
 import ipywidgets
 
-from torchbook.lab.course import all_lessons
 from torchbook.lab.kit import Live, Picture, explorer
 
-from . import NOTEBOOK, imitation, pictures
+from . import imitation, pictures
+
+_PIECES = ("save_network", "noise_level", "restore_networks", "training_rows", "take_back")
 
 
 def faults() -> Live:
     """Put the fault back into any of the five parts, and see where the curves leave."""
-    [lesson] = (lesson for lesson in all_lessons() if lesson.notebook == NOTEBOOK)
     boxes = {
         id: ipywidgets.Checkbox(
             description=f"fault in {id}", indent=False, layout={"width": "auto"}
         )
-        for id in lesson.exercises
+        for id in _PIECES
     }
     return explorer(_with_faults, **boxes)
 

@@ -4,8 +4,7 @@ from collections import Counter
 from dataclasses import replace
 from typing import Any
 
-from ..workbook import missing
-from . import course
+from . import course, missing
 from .display.picture import BLUE, GREEN, Picture, card, folded, link, listing, paragraph, table
 from .practice import attempts
 from .practice import progress as record
@@ -13,6 +12,7 @@ from .practice.checking import Verdict
 from .practice.exercise import Exercise
 
 _hints_taken = Counter[str]()
+_HOMEWORK = "This exercise is homework, so its solution is not handed out."
 
 
 def check(id: str, answer: Any) -> Verdict:
@@ -35,15 +35,17 @@ def with_help(verdict: Verdict) -> Verdict:
 
 def _help(exercise: Exercise, passed: bool) -> Picture:
     """Folded HTML, so that it opens with no kernel. Each hint holds the next."""
+    solution = None if exercise.is_homework else listing(exercise.solution)
     if passed:
-        return Picture(folded("The book's solution", listing(exercise.solution)).html, "")
-    hints = ""
+        return Picture(folded("The book's solution", solution).html if solution else "", "")
+    html = ""
     for number, text in reversed(list(enumerate(exercise.hints, 1))):
         title = f"Hint {number} of {len(exercise.hints)}"
-        hints = folded(title, paragraph(text), Picture(hints, "")).html
-    answer = folded("Solution", listing(exercise.solution), paragraph(exercise.explanation))
-    text = f'For a hint, run `tb.hint("{exercise.id}")` in a new cell.'
-    return Picture(hints + answer.html, text)
+        html = folded(title, paragraph(text), Picture(html, "")).html
+    if solution:
+        html += folded("Solution", solution, paragraph(exercise.explanation)).html
+    text = f'For a hint, run `tb.hint("{exercise.id}")` in a new cell.' if exercise.hints else ""
+    return Picture(html, text)
 
 
 def hint(id: str) -> Picture:
@@ -51,12 +53,14 @@ def hint(id: str) -> Picture:
 
     tb.hint("snapshot")
     """
-    hints = course.exercise(id).hints
+    exercise = course.exercise(id)
+    hints = exercise.hints
     taken = _hints_taken[id] = min(_hints_taken[id] + 1, len(hints))
     steps = [paragraph(f"{number}. {text}") for number, text in enumerate(hints[:taken], 1)]
     after = "Run this again for the next hint."
     if taken == len(hints):
-        after = f'That was the last hint. `tb.solution("{id}")` shows an answer.'
+        after = "That was the last hint." if hints else "This exercise has no hints."
+        after += "" if exercise.is_homework else f' `tb.solution("{id}")` shows an answer.'
     return card(BLUE, f"Hint {taken} of {len(hints)}: `{id}`", *steps, paragraph(after))
 
 
@@ -66,6 +70,8 @@ def solution(id: str) -> Picture:
     tb.solution("snapshot")
     """
     exercise = course.exercise(id)
+    if exercise.is_homework:
+        return card(BLUE, f"No solution: `{id}`", paragraph(_HOMEWORK))
     code = listing(exercise.solution)
     return card(GREEN, f"A solution: `{id}`", code, paragraph(exercise.explanation))
 

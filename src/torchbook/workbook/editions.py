@@ -4,16 +4,17 @@ A notebook's metadata says what was handed out, so that the record goes wherever
 
     "torchbook": {"edition": 2, "cells": "ID:DIGEST ID:DIGEST ..."}
 
-Torchbook 0.1 wrote no such record. `first_edition.json` has one for each of its notebooks.
+The first release wrote no such record. The book's `first_edition.json` has those of its notebooks.
 """
 
 import hashlib
 import json
 from collections import defaultdict
-from pathlib import Path
 from typing import Any
 
 from nbformat import NotebookNode, v4
+
+from ..lab.course import BOOK
 
 _NOTE = "*You edited the next cell in an earlier edition. The book has since changed or cut it.*"
 
@@ -28,7 +29,7 @@ def stamp(notebook: NotebookNode) -> dict[str, Any]:
 
 def handed_out(notebook: NotebookNode, name: str) -> dict[str, Any]:
     """The record for a learner's notebook, whose file is called `name`."""
-    first = json.loads(Path(__file__).with_name("first_edition.json").read_bytes())
+    first = json.loads((BOOK / "first_edition.json").read_bytes())
     return notebook.metadata.get("torchbook", {"edition": 1, "cells": first.get(name, "")})
 
 

@@ -4,27 +4,54 @@ import hashlib
 import itertools
 import json
 import shutil
+import sys
 from contextlib import suppress
 from pathlib import Path
 
 from nbformat import NotebookNode
 
+from ..lab import course
 from ..lab.practice.progress import FOLDER
-from . import book, editions
+from ..support.files import write_text
+from . import book, editions, preparing
+
+_ORIGIN = f"{FOLDER}/course-origin.txt"  # the folder from which a workbook has its course
+
+
+def choose_course(folder: Path, named: Path | None) -> None:
+    """The named course, or else the workbook's: from where it came, or else the workbook's copy."""
+    has_copy = (folder / course.COPY).is_dir()
+    course.use(named or (folder if has_copy else course.BOOK))
+    if has_copy and not named and (folder / _ORIGIN).is_file():
+        try:
+            course.use(Path((folder / _ORIGIN).read_text("utf-8")))
+            for path in book.notebooks():
+                preparing.with_starters(path)
+        except (course.CourseError, OSError) as error:
+            print(f"The course is not updated. {error}", file=sys.stderr)
+            course.use(folder)
+
+
+def remember_origin(folder: Path) -> None:
+    if course.home() not in (course.BOOK, (folder / course.COPY).resolve()):
+        write_text(str(course.home()), folder / _ORIGIN)
 
 
 def init(folder: Path) -> dict[str, str]:
     """Write or update the copy in `folder`, and return what was done with each notebook."""
-    (folder / FOLDER).mkdir(parents=True, exist_ok=True)
+    if (folder / course.NAME).exists():
+        raise book.WorkbookError(
+            f"{folder} is a course. For a workbook of it, run: torchbook init OTHER --course {folder}"
+        )
+    notebooks = {book.name_of(path): preparing.for_readers(path) for path in book.notebooks()}
+    preparing.keep_course(folder)
     done = {}
-    for source in book.notebooks():
-        new, path = book.without_outputs(book.read(source)), folder / source.name
-        new.metadata.torchbook = editions.stamp(new)
-        if path.exists() or path.is_symlink():
-            done[path.name] = _update(path, new)
+    for name, new in notebooks.items():
+        if (path := folder / name).exists() or path.is_symlink():
+            done[name] = _update(path, book.without_outputs(new))
         else:
-            book.write(new, path)
-            done[path.name] = "written"
+            book.write(book.without_outputs(new), path)
+            done[name] = "written"
     return done
 
 
@@ -41,7 +68,7 @@ def _update(path: Path, new: NotebookNode) -> str:
     if old["cells"] == new.metadata.torchbook["cells"]:
         return "kept, with your edits" if own else "up to date"
     if is_newer:
-        return "from a newer Torchbook, and left as it is. Upgrade Torchbook to work in it"
+        return "from a newer Torchbook or handout, and left as it is. Upgrade to work in it"
     if own:
         new.cells = editions.merged(theirs, new, old["cells"])
     new.metadata = {**new.metadata, **theirs.metadata, "torchbook": new.metadata.torchbook}
@@ -62,8 +89,7 @@ def _keep(path: Path) -> Path:
 
 
 def _is_as_recorded(notebook: NotebookNode, path: Path) -> bool:
-    """Torchbook 0.1 kept a digest of each whole notebook in `editions.json`. Nothing is added to
-    that file, or 0.1 would take a newer notebook for its own and replace it."""
+    """The first release kept a digest of each whole notebook in `editions.json`."""
     cells = [(cell.cell_type, cell.source) for cell in notebook.cells if cell.source]
     with suppress(OSError, ValueError, LookupError, TypeError):
         record = json.loads((path.parent / FOLDER / "editions.json").read_bytes())["notebooks"]

@@ -14,7 +14,7 @@ from . import book
 
 def last_worked_in(folder: Path) -> str:
     """The name of the lesson that was saved last with a cell run, or else of the first lesson."""
-    files = [folder / path.name for path in book.notebooks()]
+    files = [folder / book.name_of(path) for path in book.notebooks()]
     readable = [file for file in files if file.is_file() and os.access(file, os.R_OK)]
     started = [file for file in readable if b'"output_type"' in file.read_bytes()]
     return max(started, key=lambda file: file.stat().st_mtime, default=files[0]).name

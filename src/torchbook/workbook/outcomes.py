@@ -1,22 +1,22 @@
 """What each prediction prints, recorded so that publishing runs no code and needs no compiler.
 
-`python -m torchbook.workbook.outcomes` records them again. A snippet that has changed since is run.
+`torchbook verify` records them, beside the predictions. A snippet that has changed since is run.
 """
 
 import hashlib
 import json
 from pathlib import Path
 
-from ..lab import course, cpp
+from ..lab import cpp
+from ..lab.course import Lesson
 from ..lab.practice.prediction import Prediction
 from ..support import files
 from . import book
 
-FILE = Path(__file__).with_suffix(".json")
-
 
 def outcome(prediction: Prediction) -> str:
-    recorded = json.loads(FILE.read_bytes())
+    file = _file(prediction)
+    recorded = json.loads(file.read_bytes()) if file.exists() else {}
     if _key(prediction) in recorded:
         return recorded[_key(prediction)]
     try:
@@ -28,17 +28,22 @@ def outcome(prediction: Prediction) -> str:
         ) from None
 
 
-def run_all() -> dict[str, str]:
-    return {
-        _key(prediction): prediction.outcome()
-        for lesson in course.all_lessons()
-        for prediction in lesson.predictions.values()
-    }
+def record(lesson: Lesson) -> list[str]:
+    """Run the lesson's predictions. Return a fault for each whose outcome is not an option."""
+    ran = [(prediction, prediction.outcome()) for prediction in lesson.predictions.values()]
+    if ran:
+        text = json.dumps({_key(prediction): printed for prediction, printed in ran}, indent=1)
+        files.write_text(text + "\n", _file(ran[0][0]))
+    return [
+        f"{prediction.file}: its code gives {printed!r}, which is none of its options."
+        for prediction, printed in ran
+        if printed not in prediction.options
+    ]
+
+
+def _file(prediction: Prediction) -> Path:
+    return prediction.file.with_name("outcomes.json")
 
 
 def _key(prediction: Prediction) -> str:
     return f"{prediction.id} {hashlib.sha256(prediction.source.encode()).hexdigest()[:16]}"
-
-
-if __name__ == "__main__":
-    files.write_text(json.dumps(run_all(), indent=1) + "\n", FILE)

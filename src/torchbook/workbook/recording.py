@@ -1,42 +1,44 @@
-"""`make record`: put the starters into the notebooks, run them, and keep their outputs."""
+"""Put the starters into one of the course's notebooks, run it, and keep its outputs."""
 
-import sys
 import tempfile
 from pathlib import Path
 
+from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
+from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
 
-from ..lab import course
+from ..lab import cell_text, cpp
+from ..lab.course import CourseError
 from ..lab.display.widgets import WIDGET
-from ..lab.practice.progress import FOLDER
-from . import book, editions
-
-_METADATA = {
-    "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
-    "language_info": {"name": "python", "file_extension": ".py", "pygments_lexer": "ipython3"},
-}
+from . import book, editions, preparing
 
 
 def record(path: Path) -> None:
-    notebook = book.read(path)
-    for cell in notebook.cells:
-        if exercise := course.exercise_in(cell):
-            cell.source = exercise.cell(exercise.starter)
+    """It runs in a new workbook, as a learner's does. If a cell fails, the file stays as it was."""
+    notebook = book.without_outputs(preparing.with_starters(path))
+    cells = [cell for cell in notebook.cells if cell.cell_type == "code"]
+    if any(cell_text.is_cpp(cell.source) for cell in cells):
+        cpp.run("")  # the one-off build, whose messages must not be recorded
+    metadata = {**notebook.metadata, **book.METADATA, "torchbook": editions.stamp(notebook)}
+    this_python = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+    client = NotebookClient(
+        notebook, km=this_python, timeout=600, record_timing=False, coalesce_streams=True
+    )
     with tempfile.TemporaryDirectory(prefix="torchbook-") as folder:
-        Path(folder, FOLDER).mkdir()
-        client = NotebookClient(notebook, timeout=600, record_timing=False, coalesce_streams=True)
-        client.execute(cwd=folder)
-    notebook.metadata = {**_METADATA, "torchbook": editions.stamp(notebook)}
-    for cell in notebook.cells:
-        if cell.cell_type == "code":
-            # A widget is gone with its kernel. Without its view, a reader is shown its still.
-            for output in cell.outputs:
-                output.get("data", {}).pop(WIDGET, None)
-            cell.outputs = [output for output in cell.outputs if output.get("data", True)]
+        preparing.keep_course(Path(folder))
+        try:
+            client.execute(cwd=folder, cleanup_kc=True)
+        except (CellExecutionError, CellTimeoutError, DeadKernelError) as error:
+            opening = cells[client.code_cells_executed - 1].source.strip().partition("\n")[0]
+            cause = str(error).partition("\n")[0]
+            if isinstance(error, CellExecutionError):
+                cause = f"{error.ename}: {error.evalue}"
+            raise CourseError(f"{path}: the cell that begins `{opening}` fails. {cause}") from None
+    notebook.metadata = metadata
+    for cell in cells:
+        # A widget is gone with its kernel. Without its view, a reader is shown its still.
+        for output in cell.outputs:
+            output.get("data", {}).pop(WIDGET, None)
+        cell.outputs = [output for output in cell.outputs if output.get("data", True)]
     book.write(notebook, path)
-
-
-if __name__ == "__main__":
-    for path in [Path(argument) for argument in sys.argv[1:]] or book.notebooks():
-        print(f"recording {path.name}", flush=True)
-        record(path)

@@ -60,6 +60,14 @@ void require(bool condition, const Expected& expected, const Got& got, const Par
   std::_Exit(1);
 }
 
+// What `assert` means in a check: `assert(condition && "message")`, or `(condition, "message")`.
+template <typename Condition>
+void asserted(const char* code, const Condition& condition, const std::string& message = "") {
+  if (condition) return;
+  report("asserted\x1f", code, "\x1f", message);
+  std::_Exit(1);
+}
+
 inline bool near(const torch::Tensor& a, const torch::Tensor& b, double within = 1e-4) {
   return a.defined() && a.sizes() == b.sizes() &&
          (a.to(torch::kDouble) - b.to(torch::kDouble)).abs().le(within).all().item<bool>();

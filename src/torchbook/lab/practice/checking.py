@@ -1,22 +1,21 @@
 """Try a learner's answer, and say what came of it."""
 
-import importlib
 import re
 import sys
 import tempfile
 import traceback
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import torch
 
-from ... import lessons
 from ...support.randomness import private_random_state
-from .. import cpp
+from .. import course, cpp
 from ..cpp import toolchain
 from ..cpp.errors import Threw
-from ..cpp.program import has_main
+from ..cpp.program import Piece, has_main
 from ..cpp.runner import execute
 from ..cpp.watching import Listener
 from ..display.picture import BLUE, GREEN, GREY, RED, Picture, card, listing, paragraph
@@ -31,6 +30,8 @@ _LOOKS = {
     "error": (GREY, "Could not be checked"),
 }
 _CPP_SECONDS = 20
+_AT_FAULT = "The exercise's own check is at fault, and not the answer. Its author has to mend it."
+_ASSERT = "#undef assert\n#define assert(...) check::asserted(#__VA_ARGS__, __VA_ARGS__)"
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,7 +39,7 @@ class Verdict:
     exercise: str
     status: str  # passed, wrong, unattempted or error
     message: str  # a line of prose; any further lines are the case, and what came of it
-    missing: str | None = None  # the undefined name, if a NameError was the cause
+    missing: str | None = None  # the name or the file, if its absence was the cause
     help: Picture | None = field(default=None, compare=False)  # hints and the solution
     memory: Picture | None = field(default=None, compare=False)  # where that is the mistake
 
@@ -63,8 +64,8 @@ class Verdict:
         return card(colour, f"{heading}: `{self.exercise}`", *body)
 
 
-def check(exercise: Exercise, answer: Any, first_line: int = 1) -> Verdict:
-    """`answer` is the learner's Python object, or their C++ source."""
+def check(exercise: Exercise, answer: Any, first_line: int = 1, hidden: str = "") -> Verdict:
+    """`answer` is the learner's Python object, or their C++ source. `hidden` is a further check."""
     untried = Verdict(exercise.id, "unattempted", "Put your answer in the cell, and run it again.")
     if answer is None or answer is ...:
         return untried
@@ -74,13 +75,13 @@ def check(exercise: Exercise, answer: Any, first_line: int = 1) -> Verdict:
         except cpp.NoCompiler as error:
             return Verdict(exercise.id, "unattempted", str(error))
         return untried
-    verdict = judge(exercise, answer, first_line)
+    verdict = judge(exercise, answer, first_line, hidden)
     if verdict.status == "unattempted" or (not verdict and is_starter(exercise, answer)):
         return untried
     return verdict
 
 
-def judge(exercise: Exercise, answer: Any, first_line: int = 1) -> Verdict:
+def judge(exercise: Exercise, answer: Any, first_line: int = 1, hidden: str = "") -> Verdict:
     """The verdict on the answer's behaviour alone."""
     if slip := _slip(exercise, answer):
         return Verdict(exercise.id, "wrong", slip)
@@ -90,11 +91,15 @@ def judge(exercise: Exercise, answer: Any, first_line: int = 1) -> Verdict:
         return Verdict(exercise.id, status, "\n".join([lines[0], *trial.steps, *lines[1:]]), **more)
 
     try:
+        checks = _python_checks(exercise, hidden) if exercise.language == "py" else []
+    except Exception as error:
+        return Verdict(exercise.id, "error", f"{_AT_FAULT}\n{type(error).__name__}: {error}")
+    try:
         with private_random_state(), torch.enable_grad():
             if exercise.language == "cpp":
-                _judge_cpp(exercise, trial, answer, first_line)
-            else:
-                importlib.import_module(exercise.module).check(trial)
+                _judge_cpp(exercise, trial, Piece("cell", answer, first_line), hidden)
+            for run in checks:
+                run(trial)
     except Wrong as mistake:
         return failed("wrong", str(mistake), *mistake.outcome, memory=mistake.memory)
     except cpp.NoCompiler as error:
@@ -103,6 +108,7 @@ def judge(exercise: Exercise, answer: Any, first_line: int = 1) -> Verdict:
         opening = "Your code does not compile."
         if str(error).startswith(("check,", "-")):
             opening = "The check cannot call your code. Are the names and signatures as asked?"
+            opening = opening if _check_compiles(exercise, hidden) else _AT_FAULT
         return Verdict(exercise.id, "error", f"{opening}\n{error}")
     except cpp.RunError as error:
         if diagnosis := trial.diagnosis(str(error)):
@@ -112,14 +118,26 @@ def judge(exercise: Exercise, answer: Any, first_line: int = 1) -> Verdict:
         return failed("error", "Your code did not finish.", str(error))
     except (Exception, SystemExit) as error:
         is_stub = isinstance(error, NotImplementedError) and not str(error)
-        opening, said = _raised(error, trial)
+        theirs = _learners_frames(error)
+        if isinstance(error, AssertionError) and not theirs:
+            return failed("wrong", str(error) or "The answer does not do what the check asserts.")
+        opening, said = _raised(error, trial, theirs)
+        if isinstance(error, NameError) and not theirs and "worker" not in opening:
+            return Verdict(exercise.id, "error", f"{_AT_FAULT}\n{said}")
         # Read from the words, since an error that comes back from a worker has no `name`.
         names = re.findall(r"^NameError: name '(\w+)'", said) or [None]
         if names[0] in exercise.given_names:
             lack = f"`{names[0]}` is not there yet. Run the cell above that provides it."
             return Verdict(exercise.id, "error", lack, missing=names[0])
-        return failed("unattempted" if is_stub else "wrong", opening, said, missing=names[0])
+        absent = str(error.filename) if isinstance(error, FileNotFoundError) else names[0]
+        return failed("unattempted" if is_stub else "wrong", opening, said, missing=absent)
     return Verdict(exercise.id, "passed", exercise.explanation)
+
+
+def _python_checks(exercise: Exercise, hidden: str) -> list[Callable[[Trial], None]]:
+    names = dict(exercise.names)
+    exec(compile(hidden, exercise.file, "exec"), names)
+    return [exercise.names["check"], *([names["check"]] if hidden else [])]
 
 
 def _slip(exercise: Exercise, answer: Any) -> str | None:
@@ -153,8 +171,15 @@ class _Output(Listener):
         self.picture = picture
 
 
-def _judge_cpp(exercise: Exercise, trial: Trial, source: str, first_line: int) -> None:
-    harness, definitions = exercise.with_check(source, first_line)
+def _judge_cpp(exercise: Exercise, trial: Trial, answer: Piece, hidden: str) -> None:
+    further = f"check::forget_explanations(); {{ {hidden}\n}}\n" if hidden else ""
+    harness = Piece("check", f"check::Finish finish; {{ {exercise.check}\n}} {further}")
+    definitions = [
+        Piece("check.h", Path(__file__).with_name("check.h").read_text("utf-8")),
+        Piece("given", exercise.given),
+        answer,
+        Piece("assert.h", _ASSERT),  # after the answer, whose own asserts keep their meaning
+    ]
     output = _Output()
     with tempfile.TemporaryDirectory(prefix="torchbook-") as folder:
         try:
@@ -167,18 +192,32 @@ def _judge_cpp(exercise: Exercise, trial: Trial, source: str, first_line: int) -
         raise Wrong("Your code ended the program before the check had finished.", "return", "exit")
 
 
-def _raised(error: BaseException, trial: Trial) -> tuple[str, str]:
+def _check_compiles(exercise: Exercise, hidden: str) -> bool:
+    """With the starter, whose names and signatures are the ones that are asked for."""
+    try:
+        _judge_cpp(exercise, Trial(str, "", []), Piece("cell", exercise.starter), hidden)
+    except (Wrong, cpp.RunError, cpp.CompileError) as error:
+        return not isinstance(error, cpp.CompileError)
+    return True
+
+
+def _learners_frames(error: BaseException) -> list[traceback.FrameSummary]:
+    folders = [Path(file).parents[1] for file in (course.__file__, torch.__file__, re.__file__)]
+    folders += [folder / "lessons" for folder in (course.home(), course.BOOK)]
+    ours = (*map(str, folders), "<frozen")
+    frames = traceback.extract_tb(error.__traceback__)
+    return [frame for frame in frames if not frame.filename.startswith(ours)]
+
+
+def _raised(
+    error: BaseException, trial: Trial, theirs: list[traceback.FrameSummary]
+) -> tuple[str, str]:
     """An opening, and the exception in the learner's terms: their own line, not the check's."""
     said = f"{type(error).__name__}: {error}".strip()
     if "in DataLoader worker process" in said:  # the rest is the worker's traceback
         opening, said = "Your code raised an exception in a worker.", said.splitlines()[-1]
         return trial.diagnosis(said) or opening, said
     diagnosis, said = trial.diagnosis(said), "\n".join(said.splitlines()[:6])[:600]
-    folders = [Path(file).parents[1] for file in (cpp.__path__[0], torch.__file__, re.__file__)]
-    folders += map(Path, lessons.__path__)
-    ours = (*map(str, folders), "<frozen")
-    frames = traceback.extract_tb(error.__traceback__)
-    theirs = [frame for frame in frames if not frame.filename.startswith(ours)]
     if not theirs:
         opening = (
             "The check could not use what your code gave it. Compare the arguments and the "

@@ -7,12 +7,10 @@ from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...support.randomness import private_random_state
-from .. import cpp
-from ..cpp.errors import Threw
 from . import sections
 
 ERROR = "an error"  # the outcome of code that raises, throws or does not compile
+_SECTIONS = ("question", "options", "code")
 
 
 @dataclass(frozen=True)
@@ -25,11 +23,16 @@ class Prediction:
 
     @classmethod
     def read(cls, file: Path) -> "Prediction":
-        parts = sections.read(file)
+        parts = sections.read(file, _SECTIONS)
+        sections.require(file, parts, *_SECTIONS)
         options = {}
         for item in sections.items(parts["options"]):
-            [(printed, why)] = re.findall(rf"^(`[^`]*`|{ERROR}): (.*)", item)
-            options[printed.strip("`").replace(r"\n", "\n")] = why
+            if not (found := re.match(rf"(`[^`]*`|{ERROR}): (.*)", item)):
+                raise sections.CourseError(
+                    f'{file}: expected an option as in "- `[1.0]`: the reason" or '
+                    f'"- {ERROR}: the reason", found "{item[:60]}".'
+                )
+            options[found[1].strip("`").replace(r"\n", "\n")] = found[2]
         question = sections.prose(parts["question"])
         return cls(sections.id_of(file), question, options, parts["code"] + "\n", file)
 
@@ -39,6 +42,10 @@ class Prediction:
         return re.sub(r"\A(?:(?:import|from) .*\n|\n)+", "", self.source).rstrip()
 
     def outcome(self) -> str:
+        from ...support.randomness import private_random_state  # reading a course needs no torch
+        from .. import cpp
+        from ..cpp.errors import Threw
+
         if self.file.suffix == ".cpp":
             try:
                 return cpp.run(self.source).stdout.strip()

@@ -1,5 +1,6 @@
 """The case that a check is trying, kept so that a verdict can show it."""
 
+import ast
 import os
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -39,10 +40,10 @@ class Trial:
         self.steps: list[str] = []
         self.diagnoses: dict[str, str] = {}
 
-    def __call__(self, *arguments: Any, note: str = "") -> Any:
+    def __call__(self, *arguments: Any, note: str = "", **named: Any) -> Any:
         """Begin a new case with this call. `note` says what the arguments do not show."""
         self.steps, written = [f"# {note}"] if note else [], []
-        for name, value in zip(self.parameters, arguments, strict=False):
+        for name, value in [*zip(self.parameters, arguments, strict=False), *named.items()]:
             if isinstance(value, int | float | str | tuple | torch.dtype):
                 written.append(f"{name}={describe(value)}")
                 continue
@@ -50,7 +51,7 @@ class Trial:
             if isinstance(value, torch.Tensor | np.ndarray | list):
                 self.steps.append(f"{name} = {_short(describe(value))}{_layout(value)}")
         self.steps.append(f"{self.name}({', '.join(written)})")
-        return self.answer(*arguments)
+        return self.answer(*arguments, **named)
 
     def then(self, step: str, *values: Any) -> None:
         """Add a step to the case. Each `{}` in it stands for one of the values."""
@@ -75,6 +76,9 @@ class Trial:
                     self.explain({phrase: diagnosis, **self.diagnoses} if diagnosis else {})
                 case ["wrong", mistake, expected, got]:
                     raise Wrong(mistake, expected, got, memory)
+                case ["asserted", code, message]:
+                    said = re.search(r'&&\s*((?:"(?:[^"\\]|\\.)*"\s*)+)\)*$', code)
+                    raise AssertionError(message or (ast.literal_eval(said[1]) if said else code))
 
 
 def describe(value: Any, digits: int = 4) -> str:

@@ -8,12 +8,12 @@ from string import ascii_lowercase
 
 from nbformat import NotebookNode
 
-from ...lab import course
+from ...lab import cell_text, course
 from ...lab.display.picture import inline
 from ...lab.practice import asking
 from ...lab.practice.exercise import Exercise
 from ...lab.practice.prediction import ERROR, Prediction
-from .. import book, outcomes
+from .. import book, outcomes, preparing
 
 
 @dataclass(frozen=True)
@@ -33,6 +33,7 @@ class Code:
     language: str  # "python" or "cpp"
     source: str
     outputs: list[Output]
+    tags: list[str]
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ class Chapter:
 
 
 def read(path: Path) -> Chapter:
-    cells = [cell for cell in book.read(path).cells if cell.source.strip()]
+    cells = [cell for cell in preparing.for_readers(path).cells if cell.source.strip()]
     title = re.match(r"# (.+)", cells[0].source) if cells else None
     if title is None:
         raise book.WorkbookError(f"{path}: expected it to open with a title, as in `# 7. Title`")
@@ -85,20 +86,24 @@ def read(path: Path) -> Chapter:
 def _part(cell: NotebookNode) -> Part:
     if cell.cell_type != "code":
         return Prose(cell.source)
-    if "predict" in cell.metadata.get("tags", []):
-        prediction = course.prediction(cell.source.split('"')[1])
+    if id := cell_text.asked_in(cell.source):
+        prediction = course.prediction(id)
         language = "cpp" if prediction.file.suffix == ".cpp" else "python"
         answer = outcomes.outcome(prediction)
         return Question(f"predict-{prediction.id}", language, prediction, answer)
     language = "cpp" if cell.source.startswith("%%cpp") else "python"
-    if exercise := course.exercise_in(cell):
+    if exercise := preparing.exercise_in(cell):
         return Task(cell.id, language, exercise)
-    return Code(f"cell-{cell.id}", language, cell.source, [_output(o) for o in cell.outputs])
+    outputs, tags = list(map(_output, cell.outputs)), cell.metadata.get("tags", [])
+    return Code(f"cell-{cell.id}", language, cell.source, outputs, tags)
 
 
 def _output(output: NotebookNode) -> Output:
     data = output.get("data", {})
     text = output.get("text") or data.get("text/plain", "")
     html = data.get("text/html", "")
-    html = re.sub(r'(href="\w+)\.ipynb', r"\1.html", html).replace(".html#cell-id=", ".html#")
+    present = "|".join(path.stem for path in book.notebooks())
+    html = re.sub(rf'(href="(?:{present}))\.ipynb', r"\1.html", html)
+    html = re.sub(r'<a href="[\w-]+\.ipynb[^>]*>(.*?)</a>', r"\1", html)  # a lesson left out
+    html = html.replace(".html#cell-id=", ".html#")
     return Output(re.sub(r"\x1b\[[\d;]*m", "", text).rstrip(), html or None)

@@ -7,9 +7,8 @@ from typing import Any
 
 from nbformat import NotebookNode, v4
 
-from ...lab.course import exercise_in
 from ...lab.practice.exercise import Exercise
-from .. import book
+from .. import book, preparing
 from . import destination
 
 _CONFIG = Path(__file__).with_name("nbgrader_config.py")
@@ -19,23 +18,23 @@ def export(out: Path) -> None:
     with destination.replacing(out, "nbgrader") as draft:
         shutil.copyfile(_CONFIG, draft / _CONFIG.name)
         for path in book.lesson_notebooks():
-            notebook = book.without_outputs(book.read(path))
+            notebook = book.without_outputs(preparing.for_readers(path))
             notebook.cells = [new for cell in notebook.cells for new in _converted(cell)]
-            (draft / "source" / path.stem).mkdir(parents=True)
-            book.write(notebook, draft / "source" / path.stem / path.name)
+            preparing.keep_course(assignment := draft / "source" / path.stem)
+            book.write(notebook, assignment / book.name_of(path))
 
 
 def _converted(cell: NotebookNode) -> list[NotebookNode]:
     if cell.cell_type == "markdown":  # each lesson is now in a folder of its own
-        cell.source = re.sub(r"\]\((\w+)\.ipynb", r"](../\1/\1.ipynb", cell.source)
-    exercise = exercise_in(cell)
+        cell.source = re.sub(r"\]\(([\w-]+)\.ipynb", r"](../\1/\1.ipynb", cell.source)
+    exercise = preparing.exercise_in(cell)
     if exercise is None:
         return [cell]
     comment = "//" if exercise.language == "cpp" else "###"
     cell.metadata.torchbook = {"starter": cell.source}  # nbgrader_config.py releases this
     cell.metadata.nbgrader = _metadata(cell.id, solution=True)
     cell.source = exercise.cell(
-        f"{comment} BEGIN SOLUTION\n{exercise.solution}\n{comment} END SOLUTION"
+        f"{comment} BEGIN SOLUTION\n{preparing.solution_of(exercise)}\n{comment} END SOLUTION"
     )
     return [cell, _test(exercise)]
 

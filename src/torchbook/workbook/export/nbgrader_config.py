@@ -8,7 +8,7 @@ from nbgrader.preprocessors import ClearSolutions, Execute
 c = get_config()  # type: ignore[name-defined]  # noqa: F821
 
 c.CourseDirectory.course_id = "torchbook"
-c.CourseDirectory.ignore.extend(["scratch", ".torchbook"])
+c.CourseDirectory.ignore.extend(["scratch", "progress.json", "progress.lock"])
 
 # For one cell. nbgrader's own 30 s is too short for some lessons, and for C++ built by g++.
 c.Execute.timeout = 180

@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from html import escape
 from pathlib import Path
 from string import Template
 
 from ...lab import course
-from ...lab.display.picture import Picture, folded, inline, link, listing, table
+from ...lab.display.picture import Picture, folded, inline, listing, table
 from ...lab.practice import progress
 from ...support.wording import counted
 from .. import outcomes
@@ -17,57 +17,103 @@ from .marksheet import Mark, best_marks, printable, score
 
 _SIGNS = {"passed": "✓", "wrong": "✗", "error": "!", "unattempted": "·", "unmarked": "?"}
 _FAILED = ("wrong", "error")
+Learners = dict[str, dict[str, Mark]]
+Groups = dict[str, list[str]]  # the ids of the exercises, under a lesson or an assignment
 
 
-def page(marks: Sequence[Mark]) -> str:
+def page(marks: Sequence[Mark], assignment: str | None = None) -> str:
     learners = best_marks(marks)
+    judged = [mark for own in learners.values() for mark in own.values() if not mark.is_unread]
+    marked, begun = {m.exercise for m in marks}, {m.exercise for m in judged if _is_tried(m)}
+    lessons = {
+        lesson.notebook: ids
+        for lesson in course.all_lessons()
+        if (ids := [id for id in lesson.exercises if id in marked])
+        and (assignment or begun & set(ids))
+    }
+    shown = [id for ids in lessons.values() for id in ids]
     failures = defaultdict(list)
-    for mark in (mark for own in learners.values() for mark in own.values()):
-        if mark.status in _FAILED:
-            failures[mark.exercise].append(mark)
+    for mark in (mark for mark in judged if mark.status in _FAILED):
+        failures[mark.exercise].append(mark)
     worst = sorted(failures, key=lambda id: -len(failures[id]))
     html = Template(Path(__file__).with_suffix(".html").read_text("utf-8")).substitute(
+        title=escape(": ".join(filter(None, [course.current().title, assignment]))),
         size=counted(len(learners), "learner"),
-        grid=_grid(learners, set(failures)),
-        stuck=_stuck(learners) or "<p>Nobody.</p>",
-        mistakes="".join(_mistakes(id, failures[id]) for id in worst if id) or "<p>None.</p>",
-        guesses=_guesses(list(learners)) or "<p>No progress file holds a guess.</p>",
+        grid=_grid(learners, lessons, set(failures)),
+        stuck=_stuck(learners, {assignment: shown} if assignment else lessons, marks),
+        mistakes="".join(_mistakes(id, failures[id]) for id in worst) or "<p>None.</p>",
+        guesses=_guesses(marks) or "<p>No progress file holds a guess.</p>",
     )
     return html.encode(errors="backslashreplace").decode()
 
 
-def _grid(learners: dict[str, dict[str, Mark]], failed: set[str]) -> str:
-    marked = {id for own in learners.values() for id in own}
-    ids = [id for lesson in course.all_lessons() for id in lesson.exercises if id in marked]
+def _is_tried(mark: Mark) -> bool:
+    return mark.status != "unattempted" and not mark.is_unread
 
-    def cell(mark: Mark | None) -> Picture:
+
+def _grid(learners: Learners, lessons: Groups, failed: set[str]) -> str:
+    ids = [id for some in lessons.values() for id in some]
+    firsts = {some[0] for some in lessons.values()}
+
+    def cell(tag: str, id: str, html: str) -> str:
+        return f'<{tag} class="{"first" if id in firsts else "next"}">{html}</{tag}>'
+
+    def sign(mark: Mark | None) -> str:
         if mark is None:
-            return Picture("", "")
+            return ""
         words = escape(f"{mark.exercise}, {mark.status}. {mark.message}")
-        return Picture(f'<b class="{mark.status}" title="{words}">{_SIGNS[mark.status]}</b>', "")
+        return f'<b class="{mark.status}" title="{words}">{_SIGNS[mark.status]}</b>'
+
+    def row(name: str, total: str, cells: list[str]) -> str:
+        opening = f'<tr><td class="name">{escape(printable(name))}</td><td>{total}</td>'
+        return opening + "".join(map(cell, ["td"] * len(ids), ids, cells)) + "</tr>"
 
     rows = [
-        [_name(name), score(list(own.values())), *(cell(own.get(id)) for id in ids)]
+        row(name, score([own[id] for id in ids if id in own]), [sign(own.get(id)) for id in ids])
         for name, own in learners.items()
     ]
     passes = Counter(m.exercise for own in learners.values() for m in own.values() if m.passed)
-    header = ["learner", "total", *(link(id, f"#{id}") if id in failed else id for id in ids)]
-    return table(header, [*rows, ["passes", "", *(passes[id] for id in ids)]]).html
+    rows.append(row("passes", "", [str(passes[id]) for id in ids]))
+    groups = "".join(
+        f'<th class="lesson" colspan="{len(some)}">{name.replace("_", " ")}</th>'
+        for name, some in lessons.items()
+    )
+    heads = [cell("th", id, f'<a href="#{id}">{id}</a>' if id in failed else id) for id in ids]
+    corner = '<th class="name" rowspan="2">learner</th><th rowspan="2">total</th>'
+    head = f"<tr>{corner}{groups}</tr><tr>{''.join(heads)}</tr>"
+    return f"<table><thead>{head}</thead><tbody>{''.join(rows)}</tbody></table>"
 
 
-def _stuck(learners: dict[str, dict[str, Mark]]) -> str:
-    rows = []
-    for name, own in learners.items():
-        failed = [mark for mark in own.values() if mark.status in _FAILED]
-        tried = len(failed) + sum(mark.passed for mark in own.values())
-        if "" in own:
-            rows.append([_name(name), own[""].message])
-        elif failed and 2 * len(failed) >= tried:
-            first = f"The first is `{failed[0].exercise}`: {_diagnosis(failed[0])}"
-            rows.append([_name(name), f"Fails {len(failed)} of the {tried} tried. {first}"])
-        elif all(mark.status == "unattempted" for mark in own.values()):
-            rows.append([_name(name), "Has tried nothing."])
-    return table(["learner", "why"], rows).html if rows else ""
+def _stuck(learners: Learners, groups: Groups, marks: Sequence[Mark]) -> str:
+    def tried(own: dict[str, Mark], ids: list[str]) -> list[Mark]:
+        return [own[id] for id in ids if id in own and _is_tried(own[id])]
+
+    begun = {g: sum(bool(tried(own, groups[g])) for own in learners.values()) for g in groups}
+    unread = defaultdict[str, dict[str, str]](dict)
+    for mark in (mark for mark in marks if mark.is_unread):
+        unread[mark.learner][mark.notebook] = mark.message
+
+    def reasons(name: str, own: dict[str, Mark]) -> Iterator[str]:
+        yield from (f"`{printable(Path(file).name)}`: {why}" for file, why in unread[name].items())
+        if not any(map(_is_tried, own.values())):
+            yield from [] if unread[name] else ["Has tried nothing."]
+            return
+        for group, ids in groups.items():
+            some = [mark for mark in tried(own, ids) if mark.status != "unmarked"]
+            failed = [mark for mark in some if mark.status in _FAILED]
+            is_absent = all(own[id].status == "unattempted" for id in ids if id in own)
+            if failed and 2 * len(failed) >= len(some):
+                first = f"The first is `{failed[0].exercise}`: {_diagnosis(failed[0])}"
+                yield f"`{group}`: fails {len(failed)} of the {len(some)} tried. {first}"
+            elif is_absent and own.keys() & ids and 2 * begun[group] > len(learners):
+                yield f"`{group}`: has not begun, and most of the class has."
+
+    rows = [
+        [Picture(escape(printable(name)), name), Picture("<br>".join(map(inline, why)), "")]
+        for name, own in learners.items()
+        if (why := list(reasons(name, own)))
+    ]
+    return table(["learner", "why"], rows).html if rows else "<p>Nobody.</p>"
 
 
 def _mistakes(id: str, failures: list[Mark]) -> str:
@@ -86,22 +132,24 @@ def _diagnosis(mark: Mark) -> str:
     return " ".join([first, *re.findall(r"^\w+Error\b", rest, re.MULTILINE)[:1]])
 
 
-def _guesses(learners: list[str]) -> str:
-    guesses = defaultdict[str, Counter[str]](Counter)
-    for learner in map(Path, learners):
-        files = [learner / progress.FOLDER / "progress.json", learner / "progress.json"]
-        with suppress(OSError, StopIteration):
+def _guesses(marks: Sequence[Mark]) -> str:
+    """A progress file counts if only one learner's notebooks lie in or below its folder."""
+    owners = defaultdict[Path, set[str]](set)
+    for notebook, learner in {(mark.notebook, mark.learner) for mark in marks}:
+        for folder in Path(notebook).parents:
+            owners[folder].add(learner)
+    first: dict[tuple[str, str], str] = {}
+    for folder in sorted(owners, reverse=True):  # the nearest first
+        files = [folder / progress.FOLDER / "progress.json", folder / "progress.json"]
+        with suppress(OSError, StopIteration, ValueError):
+            [learner] = owners[folder]
             record = progress.parsed(next(file for file in files if file.is_file()))
             for id, entry in record["predictions"].items() if record else ():
-                guesses[id][entry["guess"]] += 1
+                first.setdefault((learner, id), entry["guess"])
     rows = []
-    for lesson in course.all_lessons():
-        for id in filter(guesses.get, lesson.predictions):
-            right, total = outcomes.outcome(lesson.predictions[id]), guesses[id].total()
-            wrong = [f"{n} × `{printable(g)}`" for g, n in guesses[id].most_common() if g != right]
-            rows.append([f"`{id}`", f"{guesses[id][right]} of {total}", ", ".join(wrong)])
+    for id, prediction in course.current().predictions.items():
+        if guesses := Counter(sorted(guess for (_, of), guess in first.items() if of == id)):
+            right = outcomes.outcome(prediction)
+            wrong = [f"{n} × `{printable(g)}`" for g, n in guesses.most_common() if g != right]
+            rows.append([f"`{id}`", f"{guesses[right]} of {guesses.total()}", ", ".join(wrong)])
     return table(["prediction", "right", "wrong guesses"], rows).html if rows else ""
-
-
-def _name(learner: str) -> Picture:
-    return Picture(escape(printable(learner)), learner)

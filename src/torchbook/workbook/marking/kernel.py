@@ -49,6 +49,7 @@ class Kernel:
         self.client = _Client(
             v4.new_notebook(cells=[v4.new_code_cell()]),
             km=self.manager,
+            extra_arguments=["--InteractiveShellApp.ignore_cwd=True"],
             allow_errors=True,
             record_timing=False,
             startup_timeout=300,
@@ -58,7 +59,7 @@ class Kernel:
     async def start(self) -> None:
         folder = str(self.folder)
         environment = {"OMP_NUM_THREADS": "1", **os.environ}
-        environment |= {_MARK: folder, "IPYTHONDIR": folder}
+        environment |= {_MARK: folder, "IPYTHONDIR": folder, "PYTHONSAFEPATH": "1"}
         if self.is_short:
             environment["TMPDIR"] = str(self.folder.parent)
         quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}

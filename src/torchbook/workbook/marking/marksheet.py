@@ -16,6 +16,7 @@ class Mark(NamedTuple):
     message: str
     learner: str = ""
     answer: str = ""  # the code that was judged
+    is_unread: bool = False  # the message is about the whole file, in which no answer was judged
 
     @property
     def passed(self) -> bool:

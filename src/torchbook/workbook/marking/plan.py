@@ -1,16 +1,12 @@
-"""What is run to mark a notebook: its cells in order, except those that cannot matter."""
+"""What is run to mark a notebook, and what is judged after each cell."""
 
-import functools
-import re
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from ...lab import cell_text
 from ...lab.course import Lesson
 from ...lab.practice.exercise import Exercise
-from .. import book
-from . import submission
-from .submission import Cell
-
-_ONLY_A_WIDGET = re.compile(r'tb\.predict\("\w+"\)|widgets\.\w+\(\)')
+from .submission import Cell, original
 
 
 @dataclass(frozen=True)
@@ -18,37 +14,33 @@ class Step:
     source: str
     exercises: list[Exercise] = field(default_factory=list)  # to be judged after it
     in_cpp: bool = False  # an answer that its check builds, so the kernel need not run it
+    can_wait: bool = False  # the lesson's own demonstration: it is run if an answer lacks something
 
 
-def plan(cells: list[Cell], lesson: Lesson, all_cells: bool = False) -> list[Step]:
-    shown = [cell for cell in _original(lesson.notebook) if not cell.labels & set(lesson.exercises)]
-    # A set-up cell that was deleted or changed is run first as the book has it.
+def plan(
+    cells: list[Cell], lesson: Lesson, marked: Collection[str], all_cells: bool = False
+) -> list[Step]:
+    shown = [cell for cell in original(lesson.path) if not cell.labels & set(lesson.exercises)]
+    unchanged, taken = {cell.source for cell in shown}, {n for cell in shown for n in cell.names}
+    # A set-up cell that was deleted or changed is run first as the course has it.
     present = {cell.source for cell in cells}
-    steps = [Step(c.source) for c in shown if book.is_set_up(c.source) and c.source not in present]
+    steps = [Step(c.source) for c in shown if cell_text.is_set_up(c.source)]
+    steps = [step for step in steps if step.source not in present]
     for cell in cells:
-        exercises = submission.answered_by(cell, lesson, shown)
-        if exercises or all_cells or _can_matter(cell):
-            steps.append(Step(cell.source, exercises, _is_cpp_answer(cell, exercises)))
+        if cell.source in unchanged:
+            can_wait = not (all_cells or cell_text.is_set_up(cell.source))
+            steps.append(Step(cell.source, can_wait=can_wait))
+            continue
+        exercises = [x for x in lesson.exercises.values() if _answers(cell, x, taken)]
+        # C++ even without its `%%cpp` line; but not Python that hands `tb.check` a string.
+        in_cpp = any(x.language == "cpp" for x in exercises) and (
+            cell_text.is_cpp(cell.source) or not cell_text.checked_in(cell.source)
+        )
+        steps.append(Step(cell.source, [x for x in exercises if x.id in marked], in_cpp))
     return steps
 
 
-def is_untouched(cells: list[Cell], lesson: Lesson) -> bool:
-    sources = [cell.source for cell in cells if cell.source]
-    return sources == [cell.source for cell in _original(lesson.notebook)]
-
-
-@functools.cache
-def _original(notebook: str) -> list[Cell]:
-    return submission.code_cells(book.shipped("notebooks") / f"{notebook}.ipynb")
-
-
-def _can_matter(cell: Cell) -> bool:
-    """C++ runs in a process of its own. It leaves only definitions, outputs and files behind."""
-    if cell.is_cpp:
-        return bool(cell.names) or "scratch" in cell.source
-    return not _ONLY_A_WIDGET.fullmatch(cell.source)
-
-
-def _is_cpp_answer(cell: Cell, exercises: list[Exercise]) -> bool:
-    """Even without its `%%cpp` line; but not if it is Python that hands `tb.check` a string."""
-    return any(x.language == "cpp" for x in exercises) and (cell.is_cpp or not cell.calls_check)
+def _answers(cell: Cell, exercise: Exercise, taken: set[str]) -> bool:
+    """`taken` has the names that the lesson's demonstrations define, which answer nothing."""
+    in_python = exercise.language == "py" and not cell_text.is_cpp(cell.source)
+    return exercise.id in cell.labels or (in_python and exercise.name in cell.names - taken)

@@ -10,10 +10,11 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from ...lab import course
 from ...lab.cpp.cache import Cache
 from ...lab.practice.checking import Verdict
 from ...lab.practice.exercise import Exercise
-from ...lab.practice.progress import FOLDER
+from .. import preparing
 from .kernel import Kernel, Lost
 from .plan import Step
 
@@ -23,10 +24,12 @@ _CPP_SECONDS = 120  # to build a C++ answer, and run it under the check's own li
 _MOST_FILES, _MOST_BYTES = 2000, 100 * 2**20  # copied from beside a notebook
 
 
-async def sit(steps: list[Step], folder: Path, seconds: int) -> list[tuple[Verdict, str]]:
+async def sit(
+    steps: list[Step], folder: Path, seconds: int, with_hidden: bool
+) -> list[tuple[Verdict, str]]:
     """The verdict on each answer, and its code."""
     with tempfile.TemporaryDirectory(prefix="torchbook-", ignore_cleanup_errors=True) as name:
-        sitting = _Sitting(Path(name), seconds)
+        sitting = _Sitting(Path(name), seconds, with_hidden)
         _copy_files(folder, sitting.cwd)
         try:
             tries = await sitting.mark(steps)
@@ -39,23 +42,23 @@ async def sit(steps: list[Step], folder: Path, seconds: int) -> list[tuple[Verdi
 
 
 class _Sitting:
-    def __init__(self, private: Path, seconds: int) -> None:
+    def __init__(self, private: Path, seconds: int, with_hidden: bool) -> None:
         self.private, self.cwd, self.seconds = private, private / "workbook", seconds
         self.kernel: Kernel | None = None
+        self.with_hidden = with_hidden
+        self.fatal: set[str] = set()  # the code that has cost a kernel
         self.survived: list[str] = []  # the code that a new kernel has to catch up on
         self.mishap = ""  # the first thing to go wrong outside an answer
 
     async def mark(self, steps: list[Step]) -> list[tuple[Verdict, str]]:
-        judged: dict[int, list[Verdict]] = {}
-        too_early: list[int] = []  # answers that may use something from further down
-        for index, step in enumerate(steps):
-            if not (too_early or any(later.exercises for later in steps[index:])):
-                break
-            judged[index] = await self.take(step)
-            if any(verdict.missing for verdict in judged[index]):
-                too_early.append(index)
-        for index in too_early:
-            judged[index] = await self.take(steps[index])
+        last = max((at for at, step in enumerate(steps) if step.exercises), default=-1)
+        needed = [at for at in range(last + 1) if not steps[at].can_wait]
+        judged = {at: await self.take(steps[at]) for at in needed}
+        if lacking := [at for at in needed if any(verdict.missing for verdict in judged[at])]:
+            for step in steps:
+                if not step.exercises and step.source not in self.fatal:
+                    await self.take(step)
+            judged |= {at: await self.take(steps[at]) for at in lacking}
         return [
             (replace(v, message=v.message + self.mishap) if v.missing else v, steps[index].source)
             for index, verdicts in judged.items()
@@ -78,6 +81,7 @@ class _Sitting:
         try:
             raised = await (await self.ready()).run(source, self.seconds)
         except Lost as lost:
+            self.fatal.add(source)
             await self.stop()
             return str(lost)
         self.survived.append(source)
@@ -87,7 +91,8 @@ class _Sitting:
         seconds = self.seconds + (_CPP_SECONDS if exercise.language == "cpp" else 0)
         source = re.sub(r"\A\s*%%cpp.*\n?", "", step.source) if step.in_cpp else None
         result = self.private / uuid.uuid4().hex
-        call = f"{_EXAMINER}.judge({exercise.id!r}, {source!a}, {trouble!a}, {str(result)!a})"
+        hidden = exercise.hidden if self.with_hidden else ""
+        call = f"{_EXAMINER}.judge{(exercise.id, source, hidden, trouble, str(result))!a}"
         raised = None
         try:
             raised = await (await self.ready()).run(call, seconds)
@@ -104,10 +109,12 @@ class _Sitting:
     async def ready(self) -> Kernel:
         """The kernel; or after a loss a new one, which has run all that the last one survived."""
         while self.kernel is None:
-            (self.cwd / FOLDER).mkdir(parents=True, exist_ok=True)
+            preparing.keep_course(self.cwd)  # as students have it, so with no homework's solution
+            folder = course.BOOK if course.home() == course.BOOK else self.cwd / course.COPY
             self.kernel = Kernel(self.cwd, self.private)
             await self.kernel.start()
-            if raised := await self.kernel.run(f"{_EXAMINER}.prepare()", _START_SECONDS):
+            call = f"{_EXAMINER}.prepare({str(folder)!a})"
+            if raised := await self.kernel.run(call, _START_SECONDS):
                 raise RuntimeError(f"the kernel could not load Torchbook: {raised}")
             for index, source in enumerate(self.survived):
                 try:

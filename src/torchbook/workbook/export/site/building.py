@@ -8,10 +8,12 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable
+from html import escape
 from itertools import groupby
 from pathlib import Path
 from string import Template
 
+from ....lab import course
 from ... import book
 from .. import chapters, destination
 from ..chapters import Chapter, Prose
@@ -57,9 +59,13 @@ def _write_sources(source: Path) -> None:
         page.write_text(_with_site_links(page, source), "utf-8")
 
     manual = sorted(source.glob("docs/*.md"))
+    current = course.current()
+    (source / "title.txt").write_text(escape(current.title, quote=False), "utf-8")
     _fill(
         source / "index.md",
-        contents="\n".join(f"- [{c.title}](notebooks/{c.name}.md)" for c in lessons[:-1]),
+        title=re.sub(r"[\\`*_\[\]<>&#]", r"\\\g<0>", " ".join(current.title.split())),
+        description=current.description,
+        contents="\n".join(f"- [{c.title}](notebooks/{c.name}.md)" for c in lessons),
         lessons="\n".join(f"notebooks/{chapter.name}" for chapter in lessons),
         manual="\n".join(f"docs/{page.stem}" for page in manual),
     )

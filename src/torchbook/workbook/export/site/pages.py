@@ -40,6 +40,8 @@ def _exercise(task: Task) -> list[str]:
     pieces = [_fenced(task.language, exercise.starter)]
     for number, hint in enumerate(exercise.hints, 1):
         pieces += _folded(f"Hint {number}", raw(f"<p>{inline(hint)}</p>"))
+    if exercise.is_homework:
+        return pieces
     solution = _fenced(task.language, exercise.solution)
     return pieces + _folded("Solution", solution, raw(f"<p>{inline(exercise.explanation)}</p>"))
 

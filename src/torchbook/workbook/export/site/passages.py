@@ -4,11 +4,14 @@ import re
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
+from ....lab import course
+from ....lab.practice.sections import text_of
 from ... import book
 from ..chapters import Chapter, Code, Part, Prose, Question
 
-SYMPTOMS = Path(__file__).with_name("symptoms.toml")
+SYMPTOMS = "symptoms.toml"
 _MESSAGE = re.compile(r"^[\w.]*(?:Error|Exception|Warning): .*(?:\n\s.*)*", re.MULTILINE)
 _FENCE_OR_HEADING = re.compile(r"(?s:^```.*?^```)|^#{1,6} (.+)$", re.MULTILINE)
 
@@ -56,12 +59,21 @@ def _cut_at_headings(part: Part) -> list[Part | str]:
     return [piece if at % 2 else Prose(piece) for at, piece in enumerate(pieces) if piece]
 
 
+def symptoms_in(folder: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(text_of(folder / SYMPTOMS)) if (folder / SYMPTOMS).exists() else {}
+    except tomllib.TOMLDecodeError as error:
+        raise course.CourseError(f"{folder / SYMPTOMS}: {error}") from None
+
+
 def _add_symptoms(page: str, passages: list[Passage]) -> None:
     places = {re.sub(r"^part-\d+-", "", passage.anchor): passage for passage in passages}
-    for place, entry in tomllib.loads(SYMPTOMS.read_text("utf-8")).get(page, {}).items():
+    homes = {path.stem: path.parent for path in book.notebooks()}  # the course's, or the book's
+    for place, entry in symptoms_in(homes[page]).get(page, {}).items() if page in homes else ():
         if place not in places:
             raise book.WorkbookError(
-                f"{SYMPTOMS}: {page} has no place {place!r}. Its places are: {', '.join(places)}"
+                f"{homes[page] / SYMPTOMS}: {page} has no place {place!r}. Its places are: "
+                + ", ".join(places)
             )
         *places[place].symptoms, places[place].words = entry
 

@@ -2,13 +2,13 @@
 
 import json
 import re
-import tomllib
 from collections.abc import Callable
 from html import escape
 from typing import NamedTuple
 
+from ....lab import course
 from ....lab.display.picture import inline
-from .passages import SYMPTOMS, Passage
+from .passages import Passage, symptoms_in
 
 _MANUAL_WEIGHT = 0.7  # the manual says what a call does, and a lesson says why a bug happens
 
@@ -30,7 +30,7 @@ def script(entries: list[Entry]) -> str:
     """A script, since a page that was opened from a folder may not fetch JSON."""
     import bm25s
 
-    rewrites = tomllib.loads(SYMPTOMS.read_text("utf-8"))["same"]
+    rewrites = symptoms_in(course.BOOK)["same"] | symptoms_in(course.home()).get("same", {})
     terms = _splitter(rewrites)
     sections: dict[tuple[str, str], int] = {}  # the first entry under each heading
     results, documents = [], []

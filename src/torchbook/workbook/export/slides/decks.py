@@ -16,6 +16,7 @@ import pygments
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
+from ....lab import course
 from ...book import lesson_notebooks
 from .. import chapters, destination
 from ..chapters import Chapter, Code, Output, Part, Prose, Question, Task
@@ -48,7 +49,8 @@ def export(out: Path) -> None:
         for chapter in book:
             (draft / f"{chapter.name}.html").write_text(deck(chapter), "utf-8")
         links = [f'<li><a href="{escape(c.name)}.html">{escape(c.title)}</a></li>' for c in book]
-        (draft / "index.html").write_text(_fill("index.html", decks="\n".join(links)), "utf-8")
+        index = _fill("index.html", title=escape(course.current().title), decks="\n".join(links))
+        (draft / "index.html").write_text(index, "utf-8")
 
 
 def deck(chapter: Chapter) -> str:
@@ -120,6 +122,7 @@ def _blocks(parts: list[Part]) -> Iterator[tuple[str, str | Code | Task | Questi
     parse = mistune.create_markdown(renderer=None, plugins=["table"])
     render = mistune.create_markdown(escape=False, plugins=["table"]).renderer
     assert render is not None
+    decks = "|".join(path.stem for path in lesson_notebooks())
     for part in parts:
         if isinstance(part, Prose):
             tokens, state = parse.parse(part.markdown)
@@ -129,8 +132,8 @@ def _blocks(parts: list[Part]) -> Iterator[tuple[str, str | Code | Task | Questi
                     language = token.get("attrs", {}).get("info", "")
                     yield "pre", _listing(token["raw"], language)
                 elif html := render([token], state).strip():
-                    html = re.sub(r'<a href="recipes[^>]*>(.*?)</a>', r"\1", html)  # has no deck
-                    html = re.sub(r'(href="[\w-]+)\.ipynb', r"\1.html", html)
+                    html = re.sub(rf'(href="(?:{decks}))\.ipynb', r"\1.html", html)
+                    html = re.sub(r'<a href="[\w-]+\.ipynb[^>]*>(.*?)</a>', r"\1", html)
                     yield re.split(r"\W", html + " ")[1], html
         else:
             yield "cell", part

@@ -1,6 +1,8 @@
 """Sphinx's settings for the site. Nothing here may make a page ask the network for anything."""
 
-project = html_title = "Torchbook"
+from pathlib import Path
+
+project = html_title = Path(__file__).with_name("title.txt").read_text("utf-8")
 language = "en"
 extensions = ["myst_parser"]
 myst_heading_anchors = 4

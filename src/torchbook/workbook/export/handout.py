@@ -1,0 +1,17 @@
+"""`torchbook export handout`: a workbook for students, which carries its course."""
+
+from pathlib import Path
+
+from ...lab import course
+from .. import init, verify
+from . import destination
+
+
+def export(out: Path) -> None:
+    """An author's mistake must not reach the class, so the exercises are proved first."""
+    current = course.current()
+    with destination.replacing(out, "handout") as draft:
+        own = [lesson for lesson in current.lessons if course.BOOK not in lesson.folder.parents]
+        if faults := [fault for lesson in own for fault in verify.lesson_faults(lesson)]:
+            raise course.CourseError("\n".join(faults))
+        init.init(draft)

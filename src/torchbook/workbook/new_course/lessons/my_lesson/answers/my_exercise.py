@@ -1,0 +1,8 @@
+# %% right
+def my_exercise(matrix):
+    return matrix.clone()[0]
+
+
+# %% wrong: share memory
+def my_exercise(matrix):
+    return matrix[0].detach()
