@@ -23,8 +23,8 @@ from torchbook.lab.cpp.build import build
 from torchbook.lab.cpp.cache import Cache
 from torchbook.lab.cpp.foundation import RUNTIME, prepare
 from torchbook.lab.cpp.program import Program
-from torchbook.lessons import exercise_in
 from torchbook.workbook import book
+from torchbook.workbook.preparing import exercise_in
 
 STEP = Path(__file__).with_name("training_step.cpp")
 ONE_LINE = "std::cout << torch::ones(2);"

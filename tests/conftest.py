@@ -7,11 +7,13 @@ import pytest
 from hypothesis import settings
 
 from torchbook import cpp
+from torchbook.lab import course
 from torchbook.lab.cpp import foundation
 from torchbook.lab.practice import progress
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+course.use(course.BOOK)
 
 
 def pytest_addoption(parser):
@@ -21,6 +23,13 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     if config.getoption("--python-only"):
         foundation.prepare = lambda *arguments: pytest.skip("it builds C++")
+
+
+@pytest.fixture(autouse=True)
+def the_book_again():
+    """A command makes its course the current one."""
+    yield
+    course.use(course.BOOK)
 
 
 @pytest.fixture

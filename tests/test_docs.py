@@ -18,19 +18,20 @@ def examples(page):
 
 
 @pytest.mark.parametrize("page", [p for p in PAGES if examples(p)], ids=lambda page: page.name)
-def test_the_examples_run(page, workbook):
+def test_the_examples_run_and_print_what_their_comments_say(page, workbook, capsys):
+    """In `print(...)  # word: more`, the word must be in the output."""
     from IPython.core.interactiveshell import InteractiveShell
     from traitlets.config import Config
 
     shell = InteractiveShell(config=Config(HistoryManager={"enabled": False}))
     shell.run_line_magic("load_ext", "torchbook")
     for language, code in examples(page):
-        if magic := re.match(r"%%(\w+)(.*)\n", code):
-            shell.run_cell_magic(magic[1], magic[2], code[magic.end() :])
-        elif language == "python":
-            exec(code, shell.user_ns)
-        else:
-            tb.cpp.run(code)
+        if language == "cpp" and not code.startswith("%%"):
+            code = f"%%cpp\n{code}"
+        assert shell.run_cell(code).success, code
+        printed = capsys.readouterr().out
+        for promised in re.findall(r"(?m)^print\(.*\)  # (\w+)(?::|$)", code):
+            assert promised in printed, code
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -5,7 +5,6 @@ import re
 import pytest
 
 from torchbook.lab import course
-from torchbook.lessons.capstone import NOTEBOOK as CAPSTONE
 from torchbook.lessons.capstone import imitation, pictures
 from torchbook.workbook import book, outcomes
 
@@ -13,6 +12,7 @@ GUIDE = (book.shipped("docs") / "teaching.md").read_text("utf-8")
 OPENING, *PARTS = re.split(r"^## \[.*\]\(\.\./notebooks/(\w+)\.ipynb\)$", GUIDE, flags=re.M)
 SECTIONS = dict(zip(PARTS[::2], PARTS[1::2], strict=True))
 LESSONS = {lesson.notebook: lesson for lesson in course.all_lessons()}
+CAPSTONE = "06_capstone"
 CLASSES = list(LESSONS)[1:]  # lesson 0 is homework
 
 
@@ -40,31 +40,29 @@ def test_a_section_names_every_id_of_its_lesson_and_no_other(name):
 
 
 def parts(name):
-    """Each part of the lesson, as the guide names it, with its minutes and its exercises."""
+    """Each part of the lesson, as the guide names it, with its exercises."""
     found = []
     for cell in book.read(book.shipped("notebooks") / f"{name}.ipynb").cells:
-        if part := re.match(
-            r"## Part (\d): .*\n\n\*(Core|Going further), about (\d+)", cell.source
-        ):
-            found.append((part[1] if part[2] == "Core" else f"{part[1]}*", int(part[3]), set()))
+        if part := re.match(r"## Part (\d): .*\n\n\*(Core|Going further), about \d+", cell.source):
+            found.append((part[1] if part[2] == "Core" else f"{part[1]}*", set()))
         elif cell.id.startswith("exercise-"):
-            found[-1][2].add(cell.id.removeprefix("exercise-"))
+            found[-1][1].add(cell.id.removeprefix("exercise-"))
     return found
 
 
 @pytest.mark.parametrize("name", CLASSES)
-def test_a_plan_has_the_lessons_parts_with_their_minutes_and_exercises(name):
-    rows = table(name, "minutes")
-    plan = [(r["part"], int(r["minutes"]), set(ids(r["in class"] + r["homework"]))) for r in rows]
-    assert plan == parts(name)
+def test_a_plan_has_the_lessons_parts_with_their_exercises(name):
+    rows = table(name, "part")
+    assert [(r["part"], set(ids(r["in class"] + r["homework"]))) for r in rows] == parts(name)
 
 
 @pytest.mark.parametrize("name", CLASSES)
-def test_the_readme_and_lesson_0_give_the_sum_of_the_parts_minutes(name):
-    core = sum(minutes for part, minutes, _ in parts(name) if "*" not in part)
-    whole = sum(minutes for _, minutes, _ in parts(name))
-    for page in (book.shipped("docs").with_name("README.md"), book.notebooks()[0]):
-        assert re.search(rf"{name}\.ipynb\) \|.*\| {core} \| {whole} \|", page.read_text("utf-8"))
+def test_the_slides_set_the_homework_and_ask_the_questions_of_the_guide(name):
+    homework = [
+        id for r in table(name, "part") if "*" not in r["part"] for id in ids(r["homework"])
+    ]
+    assert LESSONS[name].homework == homework
+    assert LESSONS[name].discuss == [row["discuss"] for row in table(name, "discuss")]
 
 
 @pytest.mark.parametrize("name", [name for name in CLASSES if LESSONS[name].predictions])

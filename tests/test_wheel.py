@@ -25,6 +25,7 @@ def test_the_wheel_works_away_from_the_checkout(tmp_path, warm_cache):
     site = tmp_path / "mes paquets é"
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(site)
+        assert not any("/notebooks/" in name and "/answers/" in name for name in wheel.namelist())
     said = subprocess.check_output(
         [sys.executable, "-c", USES_IT],
         cwd=tmp_path,

@@ -13,14 +13,13 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: .ci/run
 
-  # These have never been run, so a failure is shown but does not fail the workflow.
-  untested:
+  # These have not been run yet.
+  other-systems:
     strategy:
       fail-fast: false
       matrix:
         os: [macos-latest, windows-latest]
     runs-on: ${{ matrix.os }}
-    continue-on-error: true
     timeout-minutes: 60
     defaults:
       run:

@@ -6,8 +6,9 @@ import pytest
 from IPython.core.interactiveshell import InteractiveShell
 from nbformat import v4
 
+from torchbook.lab import course
 from torchbook.lab.cpp import cells
-from torchbook.workbook import book, missing
+from torchbook.workbook import book
 
 SET_UP = "# Set-up for part {}\nimport torch\nimport torchbook as tb\n%load_ext torchbook\n{}"
 CELLS = {
@@ -30,8 +31,8 @@ def run(workbook, monkeypatch, capsys):
     """Runs a cell of the lesson above, or other code under its id, and returns what was shown."""
     notebook = v4.new_notebook(cells=[v4.new_code_cell(text, id=id) for id, text in CELLS.items()])
     book.write(notebook, workbook / "lesson.ipynb")
-    monkeypatch.setattr(book, "notebooks", lambda: [workbook / "lesson.ipynb"])
-    monkeypatch.setattr(missing, "_ran", [])
+    (workbook / "course.toml").write_text('lessons = ["00_start_here", "lesson"]')
+    course.use(workbook)
     monkeypatch.setattr(cells, "_definitions", {})
     monkeypatch.setenv("JPY_SESSION_NAME", str(workbook / "lesson.ipynb"))
     monkeypatch.setenv("IPYTHONDIR", str(workbook / "ipython"))
@@ -76,8 +77,7 @@ def test_a_verdict_names_the_set_up_and_a_set_up_is_silent_each_time(run):
 
 def test_a_learners_own_cell_is_sent_to_a_set_up_and_a_slip_keeps_its_traceback(run):
     assert '"Set-up for part 1"' in run("mine", "torch.ones(1)")
-    run("take")
-    assert '"Set-up for part 2"' in run("mine", "torch.ones(1)")
+    assert '"Set-up for part 2"' in run("mine", "TWO")
     for id, source in [("mine", "troch"), ("exercise-halved", "x"), ("take", "total")]:
         assert "Traceback" in run(id, source)
     assert "Set-up" not in run("shared", "%%cpp --use kept\nnet();")

@@ -9,9 +9,10 @@ from nbformat import v4
 
 from torchbook.lab import course
 from torchbook.lab.practice import progress
-from torchbook.lessons.capstone import NOTEBOOK, imitation, pictures
+from torchbook.lessons.capstone import imitation, pictures
 from torchbook.workbook import book
 
+NOTEBOOK = "06_capstone"
 EXERCISES = next(x for x in course.all_lessons() if x.notebook == NOTEBOOK).exercises
 SOLVED = {id: exercise.solution for id, exercise in EXERCISES.items()}
 SITTINGS = {

@@ -1,14 +1,13 @@
 """Every exercise and prediction of the book, held to the same rules."""
 
-import ast
 import re
 
 import pytest
-import torch
 from known_answers import right_answers, wrong_answers
 
 from torchbook.lab import course
 from torchbook.lab.practice import checking
+from torchbook.workbook import outcomes, proving, verify
 
 LESSONS = course.all_lessons()
 EXERCISES = [exercise for lesson in LESSONS for exercise in lesson.exercises.values()]
@@ -21,43 +20,28 @@ def each(items):
     )
 
 
-def answer(exercise, code):
-    """What a notebook would hand to the check, after running `code` in a cell."""
-    if exercise.language == "cpp":
-        return code
-    names = {"__name__": "__main__", "torch": torch}
-    for statement in ast.parse(f"{exercise.given}\n{code}").body:
-        exec(compile(ast.Module([statement], []), "<cell>", "exec"), names)
-    return names[exercise.name]
-
-
 @each(EXERCISES)
-def test_the_starter_is_not_tried_and_would_not_pass(item):
-    starter = answer(item, item.starter)
-    assert checking.check(item, starter).status == "unattempted"
-    verdict = checking.judge(item, starter)
-    assert verdict.status in ("wrong", "unattempted"), verdict.message
+def test_it_is_proved_as_any_course_is_and_each_mistake_is_shown_with_its_case(item, monkeypatch):
+    def judge(*arguments, **named):
+        verdicts.append(real(*arguments, **named))
+        return verdicts[-1]
 
-
-@each(EXERCISES)
-def test_the_solution_and_another_right_answer_pass(item):
+    real, verdicts = checking.judge, []
+    monkeypatch.setattr(checking, "judge", judge)
+    assert list(proving.faults(item)) == []
+    assert wrong_answers(item) and all(phrase for phrase, _ in wrong_answers(item))
     assert right_answers(item) and item.solution not in right_answers(item)
-    for code in [item.solution, *right_answers(item)]:
-        verdict = checking.check(item, answer(item, code))
-        assert (verdict.status, verdict.message) == ("passed", item.explanation), code
-
-
-@each(EXERCISES)
-def test_each_known_wrong_answer_gets_its_diagnosis_and_its_case(item):
-    assert wrong_answers(item)
-    for phrase, code in wrong_answers(item):
-        verdict = checking.check(item, answer(item, code))
-        assert verdict.status == "wrong" and phrase in verdict.message, (code, verdict.message)
+    for verdict in (verdict for verdict in verdicts[2:] if not verdict):  # the known wrong answers
         _, first_step, *rest = verdict.message.split("\n")
         assert rest and not first_step.startswith("expected"), verdict.message
         if values := re.findall(r"^(?:expected|got) +(.*)", verdict.message, re.MULTILINE):
             assert len(set(values)) == 2, verdict.message
         assert verdict.memory or "memory in common" not in verdict.message
+
+
+@pytest.mark.parametrize("lesson", LESSONS, ids=lambda lesson: lesson.notebook)
+def test_the_notebook_has_a_place_for_each_exercise_and_what_it_is_given(lesson):
+    assert verify.misplaced(lesson) == []
 
 
 @pytest.mark.parametrize("result", [None, 3, "text", [], object()], ids=lambda r: type(r).__name__)
@@ -78,9 +62,5 @@ def test_no_hint_or_explanation_is_empty(item):
 @each(PREDICTIONS)
 def test_running_a_prediction_gives_one_of_its_explained_options(item):
     assert len(item.options) >= 2 and all(item.options.values())
-    assert item.outcome() in item.options
-
-
-def test_ids_are_unique_across_the_book():
-    for items in (EXERCISES, PREDICTIONS):
-        assert len({item.id for item in items}) == len(items)
+    assert outcomes.recorded(item) in item.options, "run `make record`"
+    assert item.outcome() == outcomes.recorded(item)

@@ -7,9 +7,10 @@ from nbclient import NotebookClient
 from nbformat import v4
 
 from torchbook import lessons
-from torchbook.lessons.porting import NOTEBOOK, widgets
+from torchbook.lessons.porting import widgets
 from torchbook.workbook import book
 
+NOTEBOOK = "07_porting_a_model"
 MISTAKES = """
 reference = tb.activations(original, prompt)
 torch.testing.assert_close(ported["output"], original(prompt).logits, rtol=0, atol=1e-3)

@@ -37,25 +37,29 @@ def code_cells(path):
     return [cell for cell in book.read(path).cells if cell.cell_type == "code"]
 
 
-def parts():
+FORGET = """__import__("shutil").rmtree("scratch", ignore_errors=True)
+__import__("torchbook.lab.cpp.cells").lab.cpp.cells._definitions.clear()
+%reset -f
+__spec__ = None  # which a loader's workers need"""
+
+
+def parts(cells):
     """Each set-up cell, with the cells after it. A lesson's opening counts only if it is all."""
-    for path in book.lesson_notebooks():
-        cells = code_cells(path)
-        starts = [i for i, cell in enumerate(cells) if "setup" in cell.metadata.get("tags", [])]
-        for start, stop in itertools.pairwise([*starts, len(cells)]):
-            if cells[start].id != "setup-0" or len(starts) == 1:
-                yield pytest.param(cells[start:stop], id=f"{path.stem[:2]}-{cells[start].id}")
+    starts = [i for i, cell in enumerate(cells) if "setup" in cell.metadata.get("tags", [])]
+    for start, stop in itertools.pairwise([*starts, len(cells)]):
+        if cells[start].id != "setup-0" or len(starts) == 1:
+            yield cells[start:stop]
 
 
 @pytest.mark.parametrize("path", book.notebooks(), ids=lambda path: path.stem)
-def test_the_recorded_outputs_are_true_and_again_after_the_rest(path, workbook, warm_cache):
+def test_the_recorded_outputs_are_true_from_the_top_and_in_each_part_alone(
+    path, workbook, warm_cache
+):
+    """A part runs with no names, definitions or files from another, and then again from its end."""
     cells = code_cells(path)
-    assert_true([*cells, *reversed(cells)], workbook)
-
-
-@pytest.mark.parametrize("cells", list(parts()))
-def test_a_part_needs_only_its_own_set_up_and_each_cell_can_run_twice(cells, workbook, warm_cache):
-    assert_true([cell for cell in cells for _ in range(2)], workbook)
+    for part in reversed(list(parts(cells)) if path in book.lesson_notebooks() else []):
+        cells += [v4.new_code_cell(FORGET), *part, *reversed(part[1:])]
+    assert_true(cells, workbook)
 
 
 def test_each_recipe_stands_alone(workbook, warm_cache):

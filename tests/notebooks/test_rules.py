@@ -9,13 +9,13 @@ import nbformat
 import pytest
 
 from torchbook.lab import course
-from torchbook.workbook import book
+from torchbook.workbook import book, editions
 
 # Cells whose output nbval does not compare: notebook, a piece of the cell's source, and why.
 IGNORED = {
     ("03_cross_language_serialization", "widgets.formats("): "it measures load times, live",
 }
-TAGS = {"setup", "exercise", "predict", "nbval-ignore-output"}
+TAGS = {"setup", "shown", "exercise", "predict", "nbval-ignore-output"}
 UNCHECKED_SOURCE = {
     r"^\s*!|%%(bash|sh|script|capture)\b|os\.system": "a command that fails would go unnoticed",
     r"NBVAL_|PYTEST_VALIDATE": "a marker comment turns comparison off",
@@ -39,16 +39,22 @@ def code_cells(path):
 @pytest.fixture
 def lesson(path):
     found = [lesson for lesson in course.all_lessons() if lesson.notebook == path.stem]
-    return found[0] if found else course.Lesson(path.stem, {}, {})
+    return found[0] if found else course.Lesson(path.stem, path, path.parent, {}, {}, [], [])
 
 
 def tagged(cells, tag):
     return [cell for cell in cells if tag in cell.metadata.get("tags", [])]
 
 
-def test_every_lesson_has_its_notebook():
-    names = [lesson.notebook for lesson in course.all_lessons()]
-    assert [path.stem for path in book.notebooks()] == [*names, "recipes"]
+def test_the_course_lists_every_notebook_and_every_folder():
+    assert sorted(course.BOOK.glob("*.ipynb")) == sorted(book.notebooks())
+    folders = {file.parents[1] for file in course.BOOK.glob("lessons/*/exercises/[0-9]*")}
+    assert folders == {lesson.folder for lesson in course.all_lessons()}
+
+
+def test_its_edition_was_stamped_when_it_last_changed(path):
+    notebook = book.read(path)
+    assert notebook.metadata.torchbook == editions.stamp(notebook), "run `make record`"
 
 
 def test_it_was_run_once_from_top_to_bottom(path, code_cells):

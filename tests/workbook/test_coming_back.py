@@ -5,6 +5,7 @@ from handed_in import COPIES, START, solution
 from playwright.sync_api import expect
 
 from torchbook.lab import course
+from torchbook.lab.cell_text import is_set_up
 from torchbook.workbook import book
 
 FIRST, SECOND = f"{START}.ipynb", f"{COPIES}.ipynb"
@@ -65,7 +66,7 @@ def test_a_learner_comes_back_after_the_server_was_stopped(tmp_path, warm_cache)
 
             open_notebook(page, SECOND)
             for cell in CELLS[SECOND]:
-                if cell.cell_type == "code" and book.is_set_up(cell.source):
+                if cell.cell_type == "code" and is_set_up(cell.source):
                     expect(run(page, cell.id)).to_have_text("")
             guessed = run(page, "predict-rebind")
             guessed.get_by_role("button", name="[1.0, 1.0]").click()
@@ -105,7 +106,7 @@ def test_a_learner_comes_back_after_the_server_was_stopped(tmp_path, warm_cache)
             answer = course.exercise("with_row").cell(solution("with_row"))
             expect(run(page, "exercise-with_row", answer)).to_contain_text("Passed")
             above = CELLS[SECOND][: [cell.id for cell in CELLS[SECOND]].index(widget)]
-            set_up = [c for c in above if c.cell_type == "code" and book.is_set_up(c.source)][-1]
+            set_up = [c for c in above if c.cell_type == "code" and is_set_up(c.source)][-1]
             output = run(page, widget)
             expect(output).to_contain_text(set_up.source.splitlines()[0].removeprefix("# "))
             assert len(output.inner_text().strip().splitlines()) == 1

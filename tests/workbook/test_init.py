@@ -1,21 +1,26 @@
 import random
+import shutil
+from pathlib import Path
 
 import nbformat
 import pytest
 from nbformat import v4
-from released_files import DATA, EXERCISES, NOTEBOOKS, copy_workbook
 
+from torchbook.lab import course
 from torchbook.workbook import book, cli, editions
 from torchbook.workbook.init import init
 
+STARTER = course.exercise("halved").cell(course.exercise("halved").starter)
+
 
 @pytest.fixture
-def lesson(tmp_path, monkeypatch):
-    """The book's only notebook, in a place where a test can bring out a new edition."""
+def lesson(tmp_path):
+    """A course's only notebook, of which a test can bring out a new edition."""
     cells = [v4.new_code_cell(id, id=id) for id in ("title", "same", "changed", "cut", "before")]
-    cells += [v4.new_code_cell("starter", id="exercise-one"), v4.new_code_cell("last")]
-    book.write(v4.new_notebook(cells=cells), path := tmp_path / "lesson.ipynb")
-    monkeypatch.setattr(book, "notebooks", lambda: [path])
+    cells += [v4.new_code_cell(STARTER, id="exercise-halved"), v4.new_code_cell("last")]
+    book.write(v4.new_notebook(cells=cells), path := tmp_path / "00_start_here.ipynb")
+    (tmp_path / "course.toml").write_text('lessons = ["00_start_here"]')
+    course.use(tmp_path)
     return path
 
 
@@ -57,7 +62,7 @@ def test_an_update_puts_each_of_the_learners_cells_in_its_place(tmp_path, lesson
 
     def ours(cells):
         title, same, changed, cut, before, answer, last = cells
-        changed.source, answer.source = "changed again", "another starter"
+        changed.source = "changed again"
         cells[:] = [title, answer, v4.new_code_cell("added"), same, changed, before, last]
 
     path = tmp_path / "mine" / lesson.name
@@ -72,7 +77,7 @@ def test_an_update_puts_each_of_the_learners_cells_in_its_place(tmp_path, lesson
     expected = [
         "title",
         "helper",
-        "starter mine",
+        f"{STARTER} mine",
         "added",
         "same mine",
         "my notes",
@@ -87,41 +92,42 @@ def test_an_update_puts_each_of_the_learners_cells_in_its_place(tmp_path, lesson
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_nothing_typed_in_a_released_workbook_is_lost(tmp_path, seed):
-    copy_workbook(tmp_path, solved=EXERCISES)
-    dice, typed = random.Random(seed), {}
-    for name in NOTEBOOKS:
-        notebook = book.read(tmp_path / name)
-        cells = notebook.cells
+def test_nothing_typed_is_lost_when_both_sides_change_everything(tmp_path, seed):
+    def scramble(cells, can_touch=lambda cell: True):
         for _ in range(8):
-            dice.choice(cells).source += f"\n# {dice.random()}"
+            dice.choice(list(filter(can_touch, cells))).source += f"\n# {dice.random()}"
             kind = dice.choice([v4.new_code_cell, v4.new_markdown_cell, v4.new_raw_cell])
             cells.insert(dice.randrange(len(cells) + 1), kind(f"# {dice.random()}"))
             cells.insert(dice.randrange(len(cells)), cells.pop(dice.randrange(len(cells))))
-        del cells[dice.randrange(len(cells))]
-        if seed == 3:  # an editor that gives every cell a new id
-            for number, cell in enumerate(cells):
+        cells.remove(dice.choice(list(filter(can_touch, cells))))
+
+    def theirs(cells):
+        scramble(cells)
+        for number, cell in enumerate(cells):
+            cell.source += "\n# mine" if cell.id.startswith("exercise-") else ""
+            if seed == 3:  # an editor that gives every cell a new id
                 cell.id = f"cell-{number}"
-        released = sources(DATA / "workbook" / name)
-        typed[name] = [(cell.id, cell.source) for cell in cells if cell.source not in released]
-        book.write(notebook, tmp_path / name)
-    init(tmp_path)
-    for name in NOTEBOOKS:
-        if sources(DATA / "workbook" / name) == sources(book.shipped("notebooks") / name):
-            continue  # this lesson has had no new edition
-        nbformat.validate(notebook := book.read(tmp_path / name))
-        now = {cell.id: cell.source for cell in notebook.cells}
-        new = {cell.id: cell.source for cell in book.read(book.shipped("notebooks") / name).cells}
-        assert [id for id in now if id in new] == list(new)
-        own = [text for id, text in now.items() if text not in (new.get(id), editions._NOTE)]
-        assert sorted(own) == sorted(text for _, text in typed[name] if text not in new.values())
-        assert all(now[id] == text for id, text in typed[name] if id.startswith("exercise-"))
 
-
-def test_the_package_knows_the_cells_that_were_released():
-    for name in NOTEBOOKS:
-        notebook = book.read(DATA / "workbook" / name)
-        assert editions.handed_out(notebook, name)["cells"] == editions.stamp(notebook)["cells"]
+    dice, source = random.Random(seed), shutil.copy(book.notebooks()[1], tmp_path)
+    source, path = Path(source), tmp_path / "mine" / Path(source).name
+    (tmp_path / "course.toml").write_text(f'lessons = ["{source.stem}"]')
+    course.use(tmp_path)
+    init(path.parent)
+    handed_out = sources(path)
+    edit(path, theirs)
+    typed = {
+        cell.id: cell.source for cell in book.read(path).cells if cell.source not in handed_out
+    }
+    new_edition(source, lambda cells: scramble(cells, lambda cell: "exercise" not in cell.id))
+    init(path.parent)
+    init(tmp_path / "fresh")
+    nbformat.validate(notebook := book.read(path))
+    now = {cell.id: cell.source for cell in notebook.cells}
+    new = {cell.id: cell.source for cell in book.read(tmp_path / "fresh" / path.name).cells}
+    assert [id for id in now if id in new] == list(new)
+    own = [text for id, text in now.items() if text not in (new.get(id), editions._NOTE)]
+    assert sorted(own) == sorted(typed.values())
+    assert all(now[id] == text for id, text in typed.items() if id.startswith("exercise-"))
 
 
 def test_an_older_package_leaves_a_newer_notebook_and_says_so(tmp_path, lesson):

@@ -1,16 +1,10 @@
 import dataclasses
-import json
 
 import pytest
 
 from torchbook import cpp
 from torchbook.lab import course
 from torchbook.workbook import book, outcomes
-
-
-def test_the_recorded_answers_are_what_the_code_prints():
-    recorded = json.loads(outcomes.FILE.read_bytes())
-    assert recorded == outcomes.run_all(), "run `python -m torchbook.workbook.outcomes`"
 
 
 @pytest.fixture

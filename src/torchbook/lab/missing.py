@@ -1,7 +1,7 @@
 """When a cell lacks something that its lesson provides, say in one line which cell to run.
 
 A cell of the lesson, as it was handed out, is sent to the cell of its part that provides the name.
-An answer or a learner's own cell is sent only to a set-up cell: any other name is more likely a slip.
+An answer or a learner's own cell is sent only to a set-up cell: any other name is likely a slip.
 """
 
 import json

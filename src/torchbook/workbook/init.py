@@ -41,7 +41,7 @@ def init(folder: Path) -> dict[str, str]:
     """Write or update the copy in `folder`, and return what was done with each notebook."""
     if (folder / course.NAME).exists():
         raise book.WorkbookError(
-            f"{folder} is a course. For a workbook of it, run: torchbook init OTHER --course {folder}"
+            f"{folder} is a course. For a workbook, run: torchbook init OTHER --course {folder}"
         )
     notebooks = {book.name_of(path): preparing.for_readers(path) for path in book.notebooks()}
     preparing.keep_course(folder)

@@ -14,11 +14,14 @@ from ..support import files
 from . import book
 
 
-def outcome(prediction: Prediction) -> str:
+def recorded(prediction: Prediction) -> str | None:
     file = _file(prediction)
-    recorded = json.loads(file.read_bytes()) if file.exists() else {}
-    if _key(prediction) in recorded:
-        return recorded[_key(prediction)]
+    return json.loads(file.read_bytes()).get(_key(prediction)) if file.exists() else None
+
+
+def outcome(prediction: Prediction) -> str:
+    if (printed := recorded(prediction)) is not None:
+        return printed
     try:
         return prediction.outcome()
     except cpp.NoCompiler as error:

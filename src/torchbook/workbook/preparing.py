@@ -17,7 +17,7 @@ _LINK = re.compile(r"\[((?:`[^`\n]*`|[^\[\]`])*)\]\((?:\./)?([\w-]+)\.ipynb(?:#[
 
 
 def with_starters(path: Path) -> NotebookNode:
-    """One of the course's notebooks, with each exercise's id and starter in the cell that checks it."""
+    """One of the course's notebooks, with an exercise's id and starter in its cell."""
     try:
         notebook = v4.upgrade(book.read(path))  # which gives ids to cells that have none
     except Exception as error:  # nbformat raises many kinds

@@ -1,4 +1,4 @@
-"""Prove an exercise: its starter fails, its solution passes, and each known answer gets its verdict.
+"""Prove an exercise: the starter fails, the solution passes, each known answer gets its verdict.
 
 Known answers are in the lesson's `answers/ID.py` or `.cpp`. Each follows a comment: `%% right`, or
 `%% wrong: a phrase of its verdict`. It is whole code, or a change to the solution: pairs of

@@ -1,5 +1,6 @@
 """Put the starters into one of the course's notebooks, run it, and keep its outputs."""
 
+import subprocess
 import tempfile
 from pathlib import Path
 
@@ -28,7 +29,7 @@ def record(path: Path) -> None:
     with tempfile.TemporaryDirectory(prefix="torchbook-") as folder:
         preparing.keep_course(Path(folder))
         try:
-            client.execute(cwd=folder, cleanup_kc=True)
+            client.execute(cwd=folder, cleanup_kc=True, stderr=subprocess.DEVNULL)
         except (CellExecutionError, CellTimeoutError, DeadKernelError) as error:
             opening = cells[client.code_cells_executed - 1].source.strip().partition("\n")[0]
             cause = str(error).partition("\n")[0]

@@ -36,7 +36,13 @@ def verify(only: Sequence[str] = ()) -> Iterator[str]:
 
 
 def lesson_faults(lesson: Lesson) -> list[str]:
-    """What is wrong with the lesson's exercises, and with their place in its notebook."""
+    found = misplaced(lesson)
+    with _aside():
+        return found + [fault for x in lesson.exercises.values() for fault in proving.faults(x)]
+
+
+def misplaced(lesson: Lesson) -> list[str]:
+    """The faults that can be found without running anything."""
     found, defined = [], set[str]()
     for cell in preparing.with_starters(lesson.path).cells:
         if exercise := preparing.exercise_in(cell):
@@ -50,8 +56,6 @@ def lesson_faults(lesson: Lesson) -> list[str]:
     expected = set(map(proving.answers_file, lesson.exercises.values()))
     for file in set(course.sources_in(lesson.folder / "answers")) - expected:
         found.append(f"{file}: expected the name of an exercise's id, with that file's suffix.")
-    with _aside():
-        found += [fault for x in lesson.exercises.values() for fault in proving.faults(x)]
     return found
 
 

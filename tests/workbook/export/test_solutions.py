@@ -28,7 +28,7 @@ def test_an_edited_edition_is_not_overwritten(edition, tmp_path, capsys):
 
 @each_edition
 def test_a_failure_leaves_no_half_of_an_edition(edition, tmp_path, monkeypatch):
-    notebooks = [book.notebooks()[0], tmp_path / "9_absent.ipynb"]
+    notebooks = [book.notebooks()[0], tmp_path / "absent.ipynb"]
     monkeypatch.setattr(book, "notebooks", lambda: notebooks)
     assert cli.main(["export", edition, str(tmp_path / "out")]) == 2
     assert contents(tmp_path) == {}

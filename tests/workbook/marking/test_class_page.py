@@ -6,7 +6,6 @@ import signal
 import subprocess
 import sys
 
-import pytest
 from bs4 import BeautifulSoup
 from handed_in import COPIES, START, Submission
 
@@ -14,7 +13,8 @@ from torchbook import cpp
 from torchbook.lab import course
 from torchbook.lab.practice.checking import Verdict
 from torchbook.workbook import cli
-from torchbook.workbook.marking import command, running, submission
+from torchbook.workbook.marking import class_page, command, running
+from torchbook.workbook.marking.marksheet import Mark
 
 EVE = "<img src=x onerror=alert(1)> `eve`"
 IN_PLACE = "def halved(weights):\n    return weights.div_(2)  # </pre><script>alert(1)</script>"
@@ -28,52 +28,61 @@ def guess(folder, text):
     (folder / ".torchbook/progress.json").write_text(json.dumps(record))
 
 
+def rows(page, id):
+    return [[cell.text for cell in row.select("td")] for row in page.select(f"#{id} tbody tr")]
+
+
 def test_the_page_shows_everyone_their_mistakes_and_their_guesses(workbook, capfd):
     Submission(START).solve("halved").save(workbook / "class/ann", "renamed.ipynb")
     for lesson in (START, COPIES):
         Submission(lesson).save(workbook / "class/ann")
-    for name in ("bob", EVE):
+    for name in ("bob/unpacked", EVE):
         Submission(START).answer("halved", IN_PLACE).save(workbook / "class" / name)
     (workbook / "class/cy").mkdir()
     (workbook / "class/cy/work.zip").touch()
-    for name, text in {"ann": "[0.0, 0.0]", "bob": "[1.0, 2.0]", EVE: "<script>"}.items():
+    for name, text in {"ann": "[0.0, 0.0]", "bob/unpacked": "[1.0, 2.0]", EVE: "<script>"}.items():
         guess(workbook / "class" / name, text)
     assert cli.main(["check", "class", "--html", "page.html"]) == 1
-    totals = {f"class/{name}": f"0 of {SIZE} passed" for name in (EVE, "ann", "bob", "cy")}
+    totals = {f"class/{name}": f"0 of {SIZE} passed" for name in (EVE, "ann", "bob/unpacked", "cy")}
     totals["class/ann"] = f"1 of {SIZE} passed"
     printed = capfd.readouterr().out.splitlines()
     assert printed[-6:-2] == [f"{name}: {total}" for name, total in totals.items()]
 
     page = BeautifulSoup((workbook / "page.html").read_text("utf-8"), "html.parser")
     assert not page.select("script, img, link")
-    grid, stuck, guesses = (
-        [[cell.text for cell in row.select("td")] for row in table.select("tbody tr")]
-        for table in page.select("table")
-    )
-    assert {row[0]: row[1] for row in grid[:-1]} == totals
+    grid, stuck, guesses = (rows(page, id) for id in ("grid", "stuck", "guesses"))
+    assert [row[:2] for row in grid[:-1]] == [
+        [name, f"{totals[name][0]} of 1 passed"] for name in totals
+    ]
     assert [row[2] for row in grid] == ["✗", "✓", "✗", "·", "1"]
-    assert [row[0] for row in stuck] == [f"class/{name}" for name in (EVE, "bob", "cy")]
+    assert [row[0] for row in stuck] == [f"class/{name}" for name in (EVE, "bob/unpacked", "cy")]
     assert "archive" in stuck[2][1]
     (mistake,) = page.select("details")
     assert mistake.summary.text.startswith("2 × ") and mistake.text.count(IN_PLACE) == 2
     assert guesses == [["backup", "1 of 3", "1 × <script>, 1 × [1.0, 2.0]"]]
 
 
-@pytest.mark.parametrize(
-    ("files", "learners"),
-    [
-        ([f"{START}.ipynb", "notes.ipynb", "scratch/a.zip"], ["."]),
-        ([f"{START}.ipynb", "old/a.ipynb", ".torchbook/progress.json"], ["."]),
-        ([f"{START}/{START}.ipynb", f"{COPIES}/{COPIES}.ipynb"], ["."]),
-        (["ann.ipynb", "bob.ipynb", "cy.zip", "marks.csv"], ["ann.ipynb", "bob.ipynb", "cy.zip"]),
-        ([f"ann/week 1/{START}.ipynb", "bob/essay.pdf", "cy.zip"], ["ann", "bob", "cy.zip"]),
-    ],
-)
-def test_who_the_learners_in_a_folder_are(tmp_path, files, learners):
-    for file in files:
-        (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / file).touch()
-    assert list(submission.find([tmp_path, tmp_path])) == [tmp_path / name for name in learners]
+def test_help_is_judged_by_lesson_and_an_unreadable_notebook_counts_once():
+    def marks(learner, *statuses):
+        for lesson, status in zip(course.all_lessons()[1:], statuses, strict=False):
+            for id in lesson.exercises:
+                yield Mark(f"{learner}/{lesson.notebook}", id, status, "Why.", learner)
+
+    everyone = [
+        *marks("ann", "passed", "wrong", "unattempted"),
+        *marks("bob", "passed", "passed", "unattempted"),
+        *marks("cy", "passed", "passed", "unattempted"),
+        *marks("di", "passed", "unattempted", "unattempted"),
+        *(mark._replace(is_unread=True) for mark in marks("ed", "error")),
+    ]
+    page = BeautifulSoup(class_page.page(everyone), "html.parser")
+    first, second = course.all_lessons()[1:3]
+    stuck = dict(rows(page, "stuck"))
+    assert list(stuck) == ["ann", "di", "ed"] and stuck["ed"].count("Why.") == 1
+    assert stuck["ann"].startswith(f"{second.notebook}: fails") and "not begun" in stuck["di"]
+    spans = [int(head["colspan"]) for head in page.select("th.lesson")]
+    assert spans == [len(first.exercises), len(second.exercises)]
+    assert [head["id"] for head in page.select("h3")] == list(second.exercises)
 
 
 def test_ctrl_c_keeps_what_was_marked(tmp_path):

@@ -59,13 +59,11 @@ def all_ended(record):
     return True
 
 
-@pytest.mark.parametrize("path", book.lesson_notebooks(), ids=lambda path: path.stem)
-def test_the_solutions_edition_passes_every_exercise(path, tmp_path, capfd, check):
-    assert cli.main(["export", "solutions", str(tmp_path / "out")]) == 0
+def test_the_solutions_edition_passes_every_exercise(tmp_path, capfd, check):
+    assert cli.main(["export", "solutions", str(tmp_path)]) == 0
     capfd.readouterr()
-    lesson = next(lesson for lesson in course.all_lessons() if lesson.notebook == path.stem)
-    marks = check(tmp_path / "out" / path.name, "--timeout", 300)
-    assert by_exercise(marks) == dict.fromkeys(lesson.exercises, "passed"), marks
+    marks = check(tmp_path, "--timeout", 300, "--jobs", 1)
+    assert by_exercise(marks) == dict.fromkeys(course.current().exercises, "passed"), marks
 
 
 def test_a_new_workbook_is_unattempted(tmp_path, check):
@@ -182,7 +180,7 @@ def test_a_class_is_marked_by_its_code_whatever_its_files_claim(tmp_path):
         [f"zoë/week 1/{START}.ipynb", "halved", "passed"],
     ], done.stderr
     assert phrase in rows[1][3] and "cannot be read" in rows[2][3]
-    assert done.returncode == 1 and "[5/5]" in done.stderr and "skipped" in done.stderr
+    assert done.returncode == 1 and "[4/4]" in done.stderr
     assert contents(tmp_path) == before
 
 

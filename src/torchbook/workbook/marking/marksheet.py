@@ -45,7 +45,7 @@ def as_csv(marks: Sequence[Mark]) -> str:
     sheet = io.StringIO()
     writer = csv.writer(sheet, quoting=csv.QUOTE_ALL, lineterminator="\n")
     writer.writerow(_COLUMNS)
-    writer.writerows(map(_inert, mark[: len(_COLUMNS)]) for mark in marks)
+    writer.writerows(map(_inert, mark[:4]) for mark in marks)
     return sheet.getvalue()
 
 
