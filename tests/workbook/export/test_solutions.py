@@ -28,7 +28,11 @@ def test_an_edited_edition_is_not_overwritten(edition, tmp_path, capsys):
 
 @each_edition
 def test_a_failure_leaves_no_half_of_an_edition(edition, tmp_path, monkeypatch):
-    notebooks = [book.notebooks()[0], tmp_path / "absent.ipynb"]
-    monkeypatch.setattr(book, "notebooks", lambda: notebooks)
+    def write(notebook, path):
+        if any(tmp_path.rglob("*.ipynb")):
+            raise OSError("the disk is full")
+        path.touch()
+
+    monkeypatch.setattr(book, "write", write)
     assert cli.main(["export", edition, str(tmp_path / "out")]) == 2
     assert contents(tmp_path) == {}
