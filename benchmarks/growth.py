@@ -3,6 +3,7 @@
 `python benchmarks/growth.py WORD` times only the rows that have WORD in their name.
 """
 
+import contextlib
 import gc
 import sys
 import tempfile
@@ -55,6 +56,7 @@ def model_jobs(scale: int, is_flat: bool, folder: Path) -> dict[str, Job]:
         "soft_update": partial(tb.soft_update, target, model, 0.1),
         "compare": partial(tb.compare, model, target),
         "audit": partial(tb.audit, model, X, optimizer=optimizer),
+        "audit, with no gradient": partial(tb.audit, model, X, loss=lambda y: y.round().sum()),
         "activations": partial(tb.activations, model, X),
         "compare_activations": partial(tb.compare_activations, recording, recording),
         "show": lambda: repr(tb.show(model=model, target=target)),
@@ -90,25 +92,36 @@ def seconds(job: Job) -> float:
     times = []
     for _ in range(REPEATS):
         gc.collect()
-        start = time.process_time()
+        start = time.perf_counter()
         job()
-        times.append(time.process_time() - start)
+        times.append(time.perf_counter() - start)
     return min(times)
+
+
+def cpp_seconds(scale: int) -> dict[str, float]:
+    source = Path(__file__).with_suffix(".cpp").read_text()
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        result = tb.cpp.run(source, {"layers": torch.tensor(LAYERS * scale)}, ["times"])
+    times: Any = result.tensors["times"]
+    return {f"C++ {name}: {LAYERS} layers in one block": float(t) for name, t in times.items()}
 
 
 def main(word: str = "") -> None:
     torch.set_num_threads(1)
-    steep = []
-    print("| Helper: usual size | Usual (ms) | Ten times (ms) | Ratio |\n|---|---:|---:|---:|")
+    rows = []
     with tempfile.TemporaryDirectory() as folder:
         usual, larger = all_jobs(1, Path(folder)), all_jobs(10, Path(folder))
         gc.freeze()  # so that no row pays for the objects of the others
-        for name in (name for name in usual if word in name):
-            small, large = seconds(usual[name]), seconds(larger[name])
-            ratio = large / max(small, 1e-6)
-            print(f"| {name} | {small * 1e3:.1f} | {large * 1e3:.1f} | {ratio:.1f} |", flush=True)
-            steep += [name] if ratio > TOO_STEEP else []
-    if steep:
+        rows += [
+            (name, seconds(usual[name]), seconds(larger[name])) for name in usual if word in name
+        ]
+    if word in "C++":
+        few, many = cpp_seconds(1), cpp_seconds(10)
+        rows += [(name, few[name], many[name]) for name in few]
+    print("| Helper: usual size | Usual (ms) | Ten times (ms) | Ratio |\n|---|---:|---:|---:|")
+    for name, small, large in rows:
+        print(f"| {name} | {small * 1e3:.1f} | {large * 1e3:.1f} | {large / small:.1f} |")
+    if steep := [name for name, small, large in rows if large > TOO_STEEP * small]:
         raise SystemExit(f"Over {TOO_STEEP} times as long: {'; '.join(steep)}")
 
 

@@ -37,7 +37,7 @@ def contrast(a: str, b: str) -> str:
                 own[1 - i] = [op for op in own[1 - i] if op[0] not in (step, *steps)]
                 if called:
                     said.append(f"{'ba'[i]} writes {called} out by hand, so check its constants")
-    for name, ops, others in (("b", *own[::-1]), ("a", *own)):
+    for name, ops, others in (("b", own[1], own[0]), ("a", own[0], own[1])):
         words = []
         for op, settings in sorted(ops, key=lambda op: op[0] in (*_STEPS, "linear", "matmul")):
             shown = [setting for setting in settings if setting not in dict(others).get(op, ())]

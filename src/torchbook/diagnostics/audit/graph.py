@@ -1,7 +1,7 @@
 """One forward pass, and what autograd's record of it can tell."""
 
 import contextlib
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 from typing import Any
@@ -109,21 +109,22 @@ class Graph:
                 if gradient is not None and is_nonzero(gradient):
                     arrived[node] = slot, gradient
 
-        def passes(node: Node, tensor: Tensor) -> bool:
+        self._watch(tensors, hook)
+        stops = {node: node for node in arrived}  # the nearest node above that the gradient reached
+        for node in below(arrived):
+            for source in sources(node):
+                stops.setdefault(source, stops[node])
+        behind = defaultdict(list)
+        for tensor in tensors if not self.reentrant else ():
+            if node := stops.get(self.leaves.get(id(tensor))):
+                behind[node].append(tensor)
+        result = {}
+        for node, stopped in behind.items():
             slot, like = arrived[node]
             edge, probe = GradientEdge(node, slot), noise(like, self.generator)
-            found = torch.autograd.grad([edge], [tensor], [probe], retain_graph=True)
-            return is_nonzero(found[0])
-
-        self._watch(tensors, hook)
-        result = {}
-        for tensor in tensors:
-            if id(tensor) in self.leaves and not self.reentrant:
-                start = [self.leaves[id(tensor)]]
-                above = _search(start, lambda node: () if node in arrived else self.users[node])
-                if nearest := [node for node in above if node in arrived]:
-                    cancels = any(passes(node, tensor) for node in nearest)
-                    result[id(tensor)] = None if cancels else nearest[0]
+            found = torch.autograd.grad([edge], stopped, [probe], retain_graph=True)
+            for tensor, gradient in zip(stopped, found, strict=True):
+                result[id(tensor)] = None if is_nonzero(gradient) else node
         return result
 
     def flat(self, tensors: Sequence[Tensor], slope: float) -> dict[Node, Tensor]:
@@ -172,21 +173,17 @@ def sources(node: Node) -> list[Node]:
 
 def below(nodes: Iterable[Node]) -> Iterator[Node]:
     """`nodes`, and all that they were computed from."""
-    return _search(nodes, sources)
-
-
-def leaves_below(node: Node) -> list[Tensor]:
-    return [found.variable for found in below([node]) if hasattr(found, "variable")]
-
-
-def _search(start: Iterable[Node], step: Callable[[Node], Iterable[Node]]) -> Iterator[Node]:
-    queue, seen = deque(start), set()
+    queue, seen = deque(nodes), set()
     while queue:
         node = queue.popleft()
         if node not in seen:
             seen.add(node)
             yield node
-            queue.extend(step(node))
+            queue.extend(sources(node))
+
+
+def leaves_below(node: Node) -> list[Tensor]:
+    return [found.variable for found in below([node]) if hasattr(found, "variable")]
 
 
 def noise(like: Tensor, generator: torch.Generator) -> Tensor:

@@ -59,27 +59,16 @@ def _entries(value: Any, where: str, what: str) -> Iterable[Any]:
 
 def _read_indices(value: Any, where: str, size: int) -> np.ndarray:
     entries = _entries(value, where, "indices")
-    batches = (
-        f"{where}: expected a flat list of indices, found lists inside it. "
-        "If these are batches, join them first, with torch.cat for example."
-    )
-    if not isinstance(entries, np.ndarray) or entries.dtype == object:
+    if not isinstance(entries, np.ndarray) or entries.dtype.kind not in "iu" or entries.ndim != 1:
         entries = list(entries)
-        if any(issubclass(kind, torch.Tensor) for kind in set(map(type, entries))):
-            entries = [x.tolist() if isinstance(x, torch.Tensor) else x for x in entries]
-    try:
-        indices = np.asarray(entries)
-    except ValueError:
-        raise ValueError(batches) from None
-    if indices.ndim != 1:
-        raise ValueError(batches)
-    if indices.dtype.kind not in "iu":  # or Python integers too large for NumPy, or nothing
-        for index in entries:
-            if isinstance(index, bool) or not isinstance(index, int | np.integer):
-                raise ValueError(
-                    f"{where}: expected integer indices, found {type(index).__name__}. "
-                    "Record the items' indices rather than their values, as integers."
-                )
+        if set(map(type, entries)) - {int}:
+            entries = [x.tolist() if hasattr(x, "tolist") else x for x in entries]
+        for kind in set(map(type, entries)) - {int}:
+            raise ValueError(
+                f"{where}: expected a flat list of integer indices, found {kind.__name__} in it. "
+                "Record the items' indices rather than their values, and join batches first."
+            )
+    indices = np.asarray(entries)
     outside = np.flatnonzero((indices < 0) | (indices >= size))
     if outside.size:
         raise ValueError(

@@ -50,8 +50,8 @@ def audit_splitting(
     holder, stayed, moved = np.full(size, -1, np.int32), 0, 0  # the last rank that saw each item
     for epoch in epochs:
         for rank, share in enumerate(epoch if not moved else ()):
-            stayed += np.count_nonzero(holder[share] == rank)
-            moved += np.count_nonzero((holder[share] != rank) & (holder[share] >= 0))
+            stayed += int(np.sum(holder[share] == rank))
+            moved += int(np.sum((holder[share] != rank) & (holder[share] >= 0)))
         for rank, share in enumerate(epoch):
             holder[share] = rank
     # Shares of one size do not move independently, so only half of those that stayed count.
