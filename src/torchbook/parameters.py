@@ -18,9 +18,7 @@ class _Constrained(nn.Module):
     """What the two share: checking values, and writing their raw form in place."""
 
     _key: str  # the name of the raw parameter
-
-    def _limits(self, dtype: torch.dtype) -> tuple[float, float]:
-        raise NotImplementedError
+    _range: tuple[float, float]
 
     def _inverse(self, values: Tensor, dtype: torch.dtype) -> Tensor:
         raise NotImplementedError
@@ -69,7 +67,7 @@ class _Constrained(nn.Module):
             )
         convert = torch.as_tensor if isinstance(data, Tensor) else torch.tensor
         values = convert(data, dtype=torch.float64, device="cpu").detach()
-        low, high = self._limits(dtype)
+        low, high = self._range[0], min(self._range[1], torch.finfo(dtype).max)
         outside = ~((values >= low) & (values <= high))  # NaN fails both comparisons
         if outside.any():
             index = outside.nonzero()[0].tolist()
@@ -104,7 +102,7 @@ class NonNegativeParameter(_Constrained):
     comes back as at least 2**-14, since a smaller value would not train.
     """
 
-    _key = "log_data"
+    _key, _range = "log_data", (0.0, math.inf)
     log_data: nn.Parameter
 
     def __init__(self, data: Any = None, requires_grad: bool = True, delta: float = _DELTA) -> None:
@@ -121,9 +119,6 @@ class NonNegativeParameter(_Constrained):
 
     def extra_repr(self) -> str:
         return f"shape={list(self.log_data.shape)}, delta={self.delta:g}"
-
-    def _limits(self, dtype: torch.dtype) -> tuple[float, float]:
-        return 0.0, torch.finfo(dtype).max
 
     def _inverse(self, values: Tensor, dtype: torch.dtype) -> Tensor:
         raw = (values + self.delta).clamp_max(torch.finfo(dtype).max).log().to(dtype)
@@ -150,7 +145,7 @@ class TanhParameter(_Constrained):
     by the type's `eps` where that is larger.
     """
 
-    _key = "data_inv"
+    _key, _range = "data_inv", (-1.0, 1.0)
     data_inv: nn.Parameter
 
     def __init__(self, data: Any = None, requires_grad: bool = True) -> None:
@@ -162,9 +157,6 @@ class TanhParameter(_Constrained):
 
     def extra_repr(self) -> str:
         return f"shape={list(self.data_inv.shape)}"
-
-    def _limits(self, dtype: torch.dtype) -> tuple[float, float]:
-        return -1.0, 1.0
 
     def _inverse(self, values: Tensor, dtype: torch.dtype) -> Tensor:
         return values.atanh().to(dtype)

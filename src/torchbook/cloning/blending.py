@@ -102,7 +102,7 @@ def _write(pairs: list[Pair], tied: list[Pair], tau: float) -> None:
     finite = [cmath.isfinite(total.item()) for total in sums]
     copies += [(o, _blend(o, n, tau)) for (o, n), ok in zip(lerps, finite, strict=True) if not ok]
     if lerps := list(compress(lerps, finite)):
-        torch_private.lerp_each(*zip(*lerps, strict=True), tau)
+        torch_private.lerp_each([old for old, _ in lerps], [new for _, new in lerps], tau)
     for old, new in copies:
         assign(old, new)
 

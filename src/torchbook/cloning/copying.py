@@ -80,8 +80,7 @@ class _Memo(dict[int, Any]):
     def __contains__(self, key: Any) -> bool:
         if key in self.known and not super().__contains__(key):
             held = self.latest = self.known[key]
-            made = NotImplemented if type(held.value) in _REFERRING else self._special(held)
-            if made is not NotImplemented:
+            if not _refers([held.value]) and (made := self._special(held)) is not NotImplemented:
                 self[key] = made
         return super().__contains__(key)
 
@@ -109,11 +108,10 @@ class _Memo(dict[int, Any]):
         return self._reference(value) if type(value) in _REFERRING else copy.deepcopy(value, self)
 
     def _reference(self, value: Any) -> Any:
-        if type(value) in _REFERRING and id(value) in self.known:
-            if id(value) not in self.references:
-                self.references[id(value)] = self._special(self.known[id(value)])
-            return self.references[id(value)]
-        return value
+        key = id(value)
+        if type(value) in _REFERRING and key in self.known and key not in self.references:
+            self.references[key] = self._special(self.known[key])
+        return self.references.get(key, value)
 
     def _special(self, held: Holding) -> Any:
         value = held.value
@@ -132,9 +130,9 @@ class _Memo(dict[int, Any]):
             is_same = owner is None or owner is value.__self__
             return value if is_same else getattr(owner, value.__name__)
         if type(value) is functools.partial:
-            made = self[id(value)] = functools.partial(value.func)
-            made.__setstate__(tuple(map(self._copy, value.__reduce__()[2])))
-            return made
+            self[id(value)] = functools.partial(value.func)
+            self[id(value)].__setstate__(tuple(map(self._copy, value.__reduce__()[2])))
+            return self[id(value)]
         if held.is_a(tuple, set, frozenset) and _refers(value):
             return getattr(value, "_make", type(value))(map(self._copy, value))
         if held.is_a(weakref.ref, *weakref.ProxyTypes):
@@ -265,10 +263,8 @@ def _finish_module(module: nn.Module, made: nn.Module) -> None:
         # `weight` is a property of a class made for the original alone. It caches under the
         # original's id, and removing the parametrization from either module deletes it for both.
         kind = type(made)
-        members = dict(vars(kind))
-        names = [name for name in members if parametrize.is_parametrized(made, name)]
-        if names:
-            members = {name: member for name, member in members.items() if name not in names}
+        if names := [name for name in vars(kind) if parametrize.is_parametrized(made, name)]:
+            members = {name: member for name, member in vars(kind).items() if name not in names}
             made.__class__ = type(kind.__name__, kind.__bases__, members)
         for name in names:
             torch_private.add_parametrized_property(made, name)

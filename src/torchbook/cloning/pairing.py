@@ -25,14 +25,11 @@ class State:
 
     def _gather(self, module: nn.Module, prefix: str) -> None:
         parameters, buffers, children = torch_private.registries(module)
-        for name, parameter in parameters.items():
-            if parameter is not None:
-                self.tensors[prefix + name] = parameter
-        for name, buffer in buffers.items():
-            if buffer is not None:
-                self.tensors[prefix + name] = buffer
-                if name in torch_private.non_persistent(module):
-                    self.caches.add(prefix + name)
+        for name, tensor in (*parameters.items(), *buffers.items()):
+            if tensor is not None:
+                self.tensors[prefix + name] = tensor
+        for name in torch_private.non_persistent(module):
+            self.caches.add(prefix + name)
         if type(module).get_extra_state is not nn.Module.get_extra_state:
             if not isinstance(module, torch.jit.ScriptModule):
                 self.extra[prefix + "_extra_state"] = module
@@ -133,17 +130,11 @@ def _checked_pairs(ours: State, theirs: State) -> list[Pair]:
     pairs = []
     for key, old in ours.tensors.items():
         new = theirs.tensors.get(key)
-        if new is None or new is old:
+        if new is None or new is old or (is_lazy(old) and is_lazy(new)):
             continue
-        lazy = [is_lazy(old), is_lazy(new)]
-        if any(lazy):
-            if not all(lazy):
-                side = "target" if lazy[0] else "source"
-                fault = f"is still lazy in the {side}. Run a batch through it."
-                faults.setdefault(fault, []).append(key)
-        elif old.shape != new.shape and key in caches:
+        if key in caches and old.size() != new.size():
             continue  # each module grows such a cache for itself
-        elif problem := _mismatch(old, new):
+        if problem := _mismatch(old, new):
             faults.setdefault(problem, []).append(key)
         elif old.numel() and not old.is_meta and not _same_elements(old, new):
             pairs.append((key, old, new))
@@ -154,6 +145,8 @@ def _checked_pairs(ours: State, theirs: State) -> list[Pair]:
 
 
 def _mismatch(old: Tensor, new: Tensor) -> str | None:
+    if is_lazy(old) or is_lazy(new):
+        return f"is still lazy in the {'target' if is_lazy(old) else 'source'}. Run a batch first."
     if old.shape != new.shape:
         shapes = f"{list(old.shape)} in the target and {list(new.shape)} in the source"
         return f"has shape {shapes}{rearranged(old.shape, new.shape)}."

@@ -16,18 +16,17 @@ def overlaps(values: Sequence[Array]) -> Iterator[tuple[list[int], list[int]]]:
 
     Values that cover the very same elements come as one list, paired with itself.
     """
-    holders: dict[Region, list[int]] = {}
-    lazy: dict[int, list[int]] = {}
+    holders: dict[Region | int, list[int]] = {}
     for index, value in enumerate(values):
         if isinstance(value, torch.Tensor) and torch.nn.parameter.is_lazy(value):
-            lazy.setdefault(id(value), []).append(index)  # no bytes yet, but one object
+            holders.setdefault(id(value), []).append(index)  # no bytes yet, but one object
         for region in regions(value):
             if 0 not in region.shape:
                 holders.setdefault(region, []).append(index)
-    for group in (*holders.values(), *lazy.values()):
+    for group in holders.values():
         if len(group) > 1:
             yield group, group
-    distinct = list(holders)
+    distinct = [region for region in holders if isinstance(region, Region)]
     for run in _runs([(r.allocation.space, *r.bounds) for r in distinct]):
         if len(run) > 1:
             for one, other in _candidates([distinct[index] for index in run]):

@@ -32,6 +32,7 @@ add_parametrized_property = parametrize._inject_property
 BOOKKEEPING = frozenset(vars(nn.Module()))  # the attributes that every module has
 HOOKS = frozenset(name for name in BOOKKEEPING if name.endswith("_hooks"))
 COMPILER_CONTEXT = "dynamo_ctx"  # an attribute of the wrapper that `torch.compile(module)` makes
+compiled_call = attrgetter("_compiled_call_impl")  # what `module.compile()` made, or None
 COMPILER_MARKS = ("_is_torch_compile", "_compiled_call_impl")  # left on a module that is compiled
 
 
@@ -65,11 +66,6 @@ def clamp_bounds(node: Any) -> tuple[Any, Any]:
     """The lower and upper bound that the autograd node of a clamp has saved, or None for each."""
     low = getattr(node, "_saved_min", getattr(node, "_saved_min_val", None))
     return low, getattr(node, "_saved_max", getattr(node, "_saved_max_val", None))
-
-
-def compiled_call(module: nn.Module) -> Any:
-    """The function that `module.compile()` made, or None."""
-    return vars(module).get("_compiled_call_impl")
 
 
 def uncompiled(value: Any) -> Any:

@@ -50,7 +50,7 @@ class Summary:
         for a, b in self.pairs:
             for one, other in ((a.holder, b.holder), (b.holder, a.holder)):
                 partners[one]["itself" if one is other else other.path] = None
-        rows = [
+        rows: list[tuple[str, ...]] = [
             (holder.path, *self._changes(holder.names), listed([*partners[holder]], 3, last=", "))
             for holder in self.survey.holders[:MOST_ROWS]
         ]
