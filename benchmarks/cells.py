@@ -21,6 +21,7 @@ from torchbook import cpp
 from torchbook.lab.cpp import runner, toolchain
 from torchbook.lab.cpp.build import build
 from torchbook.lab.cpp.cache import Cache
+from torchbook.lab.cpp.completion import Cursor
 from torchbook.lab.cpp.foundation import RUNTIME, prepare
 from torchbook.lab.cpp.program import Program
 from torchbook.workbook import book
@@ -86,7 +87,7 @@ def plain_build(program: Program, folder: Path) -> None:
 
 
 def row(case: str, ours: float, peer_name: str, peer: float) -> None:
-    print(f"| {case} | {ours:.2f} s | {peer_name}, {peer:.1f} s | {peer / ours:.1f} |", flush=True)
+    print(f"| {case} | {ours:.2f} s | {peer_name}, {peer:.2f} s | {peer / ours:.1f} |", flush=True)
 
 
 def first_cell(source: str, cache: Path) -> float:
@@ -133,6 +134,10 @@ def main(folder: Path) -> None:
     with mock.patch.dict(os.environ, CXX="g++"):
         fallback = after_a_pause(partial(edited, step), 3)
     row("an edited cell with `CXX=g++`", fallback, "plain g++ build and run", plain)
+    for typed in ("torch::ones(2).", "torch::nn::", "torch::randn(", "auto total = 1; to"):
+        code = f"%%cpp\n{typed}"
+        tab = seconds(Cursor(code, len(code), len("%%cpp\n"), "", {}).complete, runs=9)
+        row(f"Tab after `{typed}`", tab, "an edited cell", ours)
     builds = [(seconds(partial(cell_build, p)), name, p) for name, p in book_cells(folder)]
     _, name, slowest = max(builds, key=lambda found: found[0])
     ours = seconds(partial(cell_build, slowest), runs=3)

@@ -57,9 +57,43 @@ def test_definitions_are_kept_and_follow_their_edits(kernel):
     assert not ok and shown.startswith("CompileError: definition broken, line 3:")
 
 
+def test_a_name_from_another_cell_is_told_about_use(kernel):
+    kernel.run("%%cpp --define shapes\nstruct Hexagon {};")
+    assert kernel.run("%%cpp\nHexagon h;")[1].endswith("add --use shapes.")
+    assert kernel.run("%%cpp\nHeptagon h;")[1].endswith("add --use NAME here.")
+
+
+def test_tab_and_shift_tab_reach_the_compiler_in_a_cpp_cell_only(kernel):
+    def ask(request, code):
+        return getattr(kernel.client, request)(code, reply=True)["content"]
+
+    assert ask("complete", "// a remark\n%%cpp\ntorchbook::load_state_")["matches"] == [
+        "load_state_dict"
+    ]
+    assert "uint64_t seed" in ask("inspect", "%%cpp\ntorch::manual_seed(")["data"]["text/plain"]
+    assert "locals" in ask("complete", "loca")["matches"]
+    assert "Docstring" in ask("inspect", "os.getpid")["data"]["text/plain"]
+
+
+def test_where_borrowed_memory_is_not_watched_run_all_goes_on(kernel):
+    cell = "%%cpp --fails from_blob\nint a;"
+    assert not kernel.run(cell)[0]
+    kernel.run("import platform; real, platform.libc_ver = platform.libc_ver, lambda: ('', '')")
+    ok, shown = kernel.run(cell)
+    kernel.run("platform.libc_ver = real")
+    assert ok and "Only Linux watches" in shown
+
+
+def test_a_project_is_written_after_the_cell_has_run(kernel):
+    assert not kernel.run("%%cpp --project 'my app'\noops;")[0]
+    assert kernel.run("%%cpp --project 'my app'\nstd::cout << 1;") == (True, "1")
+    assert "std::cout << 1;" in kernel.run("print(open('my app/main.cpp').read())")[1]
+    assert "takes no" in kernel.run("%%cpp --project a --define b\n;")[1]
+
+
 def test_an_error_has_the_editors_line_number_and_no_python_stack(kernel):
     ok, shown = kernel.run("%%cpp\nint a;\noops;")
-    assert not ok and re.fullmatch(r"CompileError: line 3: .*oops.*\n +3 \| oops;", shown)
+    assert not ok and re.fullmatch(r"CompileError: line 3: .*oops.*\n +3 \| oops;\n.*", shown)
 
 
 def test_an_expected_failure_is_output_and_must_happen(kernel):
@@ -79,7 +113,7 @@ def test_endless_printing_ends_short(kernel):
 def test_an_interrupt_leaves_the_kernel_alive_and_no_process(kernel):
     loops = '%%cpp\n#include <unistd.h>\nstd::cout << "started"; for (;;) sleep(1);'
     ok, shown = kernel.run(loops, on_output=kernel.manager.interrupt_kernel)
-    assert (ok, shown) == (False, "startedInterrupted. The C++ program was stopped.")
+    assert not ok and shown.startswith("startedInterrupted: line 3: the program was stopped\n")
     assert psutil.Process(int(kernel.run("os.getpid()")[1])).children(recursive=True) == []
 
 
@@ -144,6 +178,7 @@ def test_both_languages_step_alike_and_keep_the_steps_before_a_failure(kernel):
     assert not cpp_ok and not python_ok and "view.view(5)" in python
     cpp_pictures, python_pictures = (re.findall(r"block \d.*|.* -> T.*", s) for s in (cpp, python))
     assert cpp_pictures == python_pictures and "RunError: line 7" in cpp
+    assert "stepping" not in python and "magic" not in python
     assert headings(cpp) == [
         "before the first line.",
         "after line 2. New: `view`.",

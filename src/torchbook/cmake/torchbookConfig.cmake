@@ -27,7 +27,7 @@ add_library(torchbook STATIC EXCLUDE_FROM_ALL ${_torchbook_sources})
 add_library(torchbook::torchbook ALIAS torchbook)
 target_compile_features(torchbook PUBLIC cxx_std_20)
 target_include_directories(torchbook PUBLIC "${_torchbook_root}/include")
-target_link_libraries(torchbook PUBLIC torchbook_torch PRIVATE torchbook_json)
+target_link_libraries(torchbook PUBLIC torchbook_torch torchbook_json)
 
 # As one unit, torch's headers are parsed once and not once for each file.
 set_target_properties(torchbook PROPERTIES

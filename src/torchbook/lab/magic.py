@@ -1,8 +1,10 @@
 """What `%load_ext torchbook` adds. All that is slow to import waits for the first C++ cell."""
 
 import re
+from collections.abc import Callable
 from typing import Any
 
+from IPython import get_ipython
 from IPython.core.error import UsageError
 from IPython.core.magic import Magics, cell_magic, magics_class, no_var_expand
 from IPython.core.magic_arguments import argument, magic_arguments
@@ -17,7 +19,7 @@ class CppMagics(Magics):
         action="append",
         default=[],
         metavar="NAME",
-        help="pass a tensor, a module or a state dict in",
+        help="pass a tensor, a module, a state dict, a string or a path in",
     )
     @argument(
         "-o",
@@ -33,6 +35,7 @@ class CppMagics(Magics):
     @argument("--check", metavar="ID", help="check this cell as the answer to an exercise")
     @argument("--timeout", type=float, default=60, metavar="SECONDS", help="limit on the run")
     @argument("--steps", action="store_true", help="draw the variables after each statement")
+    @argument("--project", metavar="DIR", help="also write this cell as a CMake project")
     @no_var_expand
     @cell_magic
     def cpp(self, line: str, cell: str) -> Any:
@@ -50,6 +53,8 @@ class CppMagics(Magics):
             options.input or options.output or options.steps or options.fails is not None
         ):
             raise UsageError("--check and --define take no -i, -o, --steps or --fails")
+        if options.project is not None and (alone or options.fails is not None):
+            raise UsageError("--project takes no --check, --define or --fails")
         if options.check and (options.define or options.use):
             raise UsageError("--check takes no --define or --use: the exercise brings its own")
         with cells.in_notebook():
@@ -83,7 +88,25 @@ def magic_first(lines: list[str]) -> list[str]:
     return [lines[at].rstrip("\n") + "\n", *("\n" for _ in range(at)), *lines[at + 1 :]]
 
 
+def _also_for_cpp(for_python: Callable[..., Any], question: str) -> Callable[..., Any]:
+    """The kernel's answer to Tab or Shift-Tab, which below a `%%cpp` line is the compiler's."""
+
+    def answer(code: str, cursor_pos: int, *more: Any, **named: Any) -> Any:
+        magic = re.match(r"(?:[ \t]*(?:#.*|//.*)?\n)*%%cpp\b(.*)\n", code[:cursor_pos])
+        if not magic:
+            return for_python(code, cursor_pos, *more, **named)
+        from .cpp import completion
+
+        cursor = completion.Cursor(code, cursor_pos, magic.end(), magic[1], get_ipython().user_ns)
+        return {"status": "ok", **getattr(cursor, question)()}
+
+    return answer
+
+
 def register(shell: Any) -> None:
     shell.register_magics(CppMagics)
     if magic_first not in shell.input_transformers_cleanup:  # each part loads the extension
         shell.input_transformers_cleanup.insert(0, magic_first)
+        if kernel := getattr(shell, "kernel", None):
+            kernel.do_complete = _also_for_cpp(kernel.do_complete, "complete")
+            kernel.do_inspect = _also_for_cpp(kernel.do_inspect, "inspect")

@@ -32,6 +32,12 @@ def run(cell: str, shell: Any) -> Any:
     try:
         recorder.start(given)
         exec(code, shell.user_global_ns, shell.user_ns)
+    except Exception as error:
+        if not hasattr(error, "_render_traceback_"):  # IPython's hook: start at the reader's line
+            theirs = error.__traceback__ and error.__traceback__.tb_next
+            shown = shell.InteractiveTB.structured_traceback(type(error), error, theirs, 0)
+            vars(error)["_render_traceback_"] = lambda: shown
+        raise
     finally:
         shell.user_ns.pop(_HOOK, None)
         if recorder.stepper.steps:

@@ -19,8 +19,9 @@ pytestmark = pytest.mark.usefixtures("workbook")
 # One program, so that it is compiled once. The input picks the line that runs.
 WAYS = {
     "Net().forward(torch::ones(3));": ("shapes cannot be multiplied", ["net 4"]),
-    "Net().empty(torch::ones(2));": ("module holder is empty", []),
-    "Net().empty->reset();": ("module holder is empty", []),
+    "Net().empty(torch::ones(2));": ("module holder that is empty", []),
+    "Net().empty->reset();": ("made from nullptr, or moved from", []),
+    'std::__glibcxx_assert_fail("/long/path", 1, "f", "__n < size()");': ("out of range", []),
     "std::shared_ptr<Net>()->forward(torch::ones(2));": ("null pointer", ["net 4"]),
     "assert(way < 0);": ("the assertion `way < 0` failed", []),
     "std::vector<int>().at(1);": ("range_check", []),
@@ -77,8 +78,8 @@ def test_a_verdict_quotes_the_answers_line_and_none_of_the_checks():
     assert places(message) == ["3"] and "view(3)" in message
 
 
-def test_a_template_error_points_at_the_line_that_chose_the_type():
-    with pytest.raises(tb.cpp.CompileError, match=r"\Aline 7: .*\n.*std::ref"):
+def test_a_template_error_points_at_the_line_that_needs_the_type():
+    with pytest.raises(tb.cpp.CompileError, match=r"\Aline 9: .*reference_wrapper"):
         tb.cpp.run(REFERENCE)
 
 
@@ -87,6 +88,24 @@ def test_warnings_about_the_cells_lines_are_given_again_from_the_cache():
         result = tb.cpp.run("int a = 1;\nif (a = 2) std::cout << a;")
         assert len(result.warnings) == 1 and result.stderr == ""
         assert re.fullmatch(r"line 2: warning: .*\n +2 \| if \(a = 2\).*", result.warnings[0])
+
+
+@pytest.mark.parametrize("value", ["torch::nn::Linear y(1, 1);", "std::vector<torch::Tensor> y;"])
+def test_an_output_of_another_type_is_told_what_can_be_sent(value):
+    with pytest.raises(
+        tb.cpp.CompileError, match=r"\A-o y: only a tensor.*stack\(tensors\)[^.]*\Z"
+    ):
+        tb.cpp.run(value, outputs=["y"])
+
+
+def test_a_verdict_opens_with_the_compilers_warning():
+    answer = """torch::Tensor to_tensor(std::vector<float>& values) {
+      torch::NoGradGuard no_grad();
+      return torch::from_blob(values.data(), {std::ssize(values)});
+    }"""
+    verdict = judge(course.exercise("to_tensor"), answer)
+    assert verdict.status == "wrong"
+    assert re.match(r"The compiler warns about line 2: .*function declaration", verdict.message)
 
 
 def test_a_name_in_an_error_does_not_discard_the_prelude(monkeypatch):

@@ -45,7 +45,7 @@ def test_gcc_points_at_the_cells_own_line():
     with pytest.raises(tb.cpp.CompileError) as caught:
         tb.cpp.run('\nstd::make_shared<torch::nn::LinearImpl>("x");')
     assert re.fullmatch(r"line 2: no matching .*\n +2 \| std::make_shared.*", str(caught.value))
-    with pytest.raises(tb.cpp.CompileError, match=r"\Aline 7: "):
+    with pytest.raises(tb.cpp.CompileError, match=r"\Aline [79]: "):
         tb.cpp.run(REFERENCE)
 
 

@@ -25,11 +25,33 @@ def test_windows_line_endings_change_nothing():
     [
         "torch::manual_seed(0); const auto gamma = torch::rand(1);",
         "int k = 1; k = 2; const int gamma = k;",
+        "namespace cfg { int epochs = 1; } cfg::epochs = 5; int gamma = cfg::epochs * 10;",
+        'const char* mode = "train"; mode = "eval"; std::string gamma = mode;',
+        "std::pair<const int, int> p; p.second = 2; const auto gamma = p;",
+        "const int a = 1, b = 2, *p = &a; p = &b; const int gamma = *p;",
     ],
 )
 def test_a_variable_that_would_change_by_moving_is_refused_with_the_rule(above):
     with pytest.raises(tb.cpp.CompileError, match="line 2: .*gamma.*pass it as an argument"):
         tb.cpp.run(above + "\nvoid report() { std::cout << gamma; }")
+
+
+def test_a_name_means_what_it_would_in_one_cpp_file():
+    cell = """
+    const int n = 2;
+    int sum() { int s = n; for (int n = 0; n < 2; ++n) s += n; return s; }
+    struct App { int main() { return 3; } };
+    double gamma = 0.5;
+    double discount() { return gamma; }
+    void log(std::string text) { std::cout << text; }
+    auto x = torch::ones(1);
+    int size(torch::Tensor x) { return x.numel(); }
+    log("> ");
+    const double tau = 2 * M_PI * n + .5f;
+    int turns() { return tau; }
+    std::cout << sum() << App().main() << discount() + log(1.0) << [x] { return size(x); }();
+    turns()"""
+    assert tb.cpp.run(cell).stdout == "> 330.5113\n"
 
 
 def test_variables_that_move_keep_their_order_and_a_member_is_not_mistaken_for_one():

@@ -165,7 +165,7 @@ def test_the_program_ends_when_its_kernel_is_killed():
     [
         ({"inputs": {"x; exit(0)": 1}}, ValueError, "cannot be the name"),
         ({"outputs": ['y"']}, ValueError, "cannot be the name"),
-        ({"inputs": {"x": "text"}}, TypeError, "input 'x'.*found str"),
+        ({"inputs": {"x": None}}, TypeError, "input 'x'.*found NoneType"),
         ({"inputs": {"x": torch.eye(2).to_sparse()}}, TypeError, "only a dense tensor"),
         ({"source": "int main() {}", "outputs": ["y"]}, ValueError, "its own main"),
         ({"timeout": 0}, ValueError, "positive number"),
@@ -174,6 +174,14 @@ def test_the_program_ends_when_its_kernel_is_killed():
 def test_bad_arguments_are_named(arguments, error, message):
     with pytest.raises(error, match=message):
         tb.cpp.run(**{"source": "", **arguments})
+
+
+def test_python_floats_text_and_paths_arrive_unchanged():
+    text = 'é "\0\n'
+    inputs = {"x": 1_700_000_001.0, "many": [0.1], "text": text, "path": Path("a b/c")}
+    result = tb.cpp.run("std::cout << text + path;", inputs, ["x", "many"])
+    assert result.stdout == text + "a b/c"
+    assert (result.tensors["x"].item(), result.tensors["many"].tolist()) == (1_700_000_001.0, [0.1])
 
 
 def test_with_no_compiler_the_error_says_what_to_install(monkeypatch):

@@ -1,8 +1,11 @@
 """A `%%cpp` cell: tensors from the notebook, definitions from earlier cells, and live output."""
 
+import platform
+import re
 from argparse import Namespace
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from IPython import get_ipython
@@ -10,19 +13,18 @@ from IPython.core.error import UsageError
 from IPython.display import display
 
 from ..display.stepper import Stepper
-from . import foundation, toolchain
+from . import foundation, project, toolchain
 from .echo import Echo
-from .errors import CppError, NoCompiler, RunError
+from .errors import CompileError, CppError, Interrupted, NoCompiler, RunError
 from .program import Piece
 from .runner import execute
 
 FIRST_LINE = 2  # the editor counts the `%%cpp` line too
+_UNKNOWN = re.compile(
+    r"(?:unknown type name|undeclared identifier|no template named) '(\w+)'"
+    r"|'(\w+)' (?:does not name a type|was not declared|has not been declared)"
+)
 _definitions: dict[str, tuple[Piece, Sequence[str]]] = {}  # with the names that each one uses
-
-
-class Interrupted(KeyboardInterrupt):
-    def _render_traceback_(self) -> list[str]:
-        return ["Interrupted. The C++ program was stopped."]
 
 
 @contextmanager
@@ -33,8 +35,8 @@ def in_notebook() -> Iterator[None]:
         yield
     except NoCompiler as error:
         print(error)  # not raised, so that Run All goes on to the Python cells
-    except KeyboardInterrupt:
-        raise Interrupted from None
+    except KeyboardInterrupt as error:
+        raise Interrupted(*error.args) from None
 
 
 def run(cell: str, options: Namespace, variables: dict[str, Any]) -> None:
@@ -51,7 +53,7 @@ def run(cell: str, options: Namespace, variables: dict[str, Any]) -> None:
     inputs = {name: variables[name] for name in options.input}
     piece = Piece("cell", cell, FIRST_LINE)
     try:
-        with _echo(cell) as echo:
+        with _echo(cell, used) as echo:
             result = execute(
                 piece, used, inputs, options.output, options.timeout, echo, steps=options.steps
             )
@@ -62,29 +64,46 @@ def run(cell: str, options: Namespace, variables: dict[str, Any]) -> None:
             raise
         print(f"{error.kind}: {error}")
         return
-    if options.fails is not None:
+    if options.fails == "from_blob" and platform.libc_ver()[0] != "glibc":
+        print("Only Linux watches borrowed memory. Here the program went on, with no error.")
+    elif options.fails is not None:
         raise RunError(f"expected this cell to fail with {options.fails!r}, but it succeeded")
     variables.update(result.tensors)
+    if options.project:
+        project.write(Path(options.project).expanduser(), piece, used, inputs)
 
 
 def _define(name: str, cell: str, uses: Sequence[str]) -> None:
     if not name.isidentifier():
         raise UsageError(f"--define {name}: a name is letters, digits and underscores")
     keep(name, cell, uses)
-    with _echo(cell, own=f"definition {name},") as echo:
+    with _echo(cell, resolve([name]), own=f"definition {name},") as echo:
         # Run now, so that a mistake shows here, and not later.
         execute(Piece("cell", ""), resolve([name]), listener=echo)
 
 
 @contextmanager
-def _echo(cell: str, own: str = "line") -> Iterator[Echo]:
+def _echo(cell: str, used: list[Piece], own: str = "line") -> Iterator[Echo]:
     echo = Echo(Stepper(cell, FIRST_LINE), own)
     try:
         yield echo
+    except CompileError as error:
+        if unknown := _UNKNOWN.search(str(error).partition("\n")[0]):
+            error.args = (f"{error}\n{_how_to_use(unknown[1] or unknown[2], used)}",)
+        raise
     finally:
         echo.flush(is_last=True)
         if echo.stepper.steps:
             display(echo.stepper.picture())
+
+
+def _how_to_use(unknown: str, used: list[Piece]) -> str:
+    for name, (piece, _) in _definitions.items():
+        if piece not in used and re.search(rf"\b{unknown}\b", piece.source.code):
+            return (
+                f"The definition {name} has the name {unknown}. To bring it in, add --use {name}."
+            )
+    return "If another cell defines it, run that one with --define NAME, and add --use NAME here."
 
 
 def keep(name: str, cell: str, uses: Sequence[str] = ()) -> None:

@@ -5,7 +5,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from .program import REACH, Piece, Program
+from .program import REACH, Program
 
 
 class CppError(Exception):
@@ -43,11 +43,19 @@ class Threw(RunError):
     """The program ended in an exception that it did not catch."""
 
 
+class Interrupted(KeyboardInterrupt):
+    def _render_traceback_(self) -> list[str]:
+        return [str(self) or "Interrupted. The C++ build was stopped."]
+
+
 _PLACE = re.compile(r"^(?:In file included from |\s+from )?(.+?):(\d+)[:,]")
 _ERROR = re.compile(r"\b(?:fatal )?error: (.*)")
-_CLASS = re.compile(r"[Ii]n instantiation of (?:template class '|'class |'struct )(.*)'")
 _LOCAL_IN_A_TYPE = r"enclosing function '(cell::)?main'|use of local variable with automatic"
 _WARNING = re.compile(r"^(.+?):(\d+):(?:\d+:)? warning: (.*)", re.MULTILINE)
+_NOT_AN_OUTPUT = (
+    "only a tensor, a number or a torchbook::State can pass to Python. Send a module as "
+    "torchbook::state_dict(*net), and a vector as torch::stack(tensors) or torch::tensor(numbers)"
+)
 _NO_STATEMENTS = (
     ". A statement cannot stand outside a function in a cell that has its own main(), or that "
     "only holds definitions"
@@ -91,28 +99,19 @@ def first_error(log: str, program: Program) -> str:
             piece, number = program.pieces[place[1]], int(place[2])
             own_header = line is not lines[at] and lines[at].startswith("./")
             where = f" (in {lines[at].split(': ')[0][2:]})" if own_header else ""
-            if piece.label != program.bare and piece.has_statement_at(number):
+            if piece.label.startswith("-o") and "no matching function" in message:
+                message = _NOT_AN_OUTPUT
+            elif piece.label != program.bare and piece.has_statement_at(number):
                 where += _NO_STATEMENTS
-            classes = [] if line is lines[at] or "of function" in line else _CLASS.findall(log)
-            if classes:
-                return _at_origin(piece, number, message + where, classes[-1])
             return piece.point_at(number, message + where)
     return _plain_types(lines[at])
-
-
-def _at_origin(piece: Piece, number: int, message: str, type_name: str) -> str:
-    """A class template is checked where it is first needed, which may be far below the mistake."""
-    origin = piece.first_line + piece.source.origin_of_type(number - piece.first_line, type_name)
-    place, quoted = piece.quote(number)
-    needed = f"\nthe type is first needed at {place}\n{quoted}" if origin != number else ""
-    return piece.point_at(origin, message) + needed
 
 
 def own_warnings(log: str, program: Program) -> list[str]:
     """The compiler's warnings about the learner's own lines, each once."""
     found = []
     for label, number, message in _WARNING.findall(log):
-        if label in program.pieces and label.startswith(("cell", "definition ")):
+        if label in program.pieces and program.pieces[label].is_learners:
             message = _plain_types(re.sub(r" \[-W[^\]]*\]$", "", message))
             found.append(program.pieces[label].point_at(int(number), f"warning: {message}"))
     return list(dict.fromkeys(found))

@@ -11,10 +11,7 @@ from .program import Piece, Program
 
 Place = tuple[Piece, int]
 _MOST_CALLS = 6
-_EMPTY_HOLDER = (
-    "the module holder is empty. It was made from nullptr, or moved from, and no module has been "
-    "assigned to it"
-)
+_EMPTY_HOLDER = "It was made from nullptr, or moved from, and no module has been assigned to it"
 _CRASHES = {
     "SIGSEGV": "it touched memory that is not its own, through a dangling pointer, an index out of "
     "range or endless recursion",
@@ -31,27 +28,24 @@ def explain(report: Path, cell: Path, program: Program, status: int, stopped: st
     kind, failed, borrowed, freed, said = (text.split("\n", 4) + ["", "", "", ""])[:5]
     if kind == "unloadable":
         return CompileError(why_unloadable(said))
-    functions, places = _resolve(failed, cell, program)
+    places = _resolve(failed, cell, program)
     if stopped:
         return RunError(_located(stopped, places))
     if kind == "threw":
         return Threw(_located(_exception_message(said), places))
+    if kind == "assertion" and said.startswith("__n < "):  # in the standard library
+        return RunError(_located("an index is out of range: it must be below size()", places))
     if kind == "assertion":
         return RunError(_located(f"the assertion `{said}` failed", places))
     if kind == "dangling":
         message = "a tensor was used after the memory that from_blob borrowed for it was freed"
         lines = [_located(message, places)]
         for what, offsets in (("borrowed at", borrowed), ("freed at", freed)):
-            lines += [_mention(what, place) for place in _resolve(offsets, cell, program)[1][:1]]
+            lines += [_mention(what, place) for place in _resolve(offsets, cell, program)[:1]]
         lines.append("from_blob makes no copy. Add .clone(), or keep the memory alive.")
         return RunError("\n".join(lines))
     if kind == "null":
         cause = "it used a null pointer, such as a std::shared_ptr or a module holder that is empty"
-        # A fault in reading the holder's own pointer means that the holder is in a null object.
-        functions = _demangled(*said.split()) + functions
-        in_holder = re.search(r"ModuleHolder<.*>::operator\(\)", functions)
-        if in_holder and not functions.startswith("std::"):
-            cause = _EMPTY_HOLDER
         return RunError(_located(f"the program crashed (SIGSEGV): {cause}", places))
     return RunError(_located(_ending(status), places))
 
@@ -61,25 +55,20 @@ def why_unloadable(said: str) -> str:
     found = re.search(r"undefined symbol: (\w+)|[Ss]ymbol not found.*?[ ']_(\w+)", said)
     if not found:
         return said
-    name = _demangled(found[1] or found[2]).strip()
+    name, tool = found[1] or found[2], toolchain.which("c++filt")
+    name = process.complete([tool, "-n", name])[1].strip() if tool else name
     return f"undefined reference to '{name}': it is declared, but defined nowhere"
 
 
-def _demangled(*names: str) -> str:
-    if names and (tool := toolchain.which("c++filt")):
-        return process.complete([tool, "-n", *names])[1]
-    return "\n".join(names)
-
-
-def _resolve(offsets: str, cell: Path, program: Program) -> tuple[str, list[Place]]:
-    """The names of the functions at those offsets, and the learner's lines among them."""
+def _resolve(offsets: str, cell: Path, program: Program) -> list[Place]:
+    """The learner's lines among those at the offsets."""
     tool = toolchain.which("addr2line") or toolchain.which("llvm-addr2line")
     if not (tool and offsets.strip()):
-        return "", []
-    _, said = process.complete([tool, "-Cfi", "-e", str(cell), *offsets.split()])
+        return []
+    _, said = process.complete([tool, "-i", "-e", str(cell), *offsets.split()])
     found = re.findall(r"([^/\n]+):(\d+)(?: \(discriminator \d+\))?$", said, re.MULTILINE)
     places = [(program.pieces[file], int(line)) for file, line in found if file in program.pieces]
-    return said, [place for place, _ in groupby(places) if place[0].is_learners and place[1]]
+    return [place for place, _ in groupby(places) if place[0].is_learners and place[1]]
 
 
 def _located(message: str, places: list[Place]) -> str:
@@ -100,7 +89,7 @@ def _exception_message(what: str) -> str:
     what = re.split(r"\s*Exception raised from |\nframe #0", what)[0]
     what = re.sub(r'ASSERT FAILED at "?[^"\n]*?([^/"\n]+?)"?:\d+', r"ASSERT FAILED at \1", what)
     what = re.sub(r"^\[enforce fail at [^\]]*\][ .]*", "", what)
-    what = re.sub(r"^Accessing empty ModuleHolder$", rf"\g<0>: {_EMPTY_HOLDER}", what.strip())
+    what = re.sub(r"^Accessing empty ModuleHolder$", rf"\g<0>. {_EMPTY_HOLDER}", what.strip())
     return shorten(what, 8000)
 
 

@@ -169,7 +169,7 @@ def _object(toolchain: Toolchain, source: Path, prelude: Prelude | None) -> _Ste
     # A precompiled header serves only the level of optimization that it was built with.
     if prelude and not is_optimized:
         command += prelude.flags
-    elif prelude and prelude.is_module and (toolchain.major >= 17 or not toolchain.lld):
+    elif prelude and prelude.is_module and (not toolchain.lld or toolchain.accepts(*_OWN_INLINES)):
         command += [*prelude.flags, *(_OWN_INLINES if toolchain.lld else ())]
     # The key leaves out where Torchbook is installed, so that several copies can share a cache.
     texts = [prelude.stamp if prelude else "", *with_includes(source)]

@@ -26,7 +26,7 @@ def last_expression(source: Source, cell: list[Item]) -> list[Addition]:
         return []
     if len(arguments(source.text[start:end])) > 1:
         return [(start, "TORCHBOOK_SHOW("), (end, ");")]
-    text = "".join(f"\\{byte:03o}" for byte in " ".join(source.text[start:end].split()).encode())
+    text = re.sub(r'["\\]', r"\\\g<0>", " ".join(source.text[start:end].split()))
     return [(start, "("), (end, f'), ::torchbook::cell::Display{{"{text}"}};')]
 
 
@@ -84,7 +84,7 @@ class Steps:
             yield from self._bodies(node, [*names])
         elif node.type not in ("declaration", "expression_statement", "switch_statement"):
             return
-        if declares_variables(self.source, node, names):
+        if declares_variables(self.source, node, set(names)):
             self._declare(node, names)
         if node.children and node.children[-1].is_missing:
             return  # a macro that opens a block, such as a loop

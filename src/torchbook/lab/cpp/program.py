@@ -3,26 +3,32 @@
 import ctypes
 import itertools
 import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from . import probes, scopes
 from .probes import Addition
-from .scopes import Item, Kind
+from .scopes import Item, Kind, Known
 from .syntax import Source
 
 _LIBRARY, _SUPPORT = "#include <torchbook/torchbook.h>\n", "#include <torchbook_cell.h>\n"
 _STRICT = '#pragma GCC diagnostic error "-Wreturn-type"\n'
 _MAIN = re.compile(r"\b(?:int|auto|signed|void|int32_t)\s+main\s*\(")
 REACH = (
-    "a function or a type sees a variable of the cell only if it is a plain constant, or is "
-    "declared above the first statement. Move it up, pass it as an argument, or use a lambda"
+    "a function or a type sees a variable of the cell only if it is declared above the first "
+    "statement, or is made of literals and constants alone. Move it up, make it constexpr, pass it "
+    "as an argument, or use a lambda"
 )
 _WHOLE = (
     "in a cell with no main(), each branch of an #if must hold whole statements or definitions. "
     "Close the block in each branch, or write main() yourself"
 )
+_READINGS = {
+    "torch::Tensor": "::torchbook::cell::input({}).front().value()",
+    "torchbook::State": "::torchbook::cell::input({})",
+    "std::string": "::torchbook::cell::input_text({})",
+}
 _OUT_OF_REACH = f'__attribute__((unavailable("{REACH}"))) extern int {{}};'
 _ONLY_GLOBAL = re.compile(r"namespace\s+(?:std|c10|at|torch|nlohmann)\b|template\s*<\s*>|extern\b")
 
@@ -44,16 +50,17 @@ class Piece:
         """Whether the person who reads an error wrote this piece, and not a lesson's check."""
         return self.label == "cell" or self.label.startswith(("definition ", "-"))
 
-    def numbered(
-        self, additions: Iterable[Addition] = (), without: Iterable[tuple[int, int]] = ()
-    ) -> str:
-        """The piece behind its `#line` directive, with text added and spans blanked."""
+    def edited(self, additions: Iterable[Addition], hidden: Collection[int], blank: str) -> str:
+        """The text with additions, and with `blank` for each hidden character. Its lines stay."""
         characters = [*self.text, "\n"]
-        for start, end in without:
-            characters[start:end] = re.sub(r"[^\n]", " ", self.text[start:end])
+        for at in hidden:
+            characters[at] = "\n" if self.text[at] == "\n" else blank
         for at, added in reversed(list(additions)):
             characters[at] = added + characters[at]
-        return f'#line {self.first_line} "{self.label}"\n{"".join(characters)}'
+        return "".join(characters)
+
+    def numbered(self, additions: Iterable[Addition] = (), hidden: Collection[int] = ()) -> str:
+        return f'#line {self.first_line} "{self.label}"\n{self.edited(additions, hidden, " ")}'
 
     def stray_brace(self) -> str | None:
         """A brace with no partner, for which a compiler would blame the code around the piece."""
@@ -81,10 +88,11 @@ class Piece:
     def has_statement_at(self, number: int) -> bool:
         """Whether one of the outermost items on that line is a statement."""
         return any(
-            item.kind is Kind.STATEMENT
+            not self.label.startswith("-")
+            and item.kind is Kind.STATEMENT
             and item.node.type.endswith(("_statement", "_loop"))
             and self.first_line + self.source.line(item.start) == number
-            for item in scopes.items(self.source, (), ())
+            for item in scopes.items(self.source, Known())
         )
 
     def point_at(self, number: int, message: str) -> str:
@@ -120,15 +128,15 @@ class Program:
 def assemble(
     cell: Piece,
     definitions: Sequence[Piece] = (),
-    inputs: Sequence[str] = (),
+    inputs: Mapping[str, str] | None = None,
     outputs: Sequence[str] = (),
-    states: Collection[str] = (),
     steps: bool = False,
 ) -> Program:
     """`definitions` at file scope, then `cell`: as it is if it has a `main`, or else inside one.
 
-    The inputs that are named in `states` are state dicts. `steps` adds a picture to each statement.
+    `inputs` has each one's C++ type. `steps` adds a picture to each statement.
     """
+    inputs = inputs or {}
     for name in [*inputs, *outputs]:
         if not (isinstance(name, str) and name.isidentifier()):
             raise ValueError(f"{name!r} cannot be the name of a C++ variable")
@@ -145,22 +153,28 @@ def assemble(
             text += piece.numbered(probes.friendships(piece.source.root) if draws else ())
         return Program(text, {piece.label: piece for piece in pieces})
     reads = {
-        name: Piece(f"-i {name}", _reading(name, index, name in states))
-        for index, name in enumerate(inputs)
+        name: Piece(f"-i {name}", f"{kind} {name} = {_READINGS[kind].format(index)};")
+        for index, (name, kind) in enumerate(inputs.items())
     }
     writes = [
         Piece(f"-o {name}", f"::torchbook::cell::output({index}, {name});")
         for index, name in enumerate(outputs)
     ]
-    text = _around_main(cell, definitions, reads, writes, draws, steps)
+    draws = draws or cell.source.code.rstrip()[-1:] not in ("", ";")  # a last expression may
+    parts = around_main(cell, definitions, reads, writes, Piece.numbered, draws, steps)
+    before, opening, body, closing = parts
+    text = (
+        f'{_header(pieces, draws)}{before}#line 1 "main"\n{opening}{body}#line 1 "main"\n{closing}'
+    )
     return Program(text, {p.label: p for p in [*reads.values(), *writes, *pieces]}, cell.label)
 
 
 def has_main(text: str) -> bool:
     source = Source(text)
     found = [match.start() for match in _MAIN.finditer(source.code)]
+    found = [at for at in found if source.code.count("{", 0, at) <= source.code.count("}", 0, at)]
     if found and all(map(source.is_conditional, found)):  # beside statements, it is switched off
-        return all(item.kind is not Kind.STATEMENT for item in scopes.items(source, (), ()))
+        return all(item.kind is not Kind.STATEMENT for item in scopes.items(source, Known()))
     return bool(found)
 
 
@@ -171,42 +185,35 @@ def _header(pieces: Sequence[Piece], draws: bool) -> str:
     return members + (_LIBRARY if may_use else "") + _SUPPORT + _STRICT
 
 
-def _reading(name: str, index: int, is_state: bool) -> str:
-    if is_state:
-        return f"torchbook::State {name} = ::torchbook::cell::input({index});"
-    return f"torch::Tensor {name} = ::torchbook::cell::input({index}).front().value();"
-
-
-def _around_main(
+def around_main(
     cell: Piece,
     definitions: Sequence[Piece],
     reads: dict[str, Piece],
     writes: list[Piece],
-    draws: bool,
-    steps: bool,
-) -> str:
-    """The cell twice, with different parts blanked: once before `main`, and once inside it."""
-    source, pieces = cell.source, [*definitions, cell]
-    functions = {name for piece in pieces for name in piece.source.functions()}
-    items = scopes.items(source, functions, reads)
-    needed = scopes.choose(source, items, reads)
-    inside = probes.last_expression(source, items)
-    draws = draws or bool(inside)
-    early = [*definitions, *(piece for name, piece in reads.items() if name in needed)]
-    at_file_scope = {piece: scopes.items(piece.source, functions, ()) for piece in early}
+    render: Callable[[Piece, Sequence[Addition], Collection[int]], str],
+    draws: bool = False,
+    steps: bool = False,
+) -> tuple[str, str, str, str]:
+    """What stands before `main`, its opening, its body and its end.
+
+    The cell is rendered twice, with different parts hidden: before `main`, and inside it.
+    """
+    source = cell.source
+    known = Known({name for piece in (*definitions, cell) for name in piece.source.functions()})
+    at_file_scope = {p: scopes.items(p.source, known) for p in (*definitions, *reads.values())}
+    items = scopes.items(source, known)
+    needed = scopes.choose(source, items, known)
+    late = [piece for name, piece in reads.items() if name not in needed]
+    at_file_scope = {piece: found for piece, found in at_file_scope.items() if piece not in late}
     at_file_scope[cell] = [item for item in items if item.moves or item.is_missed]
     # At file scope, a variable `gamma` or `index` would clash with the C library's function.
     variables = [i for found in at_file_scope.values() for i in found if i.kind is Kind.VARIABLE]
-    clashes = any(hasattr(ctypes.CDLL(None), name) for item in variables for name in item.names)
-    space = "cell" if clashes else ""
+    space = "cell" if any(_is_in_libc(name) for item in variables for name in item.names) else ""
 
-    added: dict[Piece, list[Addition]] = {piece: [] for piece in at_file_scope}
-    for piece, found in at_file_scope.items():
-        for item in found:
-            added[piece] += _at_file_scope(piece.source, item, space, functions, draws)
+    inside = probes.last_expression(source, items)
     for item in items:
-        if item.moves and item.kind is Kind.VARIABLE:
-            inside += [(item.start, f"using {space}::{name};") for name in item.names]
+        if space and item.moves and item.kind is Kind.VARIABLE:
+            inside += [(item.start, f"using cell::{name};") for name in item.names]
         elif draws and not item.moves:
             inside += probes.friendships(item.node)
     if steps:
@@ -215,34 +222,39 @@ def _around_main(
     # #if and #define hold on both sides, and each side starts with the same macros.
     changed = [d.rest for d in source.directives if d.word in ("define", "undef")]
     macros = sorted({name for rest in changed for name in re.findall(r"^\s*(\w+)", rest)})
-    not_outside, not_inside = scopes.blanked(source, items)
-    lines = [_header(pieces, draws)]
-    if clashes:
-        lines.append("namespace cell {} using namespace cell;")
-    lines += [piece.numbered(added[piece]) for piece in early]
-    lines += [f'#pragma push_macro("{name}")' for name in macros]
-    lines.append(cell.numbered(added[cell], not_outside))
-    lines += [f'#pragma pop_macro("{name}")' for name in macros]
-    lines += ['#line 1 "main"', "namespace cell { int main() {" if clashes else "int main() {"]
-    lines += [piece.numbered() for piece in reads.values() if piece not in early]
-    if steps and reads:
-        lines.append(probes.step(-1, -1, False, list(reads)))
-    lines += [cell.numbered(inside, not_inside), *(piece.numbered() for piece in writes)]
-    lines += [
-        '#line 1 "main"',
-        "return 0; } } int main() { return cell::main(); }" if clashes else "}",
-    ]
-    return "\n".join(lines) + "\n"
+    not_outside, not_inside = scopes.hidden(source, items)
+    before = ["namespace cell {}\nusing namespace cell;\n"] if space else []
+    for name in sorted(filter(_is_in_libc, known.functions)) if space else ():
+        # The cell's function is one more overload. The declaration makes sure that there is one.
+        before.append(f"void {name}(struct Unused*);\nnamespace cell {{ using ::{name}; }}\n")
+    for piece, found in at_file_scope.items():
+        added = [a for i in found for a in _at_file_scope(piece.source, i, space, known, draws)]
+        before += [f'#pragma push_macro("{name}")\n' for name in macros if piece is cell]
+        before.append(render(piece, added, not_outside if piece is cell else ()))
+    before += [f'#pragma pop_macro("{name}")\n' for name in macros]
+    body = [render(piece, (), ()) for piece in late]
+    body += [probes.step(-1, -1, False, list(reads)) + "\n"] if steps and reads else []
+    body += [render(cell, inside, not_inside), *(render(piece, (), ()) for piece in writes)]
+    opening, closing = "int main() {\n", "}\n"
+    if space:
+        opening = "namespace cell {\n" + opening
+        closing = "  return 0;\n}\n}  // namespace cell\n\nint main() { return cell::main(); }\n"
+    return "".join(before), opening, "".join(body), closing
+
+
+def _is_in_libc(name: str) -> bool:
+    return hasattr(ctypes.CDLL(None), name)
 
 
 def _at_file_scope(
-    source: Source, item: Item, space: str, functions: Collection[str], draws: bool
+    source: Source, item: Item, space: str, known: Known, draws: bool
 ) -> Iterator[Addition]:
     is_wrapped = space and not _ONLY_GLOBAL.match(source.code, item.start)
     if is_wrapped:
         yield item.start, f"namespace {space} {{"
     if item.is_missed:  # so that the compiler explains, and finds nothing else of that name
-        yield from ((item.start, _OUT_OF_REACH.format(n)) for n in item.names if n not in functions)
+        names = [name for name in item.names if name not in known.functions]
+        yield from ((item.start, _OUT_OF_REACH.format(name)) for name in names)
     elif draws:
         yield from probes.friendships(item.node)
     if is_wrapped:

@@ -1,8 +1,11 @@
 """Run one program: build it, hand it to a host, and watch until it ends."""
 
 import re
+import signal
+import subprocess
 import tempfile
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,7 +14,7 @@ from typing import Any
 from . import failures, foundation, hosts, tensors, toolchain
 from .build import build, warnings
 from .cache import Cache
-from .errors import CompileError, RunError, raise_if_disk_full
+from .errors import CompileError, Interrupted, RunError, own_warnings, raise_if_disk_full
 from .program import Piece, Program, assemble
 from .watching import Listener, Watch
 
@@ -35,8 +38,9 @@ def run(
     """Build and run a whole program, or bare statements, in the current directory.
 
     In bare statements each input is a variable of that name: a `torchbook::State` for a module or
-    a state dict, and else a `torch::Tensor`. Each output is read from the variable of that name.
-    `timeout` limits the run, not the build. Raises `CompileError` or `RunError`.
+    a state dict, a `std::string` for a string or a path, and else a `torch::Tensor`. Each output is
+    read from the variable of that name. `timeout` limits the run, not the build.
+    Raises `CompileError` or `RunError`.
     """
     if not isinstance(source, str):
         raise TypeError(f"source: expected C++ as a string, found {type(source).__name__}")
@@ -63,8 +67,8 @@ def execute(
         raise ValueError(f"timeout: expected a positive number of seconds, found {timeout!r}")
     values = {name: tensors.as_input(name, value) for name, value in (inputs or {}).items()}
     wanted = list(dict.fromkeys(outputs))
-    states = [name for name, value in values.items() if isinstance(value, dict)]
-    program = assemble(cell, definitions, list(values), wanted, states, steps)
+    types = {name: tensors.cpp_type(value) for name, value in values.items()}
+    program = assemble(cell, definitions, types, wanted, steps)
     tools, cache = toolchain.find(), Cache.configured()
     try:
         with tempfile.TemporaryDirectory(prefix="torchbook-") as folder:
@@ -92,19 +96,30 @@ def _run(
     cache: Cache,
     cwd: Path | None,
 ) -> Result:
-    exchange = watch.exchange
+    exchange, report = watch.exchange, watch.exchange / "failure"
     base = foundation.prepare(tools, cache, program.uses_library)
     with hosts.take(base.host) as host:
         for index, value in enumerate(inputs):
             tensors.write(value, exchange / f"input{index}")
-        built = build(program, tools, cache, base)
+        try:
+            built = build(program, tools, cache, base)
+        except CompileError as error:
+            watch.listener.warn(own_warnings(error.log, program))
+            raise
         host.start(base.library, built, exchange, cwd)
         warned = warnings(built, program)
         watch.listener.warn(warned)
-        stdout, stderr, stopped = watch.until_end(host.child)
+        try:
+            stdout, stderr, stopped = watch.until_end(host.child)
+        except KeyboardInterrupt:
+            host.child.send_signal(signal.SIGABRT)  # so that it reports where it is
+            with suppress(subprocess.TimeoutExpired):
+                host.child.wait(1)
+            said = failures.explain(report, built, program, 0, "the program was stopped")
+            raise Interrupted(f"Interrupted: {said}") from None
     status = host.child.returncode
     if stopped or status:
-        error = failures.explain(exchange / "failure", built, program, status, stopped)
+        error = failures.explain(report, built, program, status, stopped)
         if isinstance(error, RunError):
             error.stdout, error.stderr = stdout, stderr
         raise error

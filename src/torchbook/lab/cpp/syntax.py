@@ -19,6 +19,10 @@ _TEXT = re.compile(
 )
 _DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(\w*)((?:\\\r?\n|[^\n])*)", re.MULTILINE)
 _NAMES = ("identifier", "type_identifier", "namespace_identifier")
+_SCOPES = (
+    *("function_definition", "lambda_expression", "field_declaration_list", "field_declaration"),
+    *("compound_statement", "for_statement", "for_range_loop", "if_statement", "while_statement"),
+)
 CLASSES = ("struct_specifier", "class_specifier", "union_specifier")
 
 
@@ -75,10 +79,18 @@ class Source:
         return [self.of(name) for each in declarators for name in _named_by(each)]
 
     def used(self, node: Node) -> set[str]:
-        """The unqualified names in `node` that are not declared anywhere inside it."""
-        inner = list(descendants(node))
-        own = {name for each in inner for name in self.declared(each)}
-        return {self.of(n) for n in inner if n.type in _NAMES and not _is_qualified(n)} - own
+        """The unqualified names that `node` takes from outside."""
+        found, pending = set(), [(node, set[str]())]
+        while pending:
+            node, own = pending.pop()
+            if node.type in _SCOPES:
+                own = set(own)
+            members = node.children if node.type == "field_declaration_list" else []
+            own.update(name for each in (node, *members) for name in self.declared(each))
+            if node.type in _NAMES and not _is_qualified(node) and self.of(node) not in own:
+                found.add(self.of(node))
+            pending += [(child, own) for child in reversed(node.children)]
+        return found
 
     def functions(self) -> set[str]:
         """The names of the functions that are defined outside any class."""
@@ -86,18 +98,6 @@ class Source:
         outermost += [c for n in outermost if n.type == "template_declaration" for c in n.children]
         defined = [node for node in outermost if node.type == "function_definition"]
         return {name for node in defined for name in self.declared(node)}
-
-    def origin_of_type(self, line: int, type_name: str) -> int:
-        """The line that chose a type which `line` needs: the one that declares a variable of it."""
-        parts = set(re.findall(r"\b\w+\b(?!::)", type_name))
-        words = set(re.findall(r"\w+", "".join(self.text.split("\n")[line : line + 1])))
-        best = {line: (len(parts & words), bool(parts & words))}
-        for node in descendants(self.root):
-            at = self.line(node.start_byte)
-            if node.type == "declaration" and at < line and words & set(self.declared(node)):
-                own = set(re.findall(r"\w+", self.of(node)))
-                best[at] = len(parts & own), "auto" in own
-        return max(best, key=best.__getitem__)
 
     def _never_compiled(self) -> Iterator[tuple[int, int]]:
         """What lies under `#if 0`, which need not even be C++."""

@@ -1,5 +1,6 @@
 """Values between Python and the host, in the format that `runtime/tensors.cpp` describes."""
 
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -7,12 +8,14 @@ from typing import Any
 import numpy as np
 import torch
 
-Input = torch.Tensor | dict[str, torch.Tensor]
+Input = torch.Tensor | dict[str, torch.Tensor] | str
 
 
 def as_input(name: str, value: Any) -> Input:
     """A dict of dense CPU tensors for a module or a state dict, and one such tensor for a tensor,
-    an array, a number or a list of numbers."""
+    an array, a number or a list of numbers. Text for a string or a path."""
+    if isinstance(value, str | os.PathLike):
+        return os.fsdecode(value)
     if isinstance(value, torch.nn.Module):
         value = value.state_dict()
     if not isinstance(value, Mapping):
@@ -23,9 +26,16 @@ def as_input(name: str, value: Any) -> Input:
     return {key: _as_tensor(f"input {name!r}, entry {key!r}", v) for key, v in value.items()}
 
 
+def cpp_type(value: Any) -> str:
+    if isinstance(value, str | os.PathLike):
+        return "std::string"
+    return "torchbook::State" if isinstance(value, Mapping | torch.nn.Module) else "torch::Tensor"
+
+
 def _as_tensor(subject: str, value: Any) -> torch.Tensor:
     try:
-        tensor = torch.as_tensor(value.copy() if isinstance(value, np.ndarray) else value)
+        # Through NumPy, a Python float keeps its 64 bits.
+        tensor = value if isinstance(value, torch.Tensor) else torch.from_numpy(np.array(value))
     except (TypeError, ValueError, RuntimeError):
         raise TypeError(
             f"{subject}: expected a tensor, an array or numbers, found {type(value).__name__}"
@@ -36,6 +46,9 @@ def _as_tensor(subject: str, value: Any) -> torch.Tensor:
 
 
 def write(value: Input, path: Path) -> None:
+    if isinstance(value, str):
+        path.write_bytes(os.fsencode(value))
+        return
     with path.open("wb") as file:
         file.write(b"state\n" if isinstance(value, dict) else b"tensor\n")
         for key, tensor in value.items() if isinstance(value, dict) else [("", value)]:

@@ -20,6 +20,7 @@ _API = "torch/csrc/api/include"
 _ZIG_LINKER = Path(__file__).parent / "runtime" / "zig" / "ld.lld"
 # Older ones cannot read a current C++20 standard library. Apple's 15 is LLVM's 16.
 _OLDEST = {"clang": 16, "Apple clang": 15, "g++": 11}
+_AS_GCC = "-fclang-abi-compat=17"
 _COMPILER_SETTINGS = ("CPATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "SDKROOT")
 _INSTALL = """Install one of these, then run the cell again:
   conda:           conda install -c conda-forge clangxx lld
@@ -45,9 +46,8 @@ class Toolchain:
     def is_clang(self) -> bool:
         return "clang" in self.version
 
-    @property
-    def major(self) -> int:
-        return _release(self.version)[1]
+    def accepts(self, *flags: str) -> bool:
+        return self.is_clang and _works(*self.command, *flags, "-fsyntax-only", "-xc++", os.devnull)
 
     @property
     def compile(self) -> list[str]:
@@ -55,8 +55,8 @@ class Toolchain:
         abi = f"-D_GLIBCXX_USE_CXX11_ABI={int(torch.compiled_with_cxx11_abi())}"
         folders = [flag for folder in self.includes for flag in ("-isystem", str(folder))]
         # Older torch exports templates whose symbols clang 18 began to spell unlike g++.
-        is_unlike = self.is_clang and self.major >= 18 and not self.is_for_mac
-        spelling = ["-fclang-abi-compat=17"] if is_unlike and torch.__version__ < "2.13" else []
+        is_unlike = torch.__version__ < "2.13" and not self.is_for_mac and self.accepts(_AS_GCC)
+        spelling = [_AS_GCC] if is_unlike else []
         return [*self.command, "-std=c++20", "-fPIC", "-pthread", abi, *spelling, *folders]
 
     @property
@@ -117,15 +117,10 @@ def which(name: str) -> str | None:
     return shutil.which(name, path=str(Path(sys.prefix, "bin"))) or shutil.which(name)
 
 
-def _release(version: str) -> tuple[str, int]:
-    """The maker and the major version, or nothing and 0 if the words do not say."""
-    found = re.search(r"(Apple clang|clang) version (\d+)|\) (\d+)\.\d", version)
-    return (found[1] or "g++", int(found[2] or found[3])) if found else ("", 0)
-
-
 def _too_old(version: str) -> str:
-    maker, major = _release(version)
-    if maker and major < _OLDEST[maker]:
+    found = re.search(r"(Apple clang|clang) version (\d+)|\) (\d+)\.\d", version)
+    maker = (found[1] or "g++") if found else ""
+    if found and int(found[2] or found[3]) < _OLDEST[maker]:
         return f"is {version}, but {maker} {_OLDEST[maker]} or later is needed"
     return ""
 
@@ -175,6 +170,11 @@ def _ask(*command: str) -> str:
     if asked.returncode:
         raise _Unusable(f"fails with {asked.stderr.strip()[:200]!r}")
     return asked.stdout.strip()
+
+
+@functools.cache
+def _works(*command: str) -> bool:
+    return subprocess.run(command, capture_output=True).returncode == 0
 
 
 @functools.cache

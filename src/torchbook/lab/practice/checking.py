@@ -86,9 +86,11 @@ def judge(exercise: Exercise, answer: Any, first_line: int = 1, hidden: str = ""
     if slip := _slip(exercise, answer):
         return Verdict(exercise.id, "wrong", slip)
     trial = Trial(answer, exercise.name, exercise.parameters)
+    output = _Output()
 
     def failed(status: str, *lines: str, **more: Any) -> Verdict:
-        return Verdict(exercise.id, status, "\n".join([lines[0], *trial.steps, *lines[1:]]), **more)
+        message = output.warning + "\n".join([lines[0], *trial.steps, *lines[1:]])
+        return Verdict(exercise.id, status, message, **more)
 
     try:
         checks = _python_checks(exercise, hidden) if exercise.language == "py" else []
@@ -97,7 +99,7 @@ def judge(exercise: Exercise, answer: Any, first_line: int = 1, hidden: str = ""
     try:
         with private_random_state(), torch.enable_grad():
             if exercise.language == "cpp":
-                _judge_cpp(exercise, trial, Piece("cell", answer, first_line), hidden)
+                _judge_cpp(exercise, trial, Piece("cell", answer, first_line), hidden, output)
             for run in checks:
                 run(trial)
     except Wrong as mistake:
@@ -109,7 +111,7 @@ def judge(exercise: Exercise, answer: Any, first_line: int = 1, hidden: str = ""
         if str(error).startswith(("check,", "-")):
             opening = "The check cannot call your code. Are the names and signatures as asked?"
             opening = opening if _check_compiles(exercise, hidden) else _AT_FAULT
-        return Verdict(exercise.id, "error", f"{opening}\n{error}")
+        return failed("error", opening, str(error))
     except cpp.RunError as error:
         if diagnosis := trial.diagnosis(str(error)):
             return failed("wrong", diagnosis, str(error))
@@ -161,6 +163,14 @@ class _Output(Listener):
 
     picture: Picture | None = None
     room = 2000  # characters
+    warning = ""  # the compiler's, as an opening for the verdict
+
+    def warn(self, warnings: list[str]) -> None:
+        if own := re.findall(r"(?m)^(line \d+): warning: (.*)", "\n".join(warnings)):
+            said = "; and about ".join(f"{place}: {words}" for place, words in own[:3])
+            self.warning = (
+                f"The compiler warns about {said}. Mend that first: it may be the cause. "
+            )
 
     def write(self, stream: str, text: str) -> None:
         if stream == "stdout" and (shown := text[: self.room]):
@@ -171,7 +181,9 @@ class _Output(Listener):
         self.picture = picture
 
 
-def _judge_cpp(exercise: Exercise, trial: Trial, answer: Piece, hidden: str) -> None:
+def _judge_cpp(
+    exercise: Exercise, trial: Trial, answer: Piece, hidden: str, output: _Output
+) -> None:
     further = f"check::forget_explanations(); {{ {hidden}\n}}\n" if hidden else ""
     harness = Piece("check", f"check::Finish finish; {{ {exercise.check}\n}} {further}")
     definitions = [
@@ -180,7 +192,6 @@ def _judge_cpp(exercise: Exercise, trial: Trial, answer: Piece, hidden: str) -> 
         answer,
         Piece("assert.h", _ASSERT),  # after the answer, whose own asserts keep their meaning
     ]
-    output = _Output()
     with tempfile.TemporaryDirectory(prefix="torchbook-") as folder:
         try:
             result = execute(harness, definitions, None, (), _CPP_SECONDS, output, Path(folder))
@@ -195,7 +206,7 @@ def _judge_cpp(exercise: Exercise, trial: Trial, answer: Piece, hidden: str) -> 
 def _check_compiles(exercise: Exercise, hidden: str) -> bool:
     """With the starter, whose names and signatures are the ones that are asked for."""
     try:
-        _judge_cpp(exercise, Trial(str, "", []), Piece("cell", exercise.starter), hidden)
+        _judge_cpp(exercise, Trial(str, "", []), Piece("cell", exercise.starter), hidden, _Output())
     except (Wrong, cpp.RunError, cpp.CompileError) as error:
         return not isinstance(error, cpp.CompileError)
     return True

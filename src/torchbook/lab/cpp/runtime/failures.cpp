@@ -2,7 +2,7 @@
 // three lines of offsets into the cell (where it failed, and for a dangling tensor where its memory
 // was borrowed and freed), and a message.
 //
-// With glibc, the host stands in for four library functions, notes the calls, and passes them on.
+// With glibc, the host stands in for five library functions, notes the calls, and passes them on.
 #include <ATen/ops/from_blob.h>
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -106,17 +106,7 @@ void report_signal(int number, siginfo_t* info, void*) {
   const bool is_null = by_access && info->si_code <= SEGV_ACCERR &&
                        reinterpret_cast<uintptr_t>(info->si_addr) < 65536;
   const Loan* loan = by_access ? dangling_at(info->si_addr) : nullptr;
-  const Deep calls = Deep::here();
-  char inlines[4096] = "";  // the functions of torch's headers that were running, innermost first
-  for (int at = 0; is_null && at < calls.count; ++at) {
-    Dl_info in;
-    if (dladdr(reinterpret_cast<void*>(calls.addresses[at]), &in) && in.dli_sname &&
-        strstr(in.dli_fname, "/prelude.so")) {
-      const size_t used = strlen(inlines);
-      snprintf(inlines + used, sizeof inlines - used, "%s ", in.dli_sname);
-    }
-  }
-  report(loan ? "dangling" : is_null ? "null" : "signal", inlines, calls, loan);
+  report(loan ? "dangling" : is_null ? "null" : "signal", "", Deep::here(), loan);
   signal(number, SIG_DFL);
   raise(number);
 }
@@ -232,6 +222,11 @@ extern "C" void __assert_fail(const char* condition, const char*, unsigned, cons
   signal(SIGABRT, SIG_DFL);
   std::abort();
 }
+
+// What libstdc++ calls for an index out of range. Its own message begins with a long path.
+extern "C" void failed(const char*, int, const char*, const char*) __asm__(
+    "_ZSt21__glibcxx_assert_failPKciS0_S0_");
+void failed(const char*, int, const char*, const char* said) { __assert_fail(said, "", 0, ""); }
 
 at::Tensor at::TensorMaker::make_tensor() {
   static const auto real = reinterpret_cast<at::Tensor (*)(at::TensorMaker*)>(

@@ -31,6 +31,11 @@ State input(int index) {
   return state;
 }
 
+std::string input_text(int index) {
+  std::ifstream file(exchange + "/input" + std::to_string(index), std::ios::binary);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
+
 void output(int index, const State& state, const char* kind) {
   std::ofstream file(exchange + "/output" + std::to_string(index), std::ios::binary);
   file.imbue(std::locale::classic());

@@ -6,7 +6,6 @@
 #include <torch/optim/optimizer.h>
 #include <torchbook/state.h>
 
-#include <iostream>
 #include <typeinfo>
 
 // C++ cannot list an object's members. So Python reads their names from the cell, defines this as
@@ -20,6 +19,7 @@
 namespace torchbook::cell {
 
 State input(int index);  // a lone tensor has the key ""
+std::string input_text(int index);
 void output(int index, const State& state, const char* kind = "state");
 void output(int index, const at::Tensor& tensor);
 void output_number(int index, const at::Scalar& number);
@@ -134,26 +134,6 @@ void step(int first_line, int last_line, bool is_nested, const char* names, cons
   }
 }
 
-// A cell's last expression becomes `(expression), Display{...};`, which is also valid if it is void.
-struct Display {
-  const char* text;
-};
-
-template <class T>
-void operator,(const T& value, Display display) {
-  if constexpr (std::is_base_of_v<std::ios_base, T>) {
-    // It has printed what it had to.
-  } else if constexpr (std::is_same_v<T, bool>) {
-    std::cout << (value ? "true\n" : "false\n");
-  } else if constexpr (requires { value.get() == nullptr, std::cout << *value; }) {
-    value ? (*value, display) : ("nullptr", display);
-  } else if constexpr (requires { std::cout << value; }) {
-    std::cout << value << "\n";
-  } else if constexpr (std::is_class_v<T>) {
-    show(display.text, value);
-  } else {
-    static_assert(sizeof(T) == 0, "this last expression cannot be displayed: end it with ';'");
-  }
-}
-
 }  // namespace torchbook::cell
+
+#include "display.h"
