@@ -14,6 +14,9 @@ from checkpoints.python_states import trained
 
 A, B = {"w": torch.tensor([1.0])}, {"w": torch.tensor([2.0])}
 
+# What torch.jit and torch.ao wrote with torch 2.13, since later versions of torch cannot.
+DATA = pathlib.Path(__file__).with_name("data")
+
 
 class Attributes(dict):
     pass
@@ -83,10 +86,8 @@ HOLDING_A = [
     ({**A, "epoch": 9, "name": "run", "best": None}, None),
     ({"model": {**A, "head._extra_state": {"version": 2}}, "empty": {}}, None),
     (Attributes(model=Attributes(A)), None),
-    (nested(64), None),
+    (nested(100), None),
     (repeating(), None),
-    ({7: A, 8: B}, "7"),
-    (Attributes(model=Attributes(A)), ""),
 ]
 
 HANDWRITTEN_JSON = [
@@ -104,6 +105,43 @@ HANDWRITTEN_JSON = [
     ('[[2], [3.0, 1e2], "int8"]', torch.tensor([3, 100], dtype=torch.int8)),
 ]
 
+# JSON that is refused, and words that the error must have.
+WRONG_JSON = [
+    ('{"w": [[3], [1, 2]]}', "'w' do not match its shape [3]"),
+    ('{"w": [[2, 2], [[1, 2, 3], [4]]]}', "do not match its shape [2, 2]"),
+    ('{"w": [[2, 2], [1, 2, 3, 4]]}', "do not match its shape [2, 2]"),
+    ('{"w": [[2], 1]}', "do not match its shape [2]"),
+    ('{"w": [[1000000, 1000000], []]}', "do not match its shape"),
+    ('{"w": [[], [1]]}', "'w' holds [1]"),
+    ('{"w": [[2], [1, null]]}', "'w' holds null"),
+    ('{"w": [[2], [1, "2"]]}', "'w' holds \"2\""),
+    ('{"w": [[1], [{}]]}', "'w' holds {}"),
+    ('{"w": [[2], [1, true]]}', "true, which does not fit float32"),
+    ('{"w": [[1], [1], "bool"]}', "1, which does not fit bool"),
+    ('{"w": [[1], [300], "uint8"]}', "300, which does not fit uint8"),
+    ('{"w": [[1], [-1], "uint64"]}', "-1, which does not fit uint64"),
+    ('{"w": [[1], [1.5], "int64"]}', "1.5, which does not fit int64"),
+    ('{"w": [[1], [NaN], "int64"]}', "does not fit int64"),
+    ('{"w": [[1], [9223372036854775808]]}', "does not fit int64"),
+    ('{"w": [[1], [1e39]]}', "does not fit float32"),
+    ('{"w": [[1], [131072], "float16"]}', "does not fit float16"),
+    ('{"w": [[1], [1000], "float8_e4m3fn"]}', "does not fit float8_e4m3fn"),
+    ('{"w": [[1], [1], "float"]}', "the dtype of 'w' to be one of float64, "),
+    ('{"w": [[1], [1], "complex64"]}', "the dtype of 'w'"),
+    ('{"w": [[-1], []]}', "'w' is not [shape, values]"),
+    ('{"w": [[1.0], [2]]}', "'w' is not [shape, values]"),
+    ('{"w": [1.0, 2.0]}', "'w' is not [shape, values]"),
+    ('{"hidden_size": 768}', "'hidden_size' is not [shape, values]"),
+    ("[1, 2]", "a list where an object was expected"),
+    ('{"w": [[], 1], "w": [[], 2]}', "'w' appears twice"),
+    ('{"w": [[3],\n\n[1,, 2]]}', "line 3"),
+    ('{"w": [[2], [nan, 2]]}', "truncated or corrupt"),
+    ('{"w": [[], 1]} {}', "truncated or corrupt"),
+    ('{"w": [[], 1]}\0{}', "truncated or corrupt"),
+    ('{"w": [[1], ' + "[" * 200_000, "more than 64 levels"),
+    (f'{{"w": [{[1] * 65}, 1]}}', "more than 64 levels"),
+]
+
 # Files that are no checkpoint, and words that the error must have.
 OTHER_CONTENT = [
     (b"", "the file is empty"),
@@ -112,14 +150,7 @@ OTHER_CONTENT = [
     (b"\n<!DOCTYPE html><title>404</title>", "HTML"),
     (b"\xef\xbb\xbf<html>", "HTML"),
     (pickle.dumps({"w": [1.0]}), "plain pickle"),
-    (gzip.compress(b"weights", mtime=0), "Unpack it"),
-    (b"\xfd7zXZ\0", "Unpack it"),
-    (b"GGUF\x03\0\0\0", "GGUF"),
-    (b"\x89HDF\r\n", "HDF5"),
-    (b"\x93NUMPY\x01", "NumPy"),
-    (b"\x08\x07\x12\x07pytorch", "ONNX"),
-    (b"```json\n{}\n```", "code fence"),
-    ((2**63).to_bytes(8, "little") + b'{"w"', "the limit is 100 MB"),
-    ((100_000_001).to_bytes(8, "little") + b"{}", "the limit is 100 MB"),
-    ((500).to_bytes(8, "little") + b"{}", "500 bytes in a file of 10"),
+    (gzip.compress(b"weights", mtime=0), "Unpack it if it is compressed"),
+    ((100_000_001).to_bytes(8, "little") + b"{}", "truncated or corrupt"),
+    ((500).to_bytes(8, "little") + b"{}", "truncated or corrupt"),
 ]

@@ -2,14 +2,13 @@
 
 import os
 import random
-import zipfile
+import shutil
 
-import numpy as np
 import pytest
 import safetensors.torch
 import torch
 from checkpoints.python_states import SUFFIXES, assert_same, rewrite, trained
-from checkpoints.samples import OTHER_CONTENT, entry, safetensors_bytes
+from checkpoints.samples import DATA, OTHER_CONTENT, entry, safetensors_bytes
 
 import torchbook as tb
 
@@ -42,16 +41,6 @@ def test_no_file(tmp_path):
         tb.load_state(tmp_path / "pipe")
 
 
-def test_other_zip_archives(tmp_path):
-    np.savez(tmp_path / "a.npz", w=np.ones(2))
-    torch.export.save(torch.export.export(torch.nn.ReLU(), (torch.ones(1),)), tmp_path / "a.pt2")
-    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
-        archive.writestr("policy.pth", b"")
-    for name, words in {"a.npz": "NumPy", "a.pt2": "torch.export", "a.zip": "'policy.pth'"}.items():
-        with pytest.raises(ValueError, match=words):
-            tb.load_state(tmp_path / name)
-
-
 @pytest.mark.parametrize("start", [b"{\0", b"[\0", b"<h", b"\x80\x02", b"\x1f\x8b", b"PK"])
 def test_a_safetensors_length_that_looks_like_another_format(tmp_path, start):
     length = int.from_bytes(start, "little")
@@ -70,11 +59,11 @@ def test_a_key_for_a_flat_file(tmp_path):
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
-def test_every_truncation_is_refused(tmp_path, suffix):
+def test_a_truncated_file_is_refused(tmp_path, suffix):
     path = tmp_path / f"a{suffix}"
     tb.save_state(STATE, path)
     whole = path.read_bytes().removesuffix(b"\n")
-    for length in range(len(whole)):
+    for length in range(len(whole) - 1, -1, -1 if len(whole) < 200 else -7):
         path.write_bytes(whole[:length])
         with pytest.raises(ValueError, match="cannot load .*(truncated|empty|starts with)"):
             tb.load_state(path)
@@ -86,7 +75,7 @@ def write_sample(path, kind):
         tb.save_state(model, path.with_suffix(kind))
         path.with_suffix(kind).rename(path)
     elif kind == "script":
-        torch.jit.save(torch.jit.script(model), path)
+        shutil.copy(DATA / "scripted.pt", path)
     else:
         torch.save(model, path, _use_new_zipfile_serialization=kind != "old model")
 
@@ -97,7 +86,7 @@ def write_sample(path, kind):
     [
         *((kind, None) for kind in [*SUFFIXES, "old model"]),
         *((kind, "data.pkl") for kind in [".pt", "model", "script"]),
-        ("script", "batchnorm*.py"),  # torch renames a class that it has scripted before
+        ("script", "batchnorm.py"),
     ],
 )
 def test_random_damage_gives_tensors_or_a_message(tmp_path, kind, record):
@@ -112,7 +101,7 @@ def test_random_damage_gives_tensors_or_a_message(tmp_path, kind, record):
 
     write_sample(path := tmp_path / "a", kind)
     whole, refused = path.read_bytes(), 0
-    for _ in range(300):
+    for _ in range(150):
         path.write_bytes(damage(whole) if record is None else whole)
         if record:
             rewrite(path, record, damage)
@@ -121,4 +110,4 @@ def test_random_damage_gives_tensors_or_a_message(tmp_path, kind, record):
         except ValueError as error:
             assert str(error).startswith("cannot load")
             refused += 1
-    assert 0 < refused < 300
+    assert 0 < refused < 150

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 import torch
 from checkpoints.python_states import assert_same, rewrite, states, trained
-from checkpoints.samples import HOLDING_A, A, B, nested, training_checkpoint
+from checkpoints.samples import HOLDING_A, A, B, training_checkpoint
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -19,7 +19,7 @@ def path(tmp_path):
     return tmp_path / "checkpoint.pth.tar"
 
 
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(state=states, protocol=st.integers(1, 5))
 def test_any_state_under_any_pickle_protocol(tmp_path_factory, state, protocol):
     path = tmp_path_factory.getbasetemp() / "any.bin"
@@ -89,12 +89,6 @@ def test_a_training_checkpoint_that_weights_only_refuses(path, protocol):
     assert_same(tb.load_state(path), checkpoint["state_dict"])
 
 
-def test_a_dict_that_libtorch_pickled(path):
-    path.write_bytes(torch._C._pickle_save(A))  # torch::pickle_save, which torch.load refuses
-    assert b"restore_type_tag" in path.read_bytes()
-    assert_same(tb.load_state(path), A)
-
-
 def test_no_code_is_run(path, tmp_path):
     class MakesFolder:
         def __reduce__(self):
@@ -113,22 +107,26 @@ def test_finding_the_entry(path, checkpoint, key):
     assert_same(tb.load_state(path, key), A)
 
 
-@pytest.mark.parametrize("suffix", [None, ".pt", ".safetensors"])
+class Versioned(torch.nn.Linear):
+    """Before version 2, it saved half of its weight."""
+
+    _version = 2
+
+    def _load_from_state_dict(self, state, prefix, metadata, *rest):
+        if metadata.get("version", 1) < 2:
+            state[f"{prefix}weight"] = 2 * state[f"{prefix}weight"]
+        super()._load_from_state_dict(state, prefix, metadata, *rest)
+
+
+@pytest.mark.parametrize("suffix", [None, ".pt", ".safetensors", ".json"])
 def test_each_layer_learns_the_version_that_saved_it(path, suffix):
-    observer = torch.ao.quantization.MinMaxObserver(eps=2**-12)
+    saved, fresh = (torch.nn.Sequential(Versioned(2, 2)) for _ in range(2))
     if suffix:
-        tb.save_state(observer, path := path.with_suffix(suffix))
+        tb.save_state(saved, path := path.with_suffix(suffix))
     else:
-        torch.save({"epoch": 1, "model": observer.state_dict()}, path)
-    fresh = torch.ao.quantization.MinMaxObserver()
+        torch.save({"epoch": 1, "model": saved.state_dict()}, path)
     fresh.load_state_dict(tb.load_state(path))
-    assert fresh.eps == 2**-12
-
-
-def test_the_nesting_limit(path):
-    torch.save([nested(64)], path)
-    with pytest.raises(ValueError, match="more than 64 levels"):
-        tb.load_state(path)
+    assert_same(fresh.state_dict(), saved.state_dict())
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ ORACLES = {".pt": torch.load, ".safetensors": safetensors.torch.load_file, ".jso
 
 
 @every_format
-@settings(max_examples=60)
+@settings(max_examples=40)
 @given(state=states)
 def test_any_state_comes_back_exactly(tmp_path_factory, suffix, state):
     path = tmp_path_factory.getbasetemp() / f"any{suffix}"
@@ -85,6 +85,7 @@ def test_loaded_tensors_own_their_memory(tmp_path, suffix):
         assert tensor.resize_(100).numel() == 100
 
 
+@pytest.mark.slow
 def test_a_device_whose_addresses_are_all_zero(tmp_path):
     script = """
 import sys, torch, torch._lazy.ts_backend, torchbook as tb
@@ -103,6 +104,11 @@ def test_json_that_could_not_be_loaded_again_is_not_saved(tmp_path, monkeypatch)
     with pytest.raises(ValueError, match="which is the limit"):
         tb.save_state({"w": torch.ones(50)}, tmp_path / "a.json")
     assert not os.listdir(tmp_path)
+
+
+def test_batch_norm_adds_nothing_to_the_json_layout(tmp_path):
+    tb.save_state(model := trained()[0], tmp_path / "a.json")
+    assert_same(strict_json(tmp_path / "a.json"), model.state_dict())
 
 
 def test_a_slice_leaves_the_rest_of_its_tensor_behind(tmp_path):

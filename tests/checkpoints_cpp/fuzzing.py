@@ -4,7 +4,6 @@ python tests/checkpoints_cpp/fuzzing.py SECONDS FOLDER
 """
 
 import argparse
-import io
 import json
 import math
 import os
@@ -12,7 +11,6 @@ import re
 import shutil
 import subprocess
 import sys
-import warnings
 import zipfile
 from pathlib import Path
 from unittest import mock
@@ -96,12 +94,9 @@ def write_seeds(folder):
 
 def script_seed():
     """A TorchScript module's pickle and then its code, with every class in one file."""
-    file = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"):
-        torch.jit.save(torch.jit.script(torch.nn.Sequential(torch.nn.BatchNorm1d(2))), file)
-    with zipfile.ZipFile(file) as archive:
-        code = [archive.read(name)[:200] for name in archive.namelist() if name.endswith(".py")]
-        pickle = re.sub(rb"c__torch__[\w.]*\n", b"c__torch__\n", archive.read("archive/data.pkl"))
+    with zipfile.ZipFile(Path(__file__).parents[1] / "checkpoints/data/scripted.pt") as archive:
+        code = [archive.read(name)[:300] for name in archive.namelist() if name.endswith(".py")]
+        pickle = re.sub(rb"c__torch__[\w.]*\n", b"c__torch__\n", archive.read("scripted/data.pkl"))
     return b"\n".join([pickle, *code])
 
 

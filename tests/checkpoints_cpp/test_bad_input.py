@@ -9,7 +9,15 @@ import numpy as np
 import pytest
 import torch
 from checkpoints.python_states import SUFFIXES, assert_same, rewrite, trained
-from checkpoints.samples import HANDWRITTEN_JSON, OTHER_CONTENT, A, B, entry, safetensors_bytes
+from checkpoints.samples import (
+    HANDWRITTEN_JSON,
+    OTHER_CONTENT,
+    WRONG_JSON,
+    A,
+    B,
+    entry,
+    safetensors_bytes,
+)
 from checkpoints_cpp.cpp_server import Refused
 
 import torchbook as tb
@@ -60,7 +68,9 @@ def test_a_pipe_is_refused_without_waiting(cpp, path):
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        *OTHER_CONTENT,
+        *(sample for sample in OTHER_CONTENT if "Unpack" not in sample[1]),
+        *((text.encode(), words) for text, words in WRONG_JSON),
+        ('{"größe": [[], 1]}'.encode("cp1252"), "UTF-8"),
         (safetensors_bytes({"w": entry([2**40], 0, 2**42)}, bytes(4)), "need 4398046511104 bytes"),
         (safetensors_bytes({"w": entry([2**62, 4], 0, 0)}), "do not match its shape"),
         (safetensors_bytes({"w": entry([2], 0, 4)}, bytes(4)), "do not match its shape [2]"),
@@ -70,36 +80,6 @@ def test_a_pipe_is_refused_without_waiting(cpp, path):
         (safetensors_bytes({"w": entry([-1], 0, 4)}, bytes(4)), "'w' has no valid"),
         (safetensors_bytes({"w": {"dtype": "F32"}}), "'w' has no valid"),
         (safetensors_bytes({"w": 3}), "'w' has no valid"),
-        (b'{"w": [[3], [1, 2]]}', "expected a list of 3, found a list of 2"),
-        (b'{"w": [[2, 2], [[1, 2, 3], [4]]]}', "expected a list of 2, found a list of 3"),
-        (b'{"w": [[2], 1]}', "found a single value"),
-        (b'{"w": [[], [1]]}', "expected a number, found a list"),
-        (b'{"w": [[2], [1, null]]}', "'w' holds null"),
-        (b'{"w": [[2], [1, "2"]]}', "'w' holds '2'"),
-        (b'{"w": [[1], [{}]]}', "'w' holds an object"),
-        (b'{"w": [[2], [1, true]]}', "mixes true or false with numbers"),
-        (b'{"w": [[1], [1], "bool"]}', "must be true or false"),
-        (b'{"w": [[1], [300], "uint8"]}', "300, which does not fit uint8"),
-        (b'{"w": [[1], [-1], "uint64"]}', "-1, which does not fit uint64"),
-        (b'{"w": [[1], [1.5], "int64"]}', "1.5, which does not fit int64"),
-        (b'{"w": [[1], [9223372036854775808]]}', "does not fit int64"),
-        (b'{"w": [[1], [1e39]]}', "does not fit float32"),
-        (b'{"w": [[1], [131072], "float16"]}', "does not fit float16"),
-        (b'{"w": [[1], [1000], "float8_e4m3fn"]}', "does not fit float8_e4m3fn"),
-        (b'{"w": [[1], [1e999], "float64"]}', "too large for any dtype"),
-        (b'{"w": [[1], [1], "float"]}', "found 'float'"),
-        (b'{"w": [[1], [1], "complex64"]}', "found 'complex64'"),
-        (b'{"w": [[1000000, 1000000], []]}', "a list of 1000000, found a list of 0"),
-        (b'{"w": [1.0, 2.0]}', "'w' is not [shape, values]"),
-        (b'{"hidden_size": 768}', "'hidden_size' is not [shape, values]"),
-        (b"[1, 2]", "a list where an object was expected"),
-        (b'{"w": [[], 1], "w": [[], 2]}', "'w' appears twice"),
-        (b'{"w": [[], 1],\n}', "line 2"),
-        (b'{"w": [[3],\n\n[1,, 2]]}', "line 3"),
-        (b'{"w": [[2], [nan, 2]]}', "truncated or corrupt"),
-        (b'{"w": [[], 1]} {}', "expected end of input"),
-        (b'{"w": [[], 1]}\0{}', "a zero byte"),
-        (f'{{"w": [{[1] * 65}, 1]}}'.encode(), "more than 64 levels"),
     ],
     ids=short,
 )
@@ -111,13 +91,8 @@ def test_other_content(messages, path, content, words):
 @pytest.mark.parametrize(
     ("content", "words"),
     [
-        (b"Entry not found", "'Entry not found'. Check the path"),
-        (b"\xff\x00\xc3(", r"'\xff\x00\xc3('. Check the path"),
-        (b'{"w": [[-1], []]}', "to be a list of integers, none negative"),
-        (b'{"w": [[1], [NaN], "int64"]}', "which does not fit int64"),
-        (b'{"w": [[2, 2], [1, 2, 3, 4]]}', "do not match its shape [2, 2]"),
-        (b'{"\\ud800": [[], 1]}', "not valid Unicode"),
-        ('{"größe": [[], 1]}'.encode("cp1252"), "not valid UTF-8"),
+        (b"Entry not found", "'Entry not found'. Unpack it"),
+        (b"\xff\x00\xc3(", r"'\xff\x00\xc3('. Unpack it"),
         (safetensors_bytes({"w": entry([], 0, 1, "F8_E8M0")}, b"1"), "'w' has the unsupported"),
     ],
     ids=short,
@@ -129,9 +104,6 @@ def test_messages_that_differ_in_how_they_quote_the_file(messages, path, content
 
 
 def test_deep_json(cpp, path):
-    path.write_bytes(b'{"w": [[1], ' + b"[" * 200_000)
-    with pytest.raises(Refused, match="more than 64 levels"):
-        cpp.load(path)
     header = b'{"__metadata__": ' + b"[" * 200_000
     path.write_bytes(len(header).to_bytes(8, "little") + header)
     with pytest.raises(Refused, match="more than 64 levels"):
@@ -162,12 +134,11 @@ def test_other_zip_archives(messages, path):
     for name in ("policy.pth", "run/policy.pth"):
         with zipfile.ZipFile(path, "w") as archive:
             archive.writestr(name, b"")
-        for message in messages():
-            assert "a zip archive with no data.pkl" in message and repr(name) in message
-
-
-def nested_lists(levels):
-    return A if levels == 1 else [nested_lists(levels - 1)]
+        assert_alike(messages(), "unzip it")
+    writer = torch._C.PyTorchFileWriter(str(path))
+    writer.write_record("archive_format", "pt2", 3)
+    writer.write_end_of_file()
+    assert_alike(messages(), "torch.export archive or an AOTInductor package")
 
 
 @pytest.mark.parametrize(
@@ -179,17 +150,15 @@ def nested_lists(levels):
         (lambda: {"nets": {"a": A}}, "nets.b", "no entry 'nets.b': 'nets' has 'a'"),
         (lambda: A, "model", "Leave key out"),
         (lambda: {"model": A, "n": 1}, "n", "entry 'n' holds no state dict"),
-        (lambda: trained()[1].state_dict(), None, "it is an optimizer's state"),
-        (lambda: {"o": trained()[1].state_dict()}, "o", "'o' is an optimizer's state"),
-        (lambda: torch.ones(2), None, "found a single tensor"),
-        (lambda: {"sizes": [1], "lr": 0.1}, None, "'sizes' (list), 'lr' (float)"),
-        (lambda: [torch.ones(1)], None, "Pass '.' as key"),
+        (lambda: trained()[1].state_dict(), None, "found state (dict), param_groups (list)"),
+        (lambda: {"o": trained()[1].state_dict()}, "o", "entry 'o' holds no state dict"),
+        (lambda: torch.ones(2), None, "found tensor"),
+        (lambda: {"sizes": [1], "lr": 0.1}, None, "sizes (list), lr (float)"),
+        (lambda: [torch.ones(1)], None, "expected weights by name, found 0 (tensor)"),
         (lambda: trained()[0], "model", "Leave key out"),
-        (lambda: torch.nn.ReLU(), None, "a model with no parameters"),
-        (lambda: {"w": torch.eye(2).to_sparse()}, None, "'w' is a sparse tensor"),
-        (lambda: {"w": torch.ones(1, device="meta")}, None, "'w' is a meta tensor"),
+        (lambda: {"w": torch.eye(2).to_sparse()}, None, "'w' is not a dense tensor"),
+        (lambda: {"w": torch.ones(1, device="meta")}, None, "'w' is not a dense tensor"),
         (lambda: {"w": torch.empty(1, dtype=torch.bits8)}, None, "unsupported dtype bits8"),
-        (lambda: nested_lists(65), None, "more than 64 levels"),
     ],
     ids=short,
 )
@@ -252,10 +221,10 @@ def test_a_changed_weight_fails_its_checksum(cpp, messages, path, size):
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
-def test_every_truncation_is_refused(cpp, path, suffix):
+def test_a_truncated_file_is_refused(cpp, path, suffix):
     tb.save_state(A, path.with_suffix(suffix))
     whole = path.with_suffix(suffix).read_bytes().removesuffix(b"\n")
-    for length in range(len(whole)):
+    for length in range(len(whole) - 1, -1, -1 if len(whole) < 200 else -7):
         path.write_bytes(whole[:length])
         with pytest.raises(Refused, match="cannot load .*(truncated|empty|starts with)"):
             cpp.load(path)

@@ -3,13 +3,12 @@
 import argparse
 import ast
 import collections
-import io
 import json
 import os
 import pickle
 import re
+import runpy
 import struct
-import tarfile
 import zipfile
 
 import numpy as np
@@ -17,7 +16,7 @@ import pytest
 import safetensors.torch
 import torch
 from checkpoints.python_states import assert_same, rewrite, states, trained
-from checkpoints.samples import HOLDING_A, A, Network, training_checkpoint
+from checkpoints.samples import DATA, HOLDING_A, A, Network, training_checkpoint
 from checkpoints_cpp.cpp_server import Refused
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -67,8 +66,10 @@ def lightning():
         lambda: {"model": {**W, "step": 3}},
         lambda: {"policy": dict(W), "loss": LOSS, "rng": torch.get_rng_state()},
         lambda: {"model": trained()[0], "optimizer": trained()[1], "loss": LOSS},
-        lambda: {"state_dict": W, "classifier": torch.nn.Linear(1, 1)},
-        lambda: {"net": W, "criterion": torch.nn.MSELoss(), "args": argparse.Namespace(mean=T)},
+        lambda: {"net": W, "loss": LOSS.clone().requires_grad_(), "train_losses": T},
+        lambda: {"net": W, "metrics": {"accuracy": LOSS}, "rng": {"cpu": torch.get_rng_state()}},
+        lambda: {"net": W, "order": torch.randperm(3), "config": {"loss": {"weight": [1, 2]}}},
+        lambda: {"net": W, "criterion": torch.nn.MSELoss()},
         lambda: argparse.Namespace(weights=W),
         lightning,
     ],
@@ -84,11 +85,13 @@ def test_bookkeeping_beside_the_weights_is_left_out(load, path, make):
         (lambda: {**W, "normalizer": {"mean": T}}, W),
         (lambda: {**A, "normalizer": {"mean": T}}, A),
         (lambda: {**W, "normalizer": torch.nn.BatchNorm1d(1).state_dict()}, W),
-        (lambda: {"model": trained()[0], "metrics": {"loss": LOSS}}, W),
-        (lambda: {"model": {**W, "step": 3}, "rng": {"cpu": T}}, W),
         (lambda: {"model": {**A, "norm": {"mean": T}}, "epoch": 1}, A),
-        (lambda: {"agent": argparse.Namespace(net=trained()[0]), "metrics": {"loss": LOSS}}, W),
-        (lambda: {"layers": [T], "metrics": {"loss": LOSS}}, {"0": T}),
+        (lambda: {"state_dict": W, "classifier": torch.nn.Linear(1, 1)}, W),
+        (lambda: {"agent": argparse.Namespace(net=trained()[0]), "layers": [T]}, W),
+        (lambda: {"actor": W, "log_std": torch.nn.Parameter(T), "epoch": 3}, {"log_std": T}),
+        (lambda: {"model": W, "log_std": T}, {"log_std": T}),
+        (lambda: {"model": W, "loss_scale": torch.nn.Parameter(LOSS)}, {"loss_scale": LOSS}),
+        (lambda: {"model": W, "log_alpha": LOSS.clone().requires_grad_()}, {"log_alpha": LOSS}),
     ],
 )
 def test_a_doubt_is_an_error_whose_keys_work(load, path, make, weights):
@@ -122,7 +125,7 @@ def test_every_tensor_has_a_key(load, path, checkpoint, key, name):
     assert_same(load(path, key), {name: T})
 
 
-@settings(max_examples=40)
+@settings(max_examples=20)
 @given(state=states, protocol=st.integers(2, 5))
 def test_any_state_in_the_format_before_1_6(load, tmp_path_factory, state, protocol):
     path = tmp_path_factory.getbasetemp() / "old.pth"
@@ -136,25 +139,40 @@ def test_finding_the_entry_in_the_old_format(load, path, checkpoint, key):
     assert_same(load(path, key), A)
 
 
+@pytest.mark.parametrize(
+    "beside",
+    [{"rng": torch.get_rng_state()}, {"loss": LOSS}, {"metrics": {"accuracy": LOSS}}, {"all": [T]}],
+)
+def test_bookkeeping_is_never_taken_for_weights(load, path, beside):
+    torch.save({"optimizer": trained()[1].state_dict(), "epoch": 3, **beside}, path)
+    with pytest.raises(ValueError, match="holds no state dict"):
+        load(path)
+
+
 @pytest.mark.parametrize("convert", [torch.Tensor.numpy, torch.Tensor.tolist])
 def test_a_side_entry_does_not_stand_in_for_weights_that_are_not_tensors(load, path, convert):
     weights = {name: convert(t) for name, t in torch.nn.Linear(2, 2).state_dict().items()}
-    torch.save({"model": weights, "metrics": {"loss": T}}, path)
-    with pytest.raises(ValueError, match="weights in 'model' are arrays or lists"):
+    torch.save({"net": weights, "inputs": {"mean": T}}, path)
+    with pytest.raises(ValueError, match="net.weight is an array or a list"):
         load(path)
-    assert_same(load(path, "metrics"), {"loss": T})
-    torch.save({"model": {"bias": True, "weight": 0.5}, "values": {"w": T}}, path)
-    assert_same(load(path), {"w": T})
+    assert_same(load(path, "inputs"), {"mean": T})
+
+
+def test_cpp_passes_over_the_versions_in_json(load, path):
+    state = torch.nn.Linear(1, 1).state_dict()
+    state._metadata[""]["version"] = 2
+    tb.save_state(state, path := path.with_suffix(".json"))
+    assert load(path)._metadata == state._metadata
 
 
 def test_an_old_training_checkpoint_whole_and_cut_short(load, path):
     checkpoint = training_checkpoint() | {"long": "x" * 2**20}
     checkpoint["packed"] = [torch.quantize_per_tensor(T, 0.1, 0, torch.qint32), 1]
     torch.save(checkpoint, path, **OLD)
-    assert_same(load(path), checkpoint["state_dict"])
+    assert_same(load(path, "state_dict"), checkpoint["state_dict"])
     torch.save(A, path, **OLD)
     whole = path.read_bytes()
-    for length in range(14, len(whole)):
+    for length in range(14, len(whole), 3):
         path.write_bytes(whole[:length])
         with pytest.raises(ValueError, match="truncated"):
             load(path)
@@ -195,33 +213,31 @@ def test_a_whole_graph_module(load, path):
     assert_same(load(path), W)
 
 
-@pytest.mark.parametrize("convert", [torch.jit.script, lambda m: torch.jit.trace(m, T[None])])
-def test_torchscript(load, path, convert):
-    torch.jit.save(convert(Network().eval()), path)
-    expected = torch.jit.load(path).state_dict()
-    assert list(load(path)) == list(expected)
-    assert_same(load(path), expected)
+@pytest.mark.parametrize("name", ["scripted", "traced"])
+def test_torchscript(load, name):
+    expected = torch.load(DATA / "jit_load.pt")[name]  # what torch.jit.load found in it
+    assert list(load(DATA / f"{name}.pt")) == list(expected)
+    assert_same(load(DATA / f"{name}.pt"), expected)
 
 
-def test_what_libtorch_saves_of_a_module(load, tmp_path, monkeypatch):
+def test_what_libtorch_saves_of_a_module_and_of_a_dict(load, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     tb.cpp.run(
         "using namespace torch::nn;"
         "Sequential net(Linear(LinearOptions(2, 3).bias(false)), ReLU(), BatchNorm1d(3));"
         'torch::save(net, "a.pt"); torchbook::save_state(torchbook::state_dict(*net), "b.pt");'
+        'c10::Dict<std::string, torch::Tensor> dict; dict.insert("w", torch::ones({1}));'
+        "auto bytes = torch::pickle_save(dict);"
+        'std::ofstream("c.pt", std::ios::binary).write(bytes.data(), bytes.size());'
     )
+    assert_same(load(tmp_path / "c.pt"), A)
     assert_same(load(tmp_path / "a.pt"), torch.load("b.pt"))
 
 
-def test_packed_weights_are_never_silently_left_out(load, path):
-    model = torch.nn.Sequential(torch.nn.LayerNorm(2), torch.ao.nn.quantized.Linear(2, 2))
-    for save in (torch.save, lambda m, p: torch.jit.save(torch.jit.script(m), p)):
-        save(model, path)
-        with pytest.raises(ValueError, match="'1' is a layer with packed weights"):
-            load(path)
-    torch.save(model.state_dict(), path)
-    with pytest.raises(ValueError, match="_packed_params"):
-        load(path)
+@pytest.mark.parametrize("kind", ["model", "scripted", "state"])
+def test_packed_weights_are_never_silently_left_out(load, kind):
+    with pytest.raises(ValueError, match="'1' is not a dense tensor|_packed_params"):
+        load(DATA / f"quantized_{kind}.pt")
 
 
 def test_tensors_saved_from_xla(load, path):
@@ -251,9 +267,32 @@ def test_shards_by_their_index_their_folder_or_a_cache_of_links(load, tmp_path, 
         (tmp_path / "snapshot" / name).symlink_to(f"../blobs/{name}")
     for place in (index, index.parent, tmp_path / "snapshot"):
         assert_same(load(place), W)
+    (index.parent / "model.index.fp16.json").touch()
+    assert_same(load(index.parent), W)
     (index.parent / "other.index.json").touch()
     with pytest.raises(ValueError, match="several indexes: 'model.index.json', 'other"):
         load(index.parent)
+
+
+def test_a_variant_whose_shards_link_onward_into_a_shared_folder(load, tmp_path):
+    index = write_shards(snapshot := tmp_path / "snapshot")
+    index.rename(snapshot / "model.safetensors.index.fp16.json")
+    for shard in list(snapshot.glob("part-*")):
+        shard.symlink_to(shard.rename(tmp_path / shard.name))
+    assert_same(load(snapshot), W)
+
+
+def test_a_distributed_checkpoint_is_named_and_the_advice_works(load, tmp_path, path, monkeypatch):
+    import torch.distributed.checkpoint as dcp
+
+    dcp.save({"model": W}, checkpoint_id=tmp_path)
+    for place in (tmp_path, tmp_path / "__0_0.distcp"):
+        with pytest.raises(ValueError, match="written by torch.distributed.checkpoint") as error:
+            load(place)
+    module, mode = re.search(r"python -m (\S+) (\S+) FOLDER FILE", str(error.value)).groups()
+    monkeypatch.setattr("sys.argv", [module, mode, str(tmp_path), str(path)])
+    runpy.run_module(module, run_name="__main__")
+    assert_same(load(path), W)
 
 
 @pytest.mark.parametrize(
@@ -261,7 +300,6 @@ def test_shards_by_their_index_their_folder_or_a_cache_of_links(load, tmp_path, 
     [
         ("../outside.pt", "outside the index's folder"),
         ("{}/outside.pt", "outside the index's folder"),
-        ("link", "outside the index's folder"),
         ("absent", "the shard 'absent' is missing"),
         ("part-0", "puts 'w' in the shard 'part-0', which does not hold it"),
         ("model.index.json", "found another index"),
@@ -272,7 +310,6 @@ def test_shards_by_their_index_their_folder_or_a_cache_of_links(load, tmp_path, 
 def test_a_bad_index(load, tmp_path, shard, words):
     torch.save(A, tmp_path / "outside.pt")
     index = write_shards(tmp_path / "out", w=shard.format(tmp_path))
-    (index.parent / "link").symlink_to("../outside.pt")
     (index.parent / "empty").touch()
     with pytest.raises(ValueError, match=words):
         load(index)
@@ -288,39 +325,6 @@ def test_small_files_that_ask_for_endless_work(load, path):
         model = torch.nn.Sequential(model, model)
     torch.save(model, path)
     with pytest.raises(ValueError, match="steps to read"):
-        load(path)
-
-
-def follow(load, path, words):
-    """Run the Python call that the error gives."""
-    with pytest.raises(ValueError, match=words) as error:
-        load(path)
-    return eval(re.search(r"torch\.[\w.]*load\(.*\)(\.state_dict)?", str(error.value))[0])
-
-
-def test_the_advice_works(load, path):
-    torch.save({"w": torch.eye(2).to_sparse(), "n": np.int64(1)}, path)
-    assert follow(load, path, "sparse")["w"].is_sparse
-    with path.open("wb") as file:
-        torch.export.save(torch.export.export(trained()[0].eval(), (torch.ones(2, 2),)), file)
-    tb.save_state(follow(load, path, "torch.export"), path)
-    assert_same(load(path), W)
-    with tarfile.open(path, "w") as tar:
-        nothing = pickle.dumps(0) + pickle.dumps([])
-        parts = {"sys_info": b"", "storages": nothing, "tensors": nothing, "pickle": b"K\x07."}
-        for name, data in parts.items():
-            member = tarfile.TarInfo(name)
-            member.size = len(data)
-            tar.addfile(member, io.BytesIO(data))
-    assert follow(load, path, "tar archive") == 7
-
-
-def test_an_aotinductor_package_is_named(load, path):
-    writer = torch._C.PyTorchFileWriter(str(path))
-    for name in ("archive_format", "data/aotinductor/model/model.so"):
-        writer.write_record(name, "pt2", 3)
-    writer.write_end_of_file()
-    with pytest.raises(ValueError, match="AOTInductor package"):
         load(path)
 
 

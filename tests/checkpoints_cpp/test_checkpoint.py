@@ -76,6 +76,29 @@ def plain():
     return entries | {"big": -(2**40), "huge": 2**70, "milestones": collections.Counter([2])}
 
 
+def attention(named=False, order="qk"):
+    """Two layers of one shape, which resume.cpp registers in the other order."""
+    model = torch.nn.ModuleDict({name: torch.nn.Linear(2, 2) for name in "qk"})
+    listed = torch.nn.ModuleDict({name: model[name] for name in order})
+    optimizer = torch.optim.Adam(listed.named_parameters() if named else listed.parameters())
+    model.k(model.q(torch.ones(2))).sum().backward()
+    optimizer.step()
+    return {"model": model.state_dict(), "optimizer": optimizer.state_dict()}
+
+
+def complex_run():
+    weight = torch.ones(2, dtype=torch.complex64, requires_grad=True)
+    return {"optimizer": torch.optim.Adam([weight]).state_dict()}
+
+
+def from_numpy():
+    """A schedule that is written with NumPy makes the optimizer's own rate a NumPy scalar."""
+    model, optimizer = start("AdamW", {})
+    torch.optim.lr_scheduler.LambdaLR(optimizer, lambda epoch: np.cos(epoch + 1))
+    numbers = [np.float32(0.1), np.float16(-3), np.int64(-(2**40)), np.uint8(200), np.True_]
+    return {"optimizer": optimizer.state_dict(), "numbers": numbers}
+
+
 class Outer:
     class Inner:
         pass
@@ -99,7 +122,12 @@ MISTAKES = {
     "expected an SGD, Adam": (lambda: stopped("Adam"), "resume", "LBFGS"),
     "'odd' cannot be written back": (lambda: {"a": 1, "odd": [Outer.Inner]}, "copy", ""),
     "expected a dict from torch.save, found list": (lambda: [1], "copy", ""),
-    "'rates.1' to be an integer, found float": (plain, "integer", "rates.1"),
+    "to 2147483647, found 0.1": (plain, "integer", "rates.1"),
+    "to 2147483647, found -1099511627776": (plain, "integer", "big"),
+    "does not treat a complex parameter as Python's does": (complex_run, "complex", ""),
+    "'k.weight' before 'q.weight', and the file": (attention, "order", "model first"),
+    "could get the other's moments": (attention, "order", "optimizer first"),
+    "'k.weight' would get the moments of 'q.weight'": (lambda: attention(True), "order", ""),
     "'huge' to be an integer": (plain, "integer", "huge"),
     "no entry 'epoch': it has 'model', 'best'": (plain, "integer", "epoch"),
     "expected a dict to hold 'x', found str": (plain, "set", "name.x"),
@@ -122,6 +150,11 @@ def done(tmp_path_factory):
         add(f"copy {options}", crowded(), "copy", **options)
     for words, (make, *job) in MISTAKES.items():
         add(words, make(), *job, pickle_protocol=4)
+    for options in SAVES:
+        add(f"numpy {options}", from_numpy(), "numpy", **options)
+    add("listed as in the file", attention(), "order", "q first")
+    add("named as here", attention(named=True, order="kq"), "order")
+    add("change", stopped("AdamW"), "change")
     add("edit", plain(), "edit")
     add("repeating", repeating(), "copy")
     with contextlib.chdir(folder):
@@ -183,9 +216,51 @@ def test_get_and_set_copy_and_change_one_entry(done):
     )
     assert (edited["rates"], edited["name"], edited["huge"]) == ((0.5, 0.1), "new", 2**70)
     assert edited["milestones"] == plain()["milestones"]
+    assert edited["seeds"] == {"first": 2**64 - 1, "next": 2**64 - 2}
+    assert edited["has"] == {"rates_1": True, "rates_2": False, "name_x": False, "epoch": False}
+
+
+@pytest.mark.parametrize("options", SAVES, ids=str)
+def test_numpy_scalars_are_numbers(done, options):
+    read, saved = loaded(done, f"numpy {options}", weights_only=False), from_numpy()
+    assert list(read["got"].values()) == [float(number) for number in saved["numbers"]]
+    assert read["rate"] == saved["optimizer"]["param_groups"][0]["lr"]
+
+
+@pytest.mark.parametrize("name", ["listed as in the file", "named as here"])
+def test_another_order_of_layers_is_fine_if_the_optimizer_has_the_right_one(done, name):
+    assert loaded(done, name)["restored"] == 4
+
+
+def test_one_kind_of_optimizer_is_set_over_another(done):
+    sgd = start("SGD", {})[1]
+    sgd.load_state_dict(loaded(done, "change")["optimizer"])
+    group = sgd.param_groups[0]
+    assert (group["weight_decay"], group["initial_lr"]) == (0.5, 0.01)
+    assert not group.keys() & {"betas", "decoupled_weight_decay"}
 
 
 @pytest.mark.parametrize("words", MISTAKES)
 def test_a_mistake_is_named_and_changes_nothing(done, words):
     path, error, before = done[words]
     assert words in error and path.read_bytes() == before
+
+
+def test_a_load_that_would_change_an_integer_is_refused():
+    source = """
+    for (auto [dtype, value] : {std::pair{torch::kBFloat16, 256L}, {torch::kBFloat16, 257L},
+                                {torch::kHalf, 70000L}, {torch::kDouble, (1L << 53) + 1},
+                                {torch::kInt, 257L}, {torch::kByte, -1L}}) {
+      torch::nn::Module net;
+      auto rows = net.register_buffer("rows", torch::zeros({1}, torch::kLong));
+      net.to(dtype);
+      try {
+        torchbook::load_state_dict(net, {{"rows", torch::full({1}, int64_t{value}, torch::kLong)}});
+      } catch (const std::invalid_argument& error) {
+        std::cerr << error.what();
+      }
+      std::cout << rows.item<double>() << " ";
+    }"""
+    result = tb.cpp.run(source)
+    assert result.stdout == "256 0 0 0 257 0 "
+    assert result.stderr.count("cannot hold the state's integers") == 4

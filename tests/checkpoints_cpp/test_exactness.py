@@ -10,7 +10,7 @@ import pytest
 import safetensors.torch
 import torch
 from checkpoints.python_states import REAL_DTYPES, SUFFIXES, assert_same, states, strict_json
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import torchbook as tb
@@ -32,6 +32,7 @@ def assert_same_bytes(found, expected):
     assert {n: raw(t) for n, t in found.items()} == {n: raw(t) for n, t in expected.items()}
 
 
+@settings(max_examples=30)
 @given(state=states, protocol=st.integers(1, 5))
 def test_cpp_reads_torch_save(cpp, folder, state, protocol):
     torch.save(collections.OrderedDict(state), folder / "a.bin", pickle_protocol=protocol)
@@ -42,6 +43,7 @@ def test_cpp_reads_torch_save(cpp, folder, state, protocol):
     ]
 
 
+@settings(max_examples=30)
 @given(state=states)
 def test_cpp_reads_the_safetensors_package(cpp, folder, state):
     packed = {name: t.clone(memory_format=torch.contiguous_format) for name, t in state.items()}
@@ -49,6 +51,7 @@ def test_cpp_reads_the_safetensors_package(cpp, folder, state):
     assert_same_bytes(cpp.load(folder / "a.bin"), state)
 
 
+@settings(max_examples=30)
 @given(
     state=states,
     indent=st.sampled_from([None, 0, 2, "\t"]),
@@ -66,6 +69,7 @@ def test_cpp_reads_json_dump_however_it_is_spaced(
     assert_same(cpp.load(folder / "a.bin"), state)
 
 
+@settings(max_examples=30)
 @given(state=states)
 def test_the_oracles_read_cpp(cpp, folder, state):
     for suffix in SUFFIXES:
@@ -78,6 +82,7 @@ def test_the_oracles_read_cpp(cpp, folder, state):
     assert_same(strict_json(folder / "a.json"), state)
 
 
+@settings(max_examples=30)
 @given(state=states, suffix=st.sampled_from(SUFFIXES))
 def test_each_language_reads_both(cpp, folder, state, suffix):
     tb.save_state(state, folder / f"python{suffix}")

@@ -2,11 +2,13 @@
 
 import subprocess
 
+import pytest
 from checkpoints_cpp import fuzzing
 
 ROUNDS = 1000
 
 
+@pytest.mark.slow
 def test_damage_gives_tensors_or_a_message(tmp_path):
     seeds = fuzzing.write_seeds(tmp_path / "seeds")
     command = [fuzzing.build(tmp_path), str(ROUNDS), *seeds]

@@ -75,11 +75,6 @@ def test_recompressed_or_without_checksums(cpp, path):
     assert_same(cpp.load(path), zeros)
 
 
-def test_a_dict_that_libtorch_pickled(cpp, path):
-    path.write_bytes(torch._C._pickle_save(A))
-    assert_same(cpp.load(path), A)
-
-
 @pytest.mark.parametrize("protocol", [2, 3, 4, 5])
 def test_a_training_checkpoint(cpp, path, protocol):
     checkpoint = training_checkpoint()

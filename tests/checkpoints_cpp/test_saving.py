@@ -9,7 +9,6 @@ from checkpoints.python_states import SUFFIXES, assert_same
 from checkpoints_cpp.cpp_server import Refused
 
 import torchbook as tb
-from torchbook.support import files
 
 OLD, NEW = {"w": torch.tensor([1.0])}, {"w": torch.arange(5000.0)}
 
@@ -67,15 +66,13 @@ def test_tensors_that_no_format_holds(cpp, tmp_path, state, words):
 
 
 def test_only_stale_drafts_are_removed(cpp, tmp_path):
-    kept = [".torchbook-notes.tmp", ".torchbook-export.json", ".torchbook-fedcba9876543210.tmp"]
-    with files.replacing(tmp_path / "live.pt") as live:
-        (tmp_path / ".torchbook-draft-killed").mkdir()
-        for name in [*kept, ".torchbook-draft-killed/lock", ".torchbook-0123456789abcdef.tmp"]:
-            (tmp_path / name).touch()
-        for old in (live.parent.name, ".torchbook-0123456789abcdef.tmp", *kept[:2]):
-            os.utime(tmp_path / old, (0, 0))
-        cpp.save(OLD, tmp_path / "a.pt")
-    assert set(os.listdir(tmp_path)) == {"a.pt", "live.pt", *kept}
+    kept, stale = [".torchbook-export.json", ".torchbook-draft-live"], ".torchbook-draft-killed"
+    for name in [*kept, stale]:
+        (tmp_path / name / "new").mkdir(parents=True)
+    for name in (kept[0], stale):
+        os.utime(tmp_path / name, (0, 0))
+    cpp.save(OLD, tmp_path / "a.pt")
+    assert set(os.listdir(tmp_path)) == {"a.pt", *kept}
 
 
 def test_a_folder_in_the_way(cpp, tmp_path):

@@ -2,7 +2,7 @@
 
 import os
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import torch
@@ -11,7 +11,6 @@ from ..support.wording import listed
 
 State = dict[str, torch.Tensor]
 
-MAX_HEADER_BYTES = 100_000_000
 MAX_NESTING = 64
 IN_PYTHON = (
     "If you trust the file, Python reads it with torch.load(path, 'cpu', weights_only=False)."
@@ -70,8 +69,8 @@ def needless_key(key: str) -> Unusable:
     return Unusable(f"there is no entry {key!r}: it is one state dict. Leave key out.")
 
 
-def listing(names: Sequence[str], most: int = 10) -> str:
-    return listed(names, most, repr, last=", ")
+def listing(items: Sequence[Any], most: int = 10, form: Callable[[Any], str] = repr) -> str:
+    return listed(items, most, form, last=", ")
 
 
 def dtype_name(dtype: torch.dtype) -> str:

@@ -4,30 +4,20 @@ import itertools
 import json
 import math
 import os
-import reprlib
 from pathlib import Path
 from typing import Any, BinaryIO, TextIO
 
 import numpy as np
 import torch
 
-from .common import (
-    DTYPES,
-    MAX_NESTING,
-    State,
-    Unusable,
-    check_unicode,
-    damaged,
-    dtype_name,
-    is_sizes,
-    repeated_name,
-    too_deep,
-)
+from . import common
+from .common import DTYPES, MAX_NESTING, State, Unusable, damaged, dtype_name, is_sizes, too_deep
 
 MAX_BYTES = 2_000_000_000
 _BLOCK_VALUES = 1 << 16
 _LAYOUT = 'The layout is {"name": [shape, values]}, as in {"bias": [[2], [0.5, 1.5]]}.'
 _DTYPES = {name: dtype for name, dtype in DTYPES.items() if not dtype.is_complex}
+_VERSIONS = "__metadata__"
 _NON_FINITE = ("NaN", "Infinity", "-Infinity")
 
 
@@ -35,9 +25,6 @@ def parse(file: BinaryIO) -> dict[str, Any]:
     _check_size(os.fstat(file.fileno()).st_size)
     try:
         document = json.load(file, parse_constant=str, object_pairs_hook=_without_repeats)
-    except UnicodeDecodeError as error:
-        problem = f"the JSON is not valid {error.encoding.upper()}"
-        raise Unusable(f"{problem}. Save it again as UTF-8.") from None
     except RecursionError:
         raise too_deep("the JSON") from None
     except ValueError as error:
@@ -48,7 +35,9 @@ def parse(file: BinaryIO) -> dict[str, Any]:
 
 
 def tensors_in(document: dict[str, Any]) -> State:
-    return {name: _tensor(name, entry) for name, entry in document.items()}
+    versions = document.pop(_VERSIONS) if isinstance(document.get(_VERSIONS), dict) else None
+    state = {name: _tensor(name, entry) for name, entry in document.items()}
+    return common.with_metadata(state, versions)
 
 
 def _check_size(size: int) -> None:
@@ -59,63 +48,37 @@ def _check_size(size: int) -> None:
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     members = {}
     for name, value in pairs:
-        check_unicode(name)
+        common.check_unicode(name)
         if name in members:
-            raise repeated_name(name)
+            raise common.repeated_name(name)
         members[name] = value
     return members
 
 
 def _tensor(name: str, entry: Any) -> torch.Tensor:
-    if type(entry) is not list or len(entry) not in (2, 3) or type(entry[0]) is not list:
+    is_entry = type(entry) is list and len(entry) in (2, 3) and is_sizes(entry[0])
+    if not is_entry or math.prod(filter(None, entry[0][:MAX_NESTING])) >= 2**63:
         raise Unusable(f"it is JSON, but the entry {name!r} is not [shape, values]. {_LAYOUT}")
     shape, values = entry[0], [entry[1]]
-    if not is_sizes(shape) or math.prod(filter(None, shape[:MAX_NESTING])) >= 2**63:
-        raise Unusable(
-            f"expected the shape of {name!r} to be a list of integers, none negative or huge, "
-            f"found {reprlib.repr(shape)}. {_LAYOUT}"
-        )
     if len(shape) > MAX_NESTING:
         raise too_deep(repr(name))
     for size in shape:
-        for item in values:
-            if type(item) is not list or len(item) != size:
-                found = f"a list of {len(item)}" if type(item) is list else "a single value"
-                raise _mismatch(name, shape, f"a list of {size}", found)
+        if any(type(item) is not list or len(item) != size for item in values):
+            raise Unusable(
+                f"the values of {name!r} do not match its shape {shape}. Write them with tolist()."
+            )
         values = list(itertools.chain.from_iterable(values))
     kinds = set(map(type, values))
-    if not kinds <= {bool, int, float}:
-        for value in values:
-            _check_number(name, shape, value)
-    if bool in kinds and len(kinds) > 1:
-        raise Unusable(f"{name!r} mixes true or false with numbers. Use one or the other.")
     natural = "bool" if kinds == {bool} else "int64" if kinds == {int} else "float32"
-    dtype = _dtype(name, entry[2] if len(entry) == 3 else natural)
-    if kinds and (dtype == torch.bool) != (bool in kinds):
-        wanted = "true or false" if dtype == torch.bool else "numbers"
-        raise Unusable(f"{name!r} is {dtype_name(dtype)}, so its values must be {wanted}.")
+    written = entry[2] if len(entry) == 3 else natural
+    if not (dtype := _DTYPES.get(str(written).removeprefix("torch."))):
+        raise Unusable(f"expected the dtype of {name!r} to be one of {', '.join(_DTYPES)}.")
+    allowed = {bool} if dtype == torch.bool else {int, float}
+    for value in [] if kinds <= allowed else values:
+        if type(value) not in allowed and not (dtype.is_floating_point and value in _NON_FINITE):
+            raise _misfit(name, value, dtype)
     convert = _floats if dtype.is_floating_point else _integers
     return convert(name, values, dtype).reshape(shape)
-
-
-def _check_number(name: str, shape: list[int], value: Any) -> None:
-    if isinstance(value, list):
-        raise _mismatch(name, shape, "a number", "a list")
-    if not isinstance(value, int | float) and value not in _NON_FINITE:
-        found = "null" if value is None else "an object" if type(value) is dict else repr(value)
-        raise Unusable(
-            f'{name!r} holds {found[:40]}: expected a number, true, false, "NaN", "Infinity" or '
-            '"-Infinity".'
-        )
-
-
-def _dtype(name: str, written: Any) -> torch.dtype:
-    if not isinstance(written, str) or written.removeprefix("torch.") not in _DTYPES:
-        found = repr(written[:40]) if isinstance(written, str) else "something else"
-        raise Unusable(
-            f"expected the dtype of {name!r} to be one of {', '.join(_DTYPES)}; found {found}."
-        )
-    return _DTYPES[written.removeprefix("torch.")]
 
 
 def _floats(name: str, values: list[Any], dtype: torch.dtype) -> torch.Tensor:
@@ -144,17 +107,10 @@ def _integers(name: str, values: list[Any], dtype: torch.dtype) -> torch.Tensor:
     return torch.from_numpy(np.array(values, dtype_name(dtype))).clone()
 
 
-def _mismatch(name: str, shape: list[int], expected: str, found: str) -> Unusable:
-    return Unusable(
-        f"the values of {name!r} do not match its shape {shape}: expected {expected}, found "
-        f"{found}. Write them with tolist()."
-    )
-
-
 def _misfit(name: str, value: Any, dtype: torch.dtype) -> Unusable:
     return Unusable(
-        f"{name!r} holds {value}, which does not fit {dtype_name(dtype)}. Give a dtype that holds "
-        "it as the entry's third item."
+        f"{name!r} holds {json.dumps(value)[:40]}, which does not fit {dtype_name(dtype)}. Correct "
+        "it, or give a dtype that holds it as the entry's third item."
     )
 
 
@@ -165,6 +121,14 @@ def write(state: State, path: Path) -> None:
             raise Unusable(f"{name!r} is complex, which JSON cannot hold. Use .pt.")
         if tensor.dim() > MAX_NESTING:
             raise too_deep(repr(name))
+    versions = getattr(state, "_metadata", {})
+    # BatchNorm's version only says that it has this counter, so most files need no such entry.
+    has_versions = any(
+        entry != {"version": 2 if f"{layer}.num_batches_tracked".lstrip(".") in state else 1}
+        for layer, entry in versions.items()
+    )
+    if has_versions and _VERSIONS in state:
+        raise common.repeated_name(_VERSIONS)
     with open(path, "w", encoding="utf-8", newline="\n") as file:
         file.write("{")
         for index, (name, tensor) in enumerate(state.items()):
@@ -173,6 +137,8 @@ def write(state: State, path: Path) -> None:
             _write_values(tensor, file)
             file.write(f', "{dtype_name(tensor.dtype)}"]')
             _check_size(file.tell() + 3)
+        if has_versions:
+            file.write(f'{"," if state else ""}\n"{_VERSIONS}": {json.dumps(versions)}')
         file.write("\n}\n")
 
 

@@ -18,7 +18,7 @@ def load_state(path: str | os.PathLike[str], key: str | None = None) -> State:
     index or folder of a sharded checkpoint. Its suffix does not matter, and no code in it is run.
 
     `key` picks an entry of a training checkpoint, with dots for a nested one. With no key, the
-    file's one state dict is taken; if it has several, the error lists their keys.
+    one entry that holds weights is taken; if there are several, the error lists their keys.
 
     Raises OSError if the file cannot be opened, and ValueError for what it holds. Taught in
     lesson 3.
@@ -42,13 +42,18 @@ def load_state(path: str | os.PathLike[str], key: str | None = None) -> State:
 def _read(path: Path, key: str, is_shard: bool = False) -> State:
     if path.exists() and not (path.is_file() or path.is_dir()):
         raise Unusable("it is a pipe or a device. Copy what it gives into a file first.")
+    if path.suffix == ".distcp" or path.name == ".metadata":
+        raise Unusable(
+            "it was written by torch.distributed.checkpoint. Make one file of its folder with "
+            "`python -m torch.distributed.checkpoint.format_utils dcp_to_torch FOLDER FILE`."
+        )
     with open(path, "rb") as file:
         kind = format_of(file.read(HEAD_BYTES))
         file.seek(0)
         if kind in ("pt", "old pt"):
             return pt.read(file, key, zipped=kind == "pt")
         if kind == "safetensors":
-            state = safetensors_file.read(file)
+            state = safetensors_file.read(path)
         else:
             document = json_file.parse(file)
             if isinstance(index := document.get("weight_map"), dict):

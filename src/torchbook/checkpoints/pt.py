@@ -14,28 +14,14 @@ from typing import Any, BinaryIO
 import torch
 
 from ..memory import torch_private
-from .common import (
-    DTYPES,
-    IN_PYTHON,
-    STORAGE_DTYPES,
-    Budget,
-    State,
-    Unusable,
-    damaged,
-    is_sizes,
-    with_metadata,
-)
+from . import common
+from .common import DTYPES, IN_PYTHON, STORAGE_DTYPES, Budget, State, Unusable, damaged, is_sizes
 from .entries import choose_state, metadata_of
 from .storages import Archive, Stream
 from .tree import Tree
-from .unpickle import Call, Name, Reference, is_tensor, unwrapped
+from .unpickle import Call, Name, Reference, unwrapped
 
 _METADATA = "metadata.json"
-_NOT_DENSE = {
-    "torch._utils._rebuild_sparse_tensor": "a sparse tensor",
-    "torch._utils._rebuild_qtensor": "a quantized tensor",
-    "torch._utils._rebuild_meta_tensor_no_storage": "a meta tensor, which has no values",
-}
 # What a damaged file raises; OSError is a seek to a negative offset.
 _DAMAGE = (zipfile.BadZipFile, zlib.error, struct.error, EOFError, OSError, ValueError)
 
@@ -64,7 +50,7 @@ def read(file: BinaryIO, key: str, zipped: bool) -> State:
             state = {name: _tensor(name, call, storage) for name, call in chosen.items()}
             source.verify()
             metadata = metadata_of(entry) or json.loads(source.text(_METADATA) or "{}")
-            return with_metadata(state, _plain(tree, metadata, depth=4))
+            return common.with_metadata(state, _plain(tree, metadata, depth=4))
     except (*_DAMAGE, RuntimeError, OverflowError) as error:
         detail = str(error).replace("File is not a zip file", "the end of its zip is missing")
         raise damaged(".pt file", detail.partition("\n")[0] or "a record ends early") from None
@@ -76,9 +62,7 @@ def _tensor(name: str, value: Any, storage: Callable[[str], torch.UntypedStorage
     call = unwrapped(value)
     version = call.function.removeprefix("torch._utils._rebuild_tensor")
     if version not in ("", "_v2", "_v3"):
-        special = "a special kind of tensor" if is_tensor(value) else "a layer with packed weights"
-        kind = _NOT_DENSE.get(call.function, f"{special} ({call.function})")
-        raise Unusable(f"{name!r} is {kind}. Only dense tensors are supported. {IN_PYTHON}")
+        raise Unusable(f"{name!r} is not a dense tensor with values ({call.function}). {IN_PYTHON}")
     match call.arguments:
         case (
             Reference(("storage", Name(kind), str(key), _, _, *view)),

@@ -2,28 +2,20 @@
 
 import contextlib
 import json
-import os
 from pathlib import Path
-from typing import BinaryIO
 
 import safetensors
 import safetensors.torch
 import torch
 
-from .common import DTYPES, MAX_HEADER_BYTES, State, Unusable, damaged, dtype_name, with_metadata
+from .common import DTYPES, State, Unusable, damaged, dtype_name, with_metadata
 
 _VERSIONS = "torch._metadata"  # in the header's metadata, as JSON
 
 
-def read(file: BinaryIO) -> State:
-    header = int.from_bytes(file.read(8), "little")
-    size = os.fstat(file.fileno()).st_size
-    if header > MAX_HEADER_BYTES:
-        raise damaged("safetensors file", f"a header of {header} bytes; the limit is 100 MB")
-    if 8 + header > size:
-        raise damaged("safetensors file", f"a header of {header} bytes in a file of {size}")
+def read(path: Path) -> State:
     try:
-        with safetensors.safe_open(file.name, framework="pt") as opened:
+        with safetensors.safe_open(path, framework="pt") as opened:
             state = {name: _owned(name, opened.get_tensor(name)) for name in opened.offset_keys()}
             notes = opened.metadata() or {}
     except (safetensors.SafetensorError, RuntimeError, TypeError, ValueError) as error:

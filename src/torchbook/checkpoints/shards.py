@@ -1,5 +1,6 @@
 """A sharded checkpoint: an index whose `weight_map` names the file that holds each tensor."""
 
+import fnmatch
 import os
 from collections.abc import Callable
 from pathlib import Path
@@ -9,7 +10,10 @@ from .common import State, Unusable, listing, repeated_name, with_metadata
 
 
 def index_in(folder: Path) -> Path:
-    names = sorted(name for name in os.listdir(folder) if name.endswith(".index.json"))
+    """The index, or else a variant's, or else that of a distributed checkpoint."""
+    files = sorted(os.listdir(folder))
+    patterns = ("*.index.json", "*.index.*.json", ".metadata")
+    names = next(filter(None, (fnmatch.filter(files, pattern) for pattern in patterns)), None)
     if not names:
         raise IsADirectoryError
     if len(names) > 1:
@@ -23,11 +27,9 @@ def read(index: Path, weight_map: dict[str, Any], read_shard: Callable[[Path], S
     state: State = {}
     metadata: dict[str, Any] = {}
     for shard in sorted(set(weight_map.values())):
-        # In Hugging Face's cache, the index and the shards are all links into one other folder.
-        path = Path(os.path.realpath(index.parent / shard))
-        if not any(map(path.is_relative_to, [index.parent.resolve(), index.resolve().parent])):
+        if Path(shard).anchor or ".." in Path(shard).parts:
             raise Unusable(f"the shard {shard!r} is outside the index's folder. Move it there.")
-        if not path.is_file():
+        if not (path := index.parent / shard).is_file():
             raise Unusable(f"the shard {shard!r} is missing. Put it beside the index.")
         try:
             part = read_shard(path)

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 
 import torch
 
-from .common import IN_PYTHON, STORAGE_DTYPES, Budget, Unusable, listing
+from .common import IN_PYTHON, STORAGE_DTYPES, Budget, Unusable
 from .unpickle import Name, Reference, unpickle
 
 _PIECE_BYTES = 1 << 20
@@ -151,23 +151,13 @@ def _check(info: zipfile.ZipInfo, crc: int) -> None:
 
 
 def _refuse_other_archives(names: list[str], folder: str) -> None:
-    if any("/data/aotinductor/" in name for name in names):
-        raise Unusable(
-            "it is an AOTInductor package: a compiled program, not a state dict. Save the "
-            "state_dict() of the model that it was compiled from."
-        )
     if any(name.endswith("/archive_format") for name in names):
         raise Unusable(
-            "it is a torch.export archive: a program, not a state dict. In Python, save "
-            "torch.export.load(open(path, 'rb')).state_dict with save_state."
-        )
-    if names and all(name.endswith(".npy") for name in names):
-        raise Unusable(
-            "it is a NumPy .npz archive. In Python, open it with numpy.load, and save its arrays "
-            "as tensors."
+            "it is a torch.export archive or an AOTInductor package: a program, not a state dict. "
+            "Save the state_dict() of the model that it was made from."
         )
     if not folder:
         raise Unusable(
-            f"it is a zip archive with no data.pkl, so torch.save did not write it, or it is "
-            f"corrupt. It holds {listing(names) or 'nothing'}. If a checkpoint is inside, unzip it."
+            "it is a zip archive that torch.save did not write, or it is corrupt. If a checkpoint "
+            "is inside, unzip it. If it is a NumPy .npz archive, open it with numpy.load."
         )

@@ -375,6 +375,11 @@ IncompatibleKeys load_state_dict(torch::nn::Module& module, const State& state, 
     }
     if (auto problem = copy_problem(pair, "module", "state"); !problem.empty()) {
       problems.push_back(std::move(problem));
+    } else if (changes_an_integer(pair.to, pair.from)) {
+      problems.push_back(c10::str(
+          "`", pair.key, "` is ", pair.to.dtype(), " in the module, which cannot hold the state's ",
+          "integers. libtorch's to(dtype) casts integer buffers too. Cast only the floating-point ",
+          "tensors, each with t.set_data(t.to(dtype))."));
     } else if (is_expanded(pair.to)) {
       const at::Tensor trial = stand_ins({pair.to})[0];
       assign(trial, pair.from);

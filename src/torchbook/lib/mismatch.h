@@ -115,6 +115,17 @@ inline Problems key_problems(const IncompatibleKeys& keys, const char* ours, con
   return problems;
 }
 
+/// Whether copying `from` into `to` would round an integer, or wrap it.
+inline bool changes_an_integer(const at::Tensor& to, const at::Tensor& from) {
+  if (to.dtype() == from.dtype() || !c10::isIntegralType(from.scalar_type(), false)) return false;
+  if (from.is_meta()) return false;
+  const at::Tensor before = from.cpu().to_dense();
+  const at::Tensor after = before.to(c10::toRealValueType(to.scalar_type()));
+  // A double shows a change of sign, and the way back shows the digits that a double lacks.
+  return !after.to(at::kDouble).equal(before.to(at::kDouble)) ||
+         !after.to(before.dtype()).equal(before);
+}
+
 /// A remark on two different shapes, if they have the same sizes.
 inline const char* rearranged(c10::IntArrayRef one, c10::IntArrayRef other) {
   if (!std::ranges::is_permutation(one, other)) return "";

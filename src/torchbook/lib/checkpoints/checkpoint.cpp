@@ -2,15 +2,53 @@
 #include <ATen/ops/empty_like.h>
 #include <ATen/ops/full_like.h>
 #include <ATen/ops/scalar_tensor.h>
+#include <torch/nn/module.h>
 #include <torchbook/cloning.h>
 
 #include "document.h"
 #include "optimizers.h"
+#include "order.h"
 #include "tensors.h"
 
 namespace torchbook {
 namespace checkpoint {
+
+struct Contents {
+  Document document;
+  Order order{};
+};
+
 namespace {
+
+/// A NumPy scalar is pickled as scalar(dtype("f8"), its bytes).
+std::optional<c10::Scalar> numpy_scalar(const Pickled& value) {
+  const auto first = [](const Pickled* call) {
+    return call->arguments && !call->arguments->items.empty() ? call->arguments->items[0] : call;
+  };
+  if (value.kind != Pickled::call || !value.text.ends_with("core.multiarray.scalar") ||
+      value.arguments->items.size() != 2) {
+    return std::nullopt;
+  }
+  const Pickled *code = first(first(&value)), *data = value.arguments->items[1];
+  std::string bytes;
+  for (std::string_view text = first(data)->text; !text.empty(); text.remove_prefix(1)) {
+    // Pickle's protocol 2 has no bytes. It has a call that encodes a text as Latin-1.
+    if (data->kind == Pickled::call && (text[0] & 0x80) && text.size() > 1) {
+      bytes += static_cast<char>((text[0] & 3) << 6 | (text[1] & 0x3F));
+      text.remove_prefix(1);
+    } else {
+      bytes += text[0];
+    }
+  }
+  for (const Dtype& dtype : kDtypes) {
+    if (dtype.bytes != bytes.size() || dtype.name == "bfloat16" || dtype.name[0] == 'c') continue;
+    if (code->text != dtype.name[0] + std::to_string(dtype.bytes)) continue;
+    const at::Tensor number = at::empty({}, at::TensorOptions(dtype.type));
+    bytes.copy(static_cast<char*>(number.data_ptr()), bytes.size());
+    return number.item();
+  }
+  return std::nullopt;
+}
 
 /// A value in the document, and its key for messages.
 struct Field {
@@ -20,8 +58,7 @@ struct Field {
 
   static Field at(Document& document, const std::string& key) {
     Tree tree = document.tree();
-    entries::Path path;
-    return {document, entries::descend(tree, *document.value, key, path), key};
+    return {document, *entries::descend(tree, *document.value, key).value, key};
   }
 
   std::optional<Field> find(const std::string& name) const {
@@ -45,6 +82,30 @@ struct Field {
   }
 
   /// A number may also be saved as a tensor of one element, as an optimizer's step is.
+  c10::Scalar number(const std::string& expected) const {
+    if (value.kind == Pickled::integer || value.kind == Pickled::boolean) return value.number;
+    if (value.kind == Pickled::real) return value.real_value;
+    if (value.kind == Pickled::large && value.text.size() == 9 && value.text[8] == 0) {
+      return little_endian(value.text);
+    }
+    if (is_tensor(value) && as<at::Tensor>().numel() == 1) return as<at::Tensor>().item();
+    if (const auto scalar = numpy_scalar(value)) return *scalar;
+    throw is_not(expected);
+  }
+
+  /// The bits of a whole number in this range.
+  uint64_t integer(int64_t least, uint64_t most) const {
+    const std::string expected =
+        most == 1 ? "True or False" : c10::str("an integer from ", least, " to ", most);
+    const c10::Scalar found = number(expected);
+    const double near = found.toDouble();
+    const bool whole =
+        !found.isFloatingPoint() || (near == std::trunc(near) && std::abs(near) < 0x1p63);
+    if (whole && near < 0 && found.toLong() >= least) return found.toLong();
+    if (whole && near >= 0 && found.toUInt64() <= most) return found.toUInt64();
+    throw Unusable(c10::str("expected ", repr(key), " to be ", expected, ", found ", found, "."));
+  }
+
   template <typename T>
   T as() const {
     if constexpr (is_one_of<T, at::Tensor>) {
@@ -56,22 +117,10 @@ struct Field {
     } else if constexpr (is_one_of<T, std::tuple<double, double>>) {
       if (value.items.size() != 2 || !find("0") || !find("1")) throw is_not("two numbers");
       return {find("0")->as<double>(), find("1")->as<double>()};
+    } else if constexpr (std::is_integral_v<T>) {
+      return static_cast<T>(integer(0, std::numeric_limits<T>::max()));
     } else {
-      constexpr bool is_real = is_one_of<T, double>;
-      const char* expected = is_real              ? "a number"
-                             : is_one_of<T, bool> ? "True or False"
-                                                  : "an integer";
-      c10::Scalar number = value.number;
-      if (value.kind == Pickled::real && !value.opcode) {
-        number = std::bit_cast<double>(value.number);
-      } else if (is_tensor(value) && as<at::Tensor>().numel() == 1) {
-        number = as<at::Tensor>().item();
-      } else if (value.kind != Pickled::integer && value.kind != Pickled::boolean) {
-        throw is_not(expected);
-      }
-      if (!is_real && number.toDouble() != static_cast<double>(number.to<T>()))
-        throw is_not(expected);
-      return number.to<T>();
+      return number("a number").toDouble();
     }
   }
 };
@@ -87,7 +136,8 @@ Options saved_options(const Field& group, Options options, const char* kind) {
     }
   }
   const auto decoupled = group.find("decoupled_weight_decay");
-  if (decoupled && options.weight_decay() != 0 &&
+  if (is_one_of<Options, optim::AdamOptions, optim::AdamWOptions> && decoupled &&
+      options.weight_decay() != 0 &&
       decoupled->as<bool>() != is_one_of<Options, optim::AdamWOptions>) {
     throw Unusable(repr(decoupled->key) + " is not as in " + kind + ". Use " +
                    (decoupled->as<bool>() ? "AdamW." : "Adam."));
@@ -132,7 +182,8 @@ void require_as_many(const Field& saved, size_t here, const std::string& things)
 }
 
 template <typename Options, typename ParamState>
-void restore_optimizer(const Field& saved, optim::Optimizer& optimizer, const char* kind) {
+void restore_optimizer(const Field& saved, optim::Optimizer& optimizer, const char* kind,
+                       Order& order) {
   auto& groups = optimizer.param_groups();
   const Field saved_groups = saved.need("param_groups", kind),
               saved_state = saved.need("state", kind);
@@ -142,14 +193,23 @@ void restore_optimizer(const Field& saved, optim::Optimizer& optimizer, const ch
     by_position.emplace(name, Field{saved.document, *value, saved_state.key + "." + name});
   }
   std::vector<Options> options;
+  std::vector<Order::Slot> slots;
   std::remove_reference_t<decltype(optimizer.state())> state;
   for (size_t g = 0; g < groups.size(); ++g) {
     const Field group = saved_groups.need(std::to_string(g), kind),
                 positions = group.need("params", kind);
     options.push_back(saved_options(group, static_cast<Options&>(groups[g].options()), kind));
     require_as_many(positions, groups[g].params().size(), "parameters");
+    const Children names = saved.document.tree().children(find_item(&group.value, "param_names"));
     for (size_t p = 0; p < groups[g].params().size(); ++p) {
       const at::Tensor& parameter = groups[g].params()[p];
+      // Only Python's optimizers have the option `foreach`.
+      if (parameter.is_complex() && !is_one_of<Options, optim::SGDOptions> &&
+          find_item(&group.value, "foreach")) {
+        throw Unusable(c10::str("libtorch's ", kind, " does not treat a complex parameter as ",
+                                "Python's does. Use a real one, with view_as_complex in forward."));
+      }
+      slots.push_back({parameter, g, std::string(p < names.size() ? names[p].value->text : "")});
       const Field position{saved.document, *positions.value.items[p], positions.key};
       const auto node = by_position.extract(std::to_string(position.as<int64_t>()));
       if (auto moments = saved_moments<ParamState>(node ? &node.mapped() : nullptr, options[g],
@@ -162,6 +222,7 @@ void restore_optimizer(const Field& saved, optim::Optimizer& optimizer, const ch
     throw Unusable(repr(by_position.begin()->second.key) +
                    " belongs to no parameter of any group.");
   }
+  if (!state.empty()) order.add_optimizer(saved.key, slots);
   for (size_t g = 0; g < groups.size(); ++g)
     static_cast<Options&>(groups[g].options()) = options[g];
   optimizer.state() = std::move(state);
@@ -187,7 +248,11 @@ const Pickled* pickled_group(Options options, const Items& positions, const Pick
                              Values& values) {
   const Pickled* old_positions = find_item(old, "params");
   const bool same = old_positions && old_positions->items.size() == positions.size();
-  Pickled& group = *values.of(Pickled::dict, same ? old->items : Items{});
+  Pickled& group = *values.add({Pickled::dict});
+  for (size_t i = 0; same && i < old->items.size(); i += 2) {
+    if (std::ranges::count(kOptionNames, old->items[i]->text)) continue;
+    group.items.insert(group.items.end(), {old->items[i], old->items[i + 1]});
+  }
   each_option(options, [&]<typename T>(const char* name, const T& option) {
     if constexpr (std::is_arithmetic_v<T>) {
       put_item(group, name, values.of(option), values);
@@ -199,6 +264,7 @@ const Pickled* pickled_group(Options options, const Items& positions, const Pick
     }
   });
   put_item(group, "maximize", values.of(false), values);
+  put_item(group, "differentiable", values.of(false), values);
   if constexpr (is_one_of<Options, optim::AdamOptions, optim::AdamWOptions>) {
     put_item(group, "decoupled_weight_decay", values.of(is_one_of<Options, optim::AdamWOptions>),
              values);
@@ -243,60 +309,76 @@ const Pickled* pickled_optimizer(const optim::Optimizer& optimizer, const Pickle
 }  // namespace
 }  // namespace checkpoint
 
-Checkpoint::Checkpoint() : document_(std::make_unique<checkpoint::Document>()) {}
+Checkpoint::Checkpoint() : contents_(new checkpoint::Contents) {}
 Checkpoint::Checkpoint(const std::filesystem::path& path)
-    : document_(checkpoint::explained(
-          "load", path, [&] { return std::make_unique<checkpoint::Document>(path); })) {}
+    : contents_(checkpoint::explained(
+          "load", path, [&] { return new checkpoint::Contents{checkpoint::Document(path)}; })) {}
 Checkpoint::Checkpoint(Checkpoint&&) noexcept = default;
 Checkpoint& Checkpoint::operator=(Checkpoint&&) noexcept = default;
 Checkpoint::~Checkpoint() = default;
 
-template <checkpoint::Value T>
-T Checkpoint::get(const std::string& key) const {
-  return checkpoint::explained("get", key,
-                               [&] { return checkpoint::Field::at(*document_, key).as<T>(); });
+bool Checkpoint::contains(const std::string& key) const try {
+  return checkpoint::Field::at(contents_->document, key).key != "";
+} catch (const checkpoint::Unusable&) {
+  return false;
 }
-template int64_t Checkpoint::get(const std::string&) const;
-template double Checkpoint::get(const std::string&) const;
-template bool Checkpoint::get(const std::string&) const;
-template std::string Checkpoint::get(const std::string&) const;
-template at::Tensor Checkpoint::get(const std::string&) const;
+
+uint64_t Checkpoint::integer(const std::string& key, int64_t least, uint64_t most) const {
+  using namespace checkpoint;
+  return explained("get", key,
+                   [&] { return Field::at(contents_->document, key).integer(least, most); });
+}
+
+template <typename T>
+T Checkpoint::read(const std::string& key) const {
+  using namespace checkpoint;
+  return explained("get", key, [&] { return Field::at(contents_->document, key).as<T>(); });
+}
+template double Checkpoint::read(const std::string&) const;
+template std::string Checkpoint::read(const std::string&) const;
+template at::Tensor Checkpoint::read(const std::string&) const;
 
 void Checkpoint::restore(const std::string& key, torch::nn::Module& module) const {
   using namespace checkpoint;
-  Tree tree = document_->tree();
+  Tree tree = contents_->document.tree();
+  Order order = contents_->order;
   load_state_dict(module, explained("restore", key, [&] {
-                    return tensors_from(chosen_tensors(tree, *document_, key));
+                    State saved = tensors_from(chosen_tensors(tree, contents_->document, key));
+                    order.add_module(key, module.named_parameters(), saved);
+                    return saved;
                   }));
+  contents_->order = std::move(order);
 }
 
 void Checkpoint::restore(const std::string& key, torch::optim::Optimizer& optimizer) const {
   using namespace checkpoint;
   explained("restore", key, [&] {
     with_optimizer_types(optimizer, [&]<typename Options, typename ParamState>(const char* kind) {
-      restore_optimizer<Options, ParamState>(Field::at(*document_, key), optimizer, kind);
+      restore_optimizer<Options, ParamState>(Field::at(contents_->document, key), optimizer, kind,
+                                             contents_->order);
     });
   });
 }
 
 void Checkpoint::put(const std::string& key, const Entry& entry) {
   using namespace checkpoint;
+  Document& document = contents_->document;
   const auto make = [&]<typename T>(const T& value, Values& values, const Pickled* old) {
     const Pickled* made = nullptr;
     if constexpr (is_one_of<T, std::string>) {
       require_unicode(value);
       made = values.string(value);
     } else if constexpr (is_one_of<T, at::Tensor>) {
-      made = pickled({{key, value}}, *document_, values)->items[1];
+      made = pickled({{key, value}}, document, values)->items[1];
     } else if constexpr (is_one_of<T, State>) {
       // An OrderedDict stays one, and keeps its `_metadata`.
       Pickled* state =
           values.add(old && old->kind == Pickled::dict ? *old : Pickled{Pickled::dict});
-      state->items = pickled(value, *document_, values)->items;
+      state->items = pickled(value, document, values)->items;
       made = state;
     } else if constexpr (std::is_pointer_v<T>) {
       with_optimizer_types(*value, [&]<typename Options, typename ParamState>(const char*) {
-        made = pickled_optimizer<Options, ParamState>(*value, old, *document_, values);
+        made = pickled_optimizer<Options, ParamState>(*value, old, document, values);
       });
     } else {
       made = values.of(value);
@@ -304,7 +386,7 @@ void Checkpoint::put(const std::string& key, const Entry& entry) {
     return made;
   };
   explained("set", key, [&] {
-    document_->set(key, [&](Values& values, const Pickled* old) {
+    document.set(key, [&](Values& values, const Pickled* old) {
       return std::visit([&](const auto& value) { return make(value, values, old); }, entry);
     });
   });
@@ -317,7 +399,7 @@ void Checkpoint::set(const std::string& key, const torch::nn::Module& module) {
 void Checkpoint::save(const std::filesystem::path& path) const {
   checkpoint::explained("save", path, [&] {
     checkpoint::Draft draft(path);
-    document_->write(draft);
+    contents_->document.write(draft);
     draft.commit();
   });
 }

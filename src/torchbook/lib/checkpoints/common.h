@@ -125,6 +125,11 @@ inline std::string_view without_prefix(std::string_view text, std::string_view p
   return text.starts_with(prefix) ? text.substr(prefix.size()) : text;
 }
 
+inline std::string lowercase(std::string text) {
+  for (char& letter : text) letter += letter >= 'A' && letter <= 'Z' ? 'a' - 'A' : 0;
+  return text;
+}
+
 /// The length of the UTF-8 character that starts `text`, or 0 if it is not one.
 inline size_t character_length(std::string_view text) {
   const auto lead = static_cast<uint8_t>(text[0]);

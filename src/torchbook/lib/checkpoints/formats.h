@@ -34,6 +34,10 @@ using WeightMap = std::map<std::string, std::string>;
 /// Finds the format from the content.
 std::vector<Loaded> read_any(const std::filesystem::path& path, const std::string& key);
 
+inline bool is_utf16(std::string_view text) {
+  return text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff");
+}
+
 std::vector<Loaded> read_pt(const InputFile& file, const std::string& key, bool zipped);
 std::vector<Loaded> read_safetensors(const InputFile& file);
 std::variant<std::vector<Loaded>, WeightMap> read_json(const InputFile& file);

@@ -49,6 +49,12 @@ class InputFile {
       throw Unusable(errno == ENOENT ? "there is no such file. Check the path."
                                      : std::generic_category().message(errno) + ".");
     }
+    if (path.extension() == ".distcp" || path.filename() == ".metadata") {
+      ::close(descriptor_);
+      throw Unusable(
+          "it was written by torch.distributed.checkpoint. Make one file of its folder with "
+          "`python -m torch.distributed.checkpoint.format_utils dcp_to_torch FOLDER FILE`.");
+    }
     struct stat status{};
     if (::fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) {
       ::close(descriptor_);

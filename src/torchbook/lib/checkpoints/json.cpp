@@ -61,16 +61,14 @@ std::string float_text(double value) {
 /// The file as UTF-8. It may be UTF-16 with a byte-order mark, as Windows tools write it.
 std::string utf8_text(const InputFile& file) {
   std::string bytes = file.read(0, file.size());
-  const bool big_endian = bytes.starts_with("\xfe\xff");
-  if (!big_endian && !bytes.starts_with("\xff\xfe")) return bytes;
+  if (!is_utf16(bytes)) return bytes;
   std::u16string wide(bytes.size() / 2, 0);
   std::memcpy(wide.data(), bytes.data(), 2 * wide.size());
-  if (big_endian)
-    std::ranges::transform(wide, wide.begin(), [](char16_t c) { return c << 8 | c >> 8; });
+  for (char16_t& unit : wide) unit = bytes[0] == '\xfe' ? __builtin_bswap16(unit) : unit;
   try {
     return std::filesystem::path(wide).string();
   } catch (const std::filesystem::filesystem_error&) {
-    throw Unusable("the JSON is not valid UTF-16. Save it again as UTF-8.");
+    throw damaged("JSON", "it is not valid UTF-16");
   }
 }
 
@@ -91,136 +89,81 @@ std::string with_words_quoted(const std::string& text) {
   return quoted.append(text, copied);
 }
 
-/// One entry of the file, checked against its shape and then converted to its dtype.
-class JsonTensor {
- public:
-  JsonTensor(const std::string& name, const Json& entry) : name_(name), entry_(entry) {
-    if (!entry.is_array() || entry.size() < 2 || entry.size() > 3 || !entry[0].is_array()) {
-      throw wrong_entry(name);
+Unusable wrong_entry(const std::string& name) {
+  return Unusable("it is JSON, but the entry " + repr(name) + " is not [shape, values]. " +
+                  kJsonLayout);
+}
+
+/// Adds the values of nested lists, and returns whether those have the shape from `axis` on.
+bool gather(const Json& item, const Sizes& shape, size_t axis, std::vector<const Json*>& values) {
+  if (axis == shape.size()) return values.emplace_back(&item);
+  const auto fits = [&](const Json& inner) { return gather(inner, shape, axis + 1, values); };
+  return item.is_array() && std::ssize(item) == shape[axis] &&
+         std::all_of(item.begin(), item.end(), fits);
+}
+
+const Dtype& dtype_named(const std::string& name, const Json& written) {
+  const std::string text = written.is_string() ? written.get<std::string>() : "";
+  std::string known;
+  for (const Dtype& dtype : kDtypes) {
+    if (!fits_json(dtype)) continue;
+    if (dtype.name == without_prefix(text, "torch.")) return dtype;
+    known.append(known.empty() ? "" : ", ").append(dtype.name);
+  }
+  throw Unusable("expected the dtype of " + repr(name) + " to be one of " + known + ".");
+}
+
+/// Returns whether the value fits.
+template <typename T>
+bool convert(const Json& value, bool is_bool, T& result) {
+  const bool is_word =
+      value.is_string() && (value == "NaN" || value == "Infinity" || value == "-Infinity");
+  if (is_bool ? !value.is_boolean() : !value.is_number() && !is_word) return false;
+  const double exact = is_word   ? std::stod(value.get<std::string>())
+                       : is_bool ? value.get<bool>()
+                                 : value.get<double>();
+  if constexpr (std::is_integral_v<T>) {
+    // 3.0 is an integer; beyond 2**53, a float may have lost digits.
+    const bool whole = exact == std::trunc(exact) && std::abs(exact) < 0x1p53;
+    if (!value.is_number_integer() && !whole) return false;
+    const uint64_t bits = whole ? static_cast<int64_t>(exact) : value.get<uint64_t>();
+    result = static_cast<T>(bits);
+    return exact < 0 ? std::in_range<T>(static_cast<int64_t>(bits)) : std::in_range<T>(bits);
+  } else {
+    using Limits = std::numeric_limits<T>;
+    const double most = static_cast<double>(Limits::max()) * (1 + double(Limits::epsilon()));
+    if (std::isfinite(exact) && std::abs(exact) > most) return false;
+    result = static_cast<T>(exact);
+    const auto rounded = static_cast<double>(result);
+    return std::isinf(exact) == std::isinf(rounded) && std::isnan(exact) == std::isnan(rounded);
+  }
+}
+
+Loaded json_tensor(const std::string& name, const Json& entry) {
+  const auto shape = entry.size() == 2 || entry.size() == 3 ? json_sizes(entry[0]) : std::nullopt;
+  if (!shape || !count_values(*shape)) throw wrong_entry(name);
+  if (shape->size() > kMaxNesting) throw too_deep(repr(name));
+  std::vector<const Json*> values;
+  if (!gather(entry[1], *shape, 0, values)) {
+    throw Unusable("the values of " + repr(name) + " do not match its shape " + repr(*shape) +
+                   ". Write them with tolist().");
+  }
+  const auto all = [&](auto is) { return !values.empty() && std::ranges::all_of(values, is); };
+  const Json natural = all(&Json::is_boolean)          ? "bool"
+                       : all(&Json::is_number_integer) ? "int64"
+                                                       : "float32";
+  const Dtype& dtype = dtype_named(name, entry.size() == 3 ? entry[2] : natural);
+  const auto block = std::make_shared<Block>(values.size() * dtype.bytes);
+  with_real_type(dtype, [&]<typename T>(T) {
+    T* next = reinterpret_cast<T*>(block->data());
+    for (const Json* value : values) {
+      if (convert(*value, dtype.type == c10::ScalarType::Bool, *next++)) continue;
+      throw Unusable(repr(name) + " holds " + value->dump(-1, ' ', true).substr(0, 40) +
+                     ", which does not fit " + std::string(dtype.name) +
+                     ". Correct it, or give a dtype that holds it as the entry's third item.");
     }
-    const auto shape = json_sizes(entry[0]);
-    if (!shape || !count_values(*shape)) {
-      throw Unusable("expected the shape of " + repr(name) + " to be a list of integers, none " +
-                     "negative or huge, found " + printable(entry[0].dump()) + ". " + kJsonLayout);
-    }
-    if (shape->size() > kMaxNesting) throw too_deep(repr(name));
-    shape_ = *shape;
-    gather(entry[1], 0);
-  }
-
-  static Unusable wrong_entry(const std::string& name) {
-    return Unusable("it is JSON, but the entry " + repr(name) + " is not [shape, values]. " +
-                    kJsonLayout);
-  }
-
-  Loaded convert() const {
-    const size_t bools = std::ranges::count_if(values_, &Json::is_boolean);
-    if (bools != 0 && bools != values_.size()) {
-      throw Unusable(repr(name_) + " mixes true or false with numbers. Use one or the other.");
-    }
-    const bool whole = !values_.empty() && std::ranges::all_of(values_, &Json::is_number_integer);
-    const Json natural = bools ? "bool" : whole ? "int64" : "float32";
-    const Dtype& dtype = dtype_named(entry_.size() == 3 ? entry_[2] : natural);
-    if (!values_.empty() && (dtype.name == "bool") != (bools != 0)) {
-      throw Unusable(repr(name_) + " is " + std::string(dtype.name) + ", so its values must be " +
-                     (bools ? "numbers." : "true or false."));
-    }
-    const auto block = std::make_shared<Block>(values_.size() * dtype.bytes);
-    with_real_type(dtype, [&]<typename T>(T) {
-      for (size_t i = 0; i < values_.size(); ++i) {
-        if (convert_one(*values_[i], reinterpret_cast<T*>(block->data())[i])) continue;
-        const Json& value = *values_[i];
-        throw Unusable(repr(name_) + " holds " +
-                       (value.is_string() ? value.get<std::string>() : value.dump()) +
-                       ", which does not fit " + std::string(dtype.name) +
-                       ". Give a dtype that holds it as the entry's third item.");
-      }
-    });
-    return {name_, &dtype, shape_, row_major_strides(shape_), block};
-  }
-
- private:
-  void gather(const Json& item, size_t axis) {
-    if (axis < shape_.size()) {
-      if (!item.is_array() || std::ssize(item) != shape_[axis]) {
-        throw mismatch(
-            "a list of " + std::to_string(shape_[axis]),
-            item.is_array() ? "a list of " + std::to_string(item.size()) : "a single value");
-      }
-      for (const Json& inner : item) gather(inner, axis + 1);
-    } else if (item.is_number() || item.is_boolean() || item == "NaN" || item == "Infinity" ||
-               item == "-Infinity") {
-      values_.push_back(&item);
-    } else if (item.is_array()) {
-      throw mismatch("a number", "a list");
-    } else {
-      const std::string found = item.is_string() ? repr(item.get<std::string>().substr(0, 38))
-                                : item.is_null() ? "null"
-                                                 : "an object";
-      throw Unusable(repr(name_) + " holds " + found +
-                     R"(: expected a number, true, false, "NaN", "Infinity" or "-Infinity".)");
-    }
-  }
-
-  const Dtype& dtype_named(const Json& written) const {
-    const std::string text = written.is_string() ? written.get<std::string>() : "";
-    const Dtype* found = find_dtype(&Dtype::name, without_prefix(text, "torch."));
-    if (found && fits_json(*found)) return *found;
-    std::string known;
-    for (const Dtype& dtype : kDtypes) {
-      if (fits_json(dtype)) known.append(known.empty() ? "" : ", ").append(dtype.name);
-    }
-    throw Unusable("expected the dtype of " + repr(name_) + " to be one of " + known + "; found " +
-                   (written.is_string() ? repr(text.substr(0, 40)) : "something else") + ".");
-  }
-
-  template <typename T>
-  static bool convert_one(const Json& value, T& result) {
-    const double exact = value.is_string()    ? std::stod(value.get<std::string>())
-                         : value.is_boolean() ? value.get<bool>()
-                                              : value.get<double>();
-    if constexpr (std::is_integral_v<T>) {
-      // 3.0 is an integer; beyond 2**53, a float may have lost digits.
-      const bool whole = exact == std::trunc(exact) && std::abs(exact) < 0x1p53;
-      if (!value.is_number_integer() && !whole) return false;
-      const uint64_t bits = whole ? static_cast<int64_t>(exact) : value.get<uint64_t>();
-      result = static_cast<T>(bits);
-      return exact < 0 ? std::in_range<T>(static_cast<int64_t>(bits)) : std::in_range<T>(bits);
-    } else {
-      using Limits = std::numeric_limits<T>;
-      const double most = static_cast<double>(Limits::max()) * (1 + double(Limits::epsilon()));
-      if (std::isfinite(exact) && std::abs(exact) > most) return false;
-      result = static_cast<T>(exact);
-      const auto rounded = static_cast<double>(result);
-      return std::isinf(exact) == std::isinf(rounded) && std::isnan(exact) == std::isnan(rounded);
-    }
-  }
-
-  Unusable mismatch(const std::string& expected, const std::string& found) const {
-    return Unusable("the values of " + repr(name_) + " do not match its shape " + repr(shape_) +
-                    ": expected " + expected + ", found " + found + ". Write them with tolist().");
-  }
-
-  const std::string& name_;
-  const Json& entry_;
-  Sizes shape_;
-  std::vector<const Json*> values_;
-};
-
-Unusable unusable_json(const InvalidJson& invalid) {
-  const auto says = [&](const char* words) {
-    return invalid.problem.find(words) != std::string::npos;
-  };
-  if (says("ill-formed UTF-8"))
-    return Unusable("the JSON is not valid UTF-8. Save it again as UTF-8.");
-  if (says("surrogate")) return Unusable("a name is not valid Unicode. Rename it.");
-  if (says("number overflow")) {
-    return Unusable(repr(invalid.member) + " holds a number that is too large for any dtype.");
-  }
-  if (says("an object was expected")) {
-    return Unusable("it is JSON, but " + invalid.problem + ". " + kJsonLayout);
-  }
-  return damaged("JSON", invalid.problem);
+  });
+  return {name, &dtype, *shape, row_major_strides(*shape), block};
 }
 
 WeightMap weight_map_in(const Json& object) {
@@ -262,7 +205,7 @@ void write_json_lists(const Packed& tensor, size_t axis, const char*& next, Draf
 
 }  // namespace
 
-void for_each_member(std::string_view text,
+void for_each_member(std::string_view text, const std::string& kind,
                      const std::function<void(const std::string&, const Json&)>& visit) {
   using enum Json::parse_event_t;
   std::unordered_set<std::string> names;
@@ -271,7 +214,8 @@ void for_each_member(std::string_view text,
     // A tensor's own lists start two levels down.
     if (depth > static_cast<int>(kMaxNesting) + 2) throw too_deep("the JSON");
     if (depth == 0 && event != object_start && event != object_end) {
-      throw InvalidJson{"a list where an object was expected", name};
+      throw Unusable(std::string("it is JSON, but a list where an object was expected. ") +
+                     kJsonLayout);
     }
     if (depth != 1 || event == object_start || event == array_start) return true;
     if (event != key) {
@@ -282,13 +226,12 @@ void for_each_member(std::string_view text,
     return event == key;
   };
   // The parser would take a zero byte for the end of the text, and miss what follows it.
-  if (text.find('\0') != text.npos) throw InvalidJson{"it holds a zero byte", name};
+  if (text.find('\0') != text.npos) throw damaged(kind, "it holds a zero byte");
   try {
     std::ignore = Json::parse(text, keep);
   } catch (const Json::exception& error) {
     const std::string_view what = error.what();  // "[json.exception.NAME] parse error at line..."
-    throw InvalidJson{
-        printable(without_prefix(what.substr(what.find("] ") + 2), "parse error at ")), name};
+    throw damaged(kind, printable(what.substr(what.find("] ") + 2)));
   }
 }
 
@@ -300,26 +243,24 @@ std::optional<Sizes> json_sizes(const Json& list) {
   return list.get<Sizes>();
 }
 
-std::variant<std::vector<Loaded>, WeightMap> read_json(const InputFile& file) try {
+std::variant<std::vector<Loaded>, WeightMap> read_json(const InputFile& file) {
   check_json_size(file.size());
   const std::string text = with_words_quoted(utf8_text(file));
   std::vector<Loaded> tensors;
   std::optional<WeightMap> shards;
   std::optional<std::string> other;  // an index has other entries too
-  for_each_member(text, [&](const std::string& name, const Json& entry) {
+  for_each_member(text, "JSON", [&](const std::string& name, const Json& entry) {
     if (name == "weight_map" && entry.is_object()) {
       shards = weight_map_in(entry);
     } else if (entry.is_array() && !shards && !other) {
-      tensors.push_back(JsonTensor(name, entry).convert());
-    } else if (!other) {
+      tensors.push_back(json_tensor(name, entry));
+    } else if (!other && !(name == "__metadata__" && entry.is_object())) {
       other = name;
     }
   });
   if (shards) return *shards;
-  if (other) throw JsonTensor::wrong_entry(*other);
+  if (other) throw wrong_entry(*other);
   return tensors;
-} catch (const InvalidJson& invalid) {
-  throw unusable_json(invalid);
 }
 
 void write_json(const std::vector<Packed>& tensors, Draft& out) {

@@ -10,13 +10,9 @@ namespace torchbook::checkpoint {
 
 using Json = nlohmann::json;
 
-/// Text that is not a JSON object. `member` is the last name that was read.
-struct InvalidJson {
-  std::string problem, member;
-};
-
 /// Parses an object, and holds only one member's value at a time: the one that `visit` is given.
-void for_each_member(std::string_view text,
+/// An error calls the file `kind`.
+void for_each_member(std::string_view text, const std::string& kind,
                      const std::function<void(const std::string&, const Json&)>& visit);
 
 /// Valid UTF-8 as a JSON string.

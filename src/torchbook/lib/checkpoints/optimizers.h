@@ -34,6 +34,19 @@ void with_optimizer_types(const optim::Optimizer& optimizer, const auto& use) {
   }
 }
 
+/// The options that only some kinds of optimizer have.
+inline constexpr std::string_view kOptionNames[] = {"momentum",
+                                                    "dampening",
+                                                    "nesterov",
+                                                    "alpha",
+                                                    "centered",
+                                                    "lr_decay",
+                                                    "betas",
+                                                    "amsgrad",
+                                                    "eps",
+                                                    "initial_accumulator_value",
+                                                    "decoupled_weight_decay"};
+
 /// Calls `visit(name, field)` for each option.
 template <typename Options>
 void each_option(Options& options, const auto& visit) {

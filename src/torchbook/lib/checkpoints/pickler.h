@@ -25,7 +25,12 @@ class Values {
 
   const Pickled* of(bool value) { return add({Pickled::boolean, value}); }
   const Pickled* of(int64_t value) { return add({Pickled::integer, value}); }
-  const Pickled* of(double value) { return add({Pickled::real, std::bit_cast<int64_t>(value)}); }
+  const Pickled* of(double value) { return add({.kind = Pickled::real, .real_value = value}); }
+  const Pickled* of(uint64_t value) {
+    if (std::in_range<int64_t>(value)) return of(static_cast<int64_t>(value));
+    const std::string bytes(reinterpret_cast<const char*>(&value), 8);
+    return add({.kind = Pickled::large, .text = texts_.emplace_back(bytes + '\0')});
+  }
   const Pickled* string(std::string_view text) {
     return add({.kind = Pickled::string, .text = texts_.emplace_back(text)});
   }
@@ -52,8 +57,8 @@ class Values {
 
  private:
   const Pickled* name(std::string_view dotted) {
-    return add(
-        {Pickled::name, static_cast<int64_t>(dotted.rfind('.')), texts_.emplace_back(dotted)});
+    const auto dot = static_cast<uint16_t>(dotted.rfind('.'));
+    return add({.kind = Pickled::name, .text = texts_.emplace_back(dotted), .module_length = dot});
   }
 
   const Pickled* call(std::string_view function, const Items& arguments) {
@@ -116,13 +121,12 @@ class Pickler {
       data += value.number ? '\x88' : '\x89';  // NEWTRUE, NEWFALSE
     } else if (value.kind == Pickled::integer) {
       write_integer(value.number);
-    } else if (value.opcode == 'L') {
-      throw unwritable("it holds an integer beyond 64 bits, in pickle's protocol 1");
-    } else if (value.opcode) {
+    } else if (value.kind == Pickled::large) {
+      if (value.text.empty()) throw unwritable("it holds a large integer, in pickle's protocol 1");
       const bool brief = value.text.size() < 256;
       op(brief ? '\x8a' : '\x8b', value.text.size(), brief ? 1 : 4, value.text);  // LONG1, LONG4
     } else {
-      op('G', __builtin_bswap64(value.number), 8);  // BINFLOAT
+      op('G', __builtin_bswap64(std::bit_cast<uint64_t>(value.real_value)), 8);  // BINFLOAT
     }
   }
 
@@ -144,8 +148,8 @@ class Pickler {
       op(value.kind == Pickled::string ? 'X' : 'B', value.text.size(), 4, value.text);
       if (value.opcode) throw unwritable("it holds a bytearray, in pickle's protocol 5");
     } else if (value.kind == Pickled::name) {
-      const std::string module(value.text.substr(0, value.number)),
-          name(value.text.substr(value.number + 1));
+      const std::string module(value.text.substr(0, value.module_length)),
+          name(value.text.substr(value.module_length + 1));
       if (name.find('.') != name.npos || value.text.find('\n') != name.npos) {
         throw unwritable("it names " + repr(value.text) + ", which is inside a class");
       }

@@ -8,18 +8,6 @@
 namespace torchbook::checkpoint {
 namespace {
 
-Unusable not_dense(const std::string& name, const Pickled& value) {
-  const std::string_view function = unwrapped(value).function;
-  std::string kind = is_tensor(value) ? "a special kind of tensor" : "a layer with packed weights";
-  kind += " (" + printable(function) + ")";
-  if (function == "torch._utils._rebuild_sparse_tensor") kind = "a sparse tensor";
-  if (function == "torch._utils._rebuild_qtensor") kind = "a quantized tensor";
-  if (function == "torch._utils._rebuild_meta_tensor_no_storage") {
-    kind = "a meta tensor, which has no values";
-  }
-  return Unusable(repr(name) + " is " + kind + ". Only dense tensors are supported. " + kInPython);
-}
-
 bool is_pickled_size(const Pickled* value) {
   return value->kind == Pickled::integer && value->number >= 0;
 }
@@ -66,7 +54,8 @@ Loaded rebuild_tensor(const std::string& name, const Pickled& value, Storages& s
   const auto [function, arguments] = unwrapped(value);
   const std::string_view version = without_prefix(function, "torch._utils._rebuild_tensor");
   if (version == function || (version != "" && version != "_v2" && version != "_v3")) {
-    throw not_dense(name, value);
+    throw Unusable(repr(name) + " is not a dense tensor with values (" + printable(function) +
+                   "). " + kInPython);
   }
   const bool has_dtype = version == "_v3";
   if (arguments.size() < (has_dtype ? 7 : 4) || arguments[0]->kind != Pickled::reference ||

@@ -65,13 +65,10 @@ std::vector<Loaded> read_safetensors(const InputFile& file) {
     throw damaged_safetensors(declared + " in a file of " + std::to_string(file.size()));
   }
   std::vector<SafetensorsEntry> entries;
-  try {
-    for_each_member(file.read(8, header_bytes), [&](const std::string& name, const Json& entry) {
-      if (name != "__metadata__") entries.push_back(safetensors_entry(name, entry));
-    });
-  } catch (const InvalidJson& invalid) {
-    throw damaged_safetensors("its header is not JSON: " + invalid.problem);
-  }
+  const auto add = [&](const std::string& name, const Json& entry) {
+    if (name != "__metadata__") entries.push_back(safetensors_entry(name, entry));
+  };
+  for_each_member(file.read(8, header_bytes), "safetensors file", add);
   std::ranges::stable_sort(entries, {}, &SafetensorsEntry::span);
   check_safetensors_layout(entries, file.size() - data_start);
 

@@ -6,9 +6,7 @@ namespace checkpoint {
 namespace {
 
 auto writer_for(const std::filesystem::path& path) {
-  std::string suffix = path.extension().string();
-  for (char& letter : suffix)
-    letter = static_cast<char>(std::tolower(static_cast<uint8_t>(letter)));
+  const std::string suffix = lowercase(path.extension().string());
   if (suffix == ".safetensors") return write_safetensors;
   if (suffix == ".pt" || suffix == ".pth") return write_pt;
   if (suffix == ".json") return write_json;

@@ -117,10 +117,24 @@ class Archive final : public Storages {
     try {
       zip_.emplace(std::make_shared<Adapter>(file));
     } catch (const c10::Error& error) {
-      throw why_unopened(error);
+      const auto says = [&](const char* words) {
+        return error.msg().find(words) != std::string::npos;
+      };
+      if (says("central directory") || says("not a ZIP")) {
+        throw damaged_pt("the end of its zip is missing");
+      }
+      if (!says("subdirectory") && !says("hasRecord") && !says("any files")) throw;
     }
-    if (has("archive_format")) throw exported();
-    if (!has("data.pkl")) throw foreign();
+    if (zip_ && has("archive_format")) {
+      throw Unusable(
+          "it is a torch.export archive or an AOTInductor package: a program, not a state dict. "
+          "Save the state_dict() of the model that it was made from.");
+    }
+    if (!zip_ || !has("data.pkl")) {
+      throw Unusable(
+          "it is a zip archive that torch.save did not write, or it is corrupt. If a checkpoint is "
+          "inside, unzip it. If it is a NumPy .npz archive, open it with numpy.load.");
+    }
     if (text("byteorder") == "big") {
       throw Unusable(std::string("it was written on a big-endian machine. ") + kInPython);
     }
@@ -156,8 +170,7 @@ class Archive final : public Storages {
     bool crc_follows_data() const { return field(6, 2) & 8; }
     bool compressed() const { return field(8, 2) != 0; }
     uint64_t crc() const { return field(14, 4); }
-    uint64_t name_length() const { return field(26, 2); }
-    uint64_t data_offset() const { return offset + 30 + name_length() + field(28, 2); }
+    uint64_t data_offset() const { return offset + 30 + field(26, 2) + field(28, 2); }
 
     uint64_t offset;
     std::string bytes;
@@ -213,45 +226,6 @@ class Archive final : public Storages {
     if (header.compressed()) return 0;
     const std::string after = file_.read(header.data_offset() + size, 8);
     return little_endian(without_prefix(after, "PK\x07\x08").substr(0, 4));
-  }
-
-  Unusable why_unopened(const c10::Error& error) const {
-    const auto says = [&](const char* words) {
-      return error.msg().find(words) != std::string::npos;
-    };
-    if (says("central directory") || says("not a ZIP")) {
-      return damaged_pt("the end of its zip is missing");
-    }
-    if (says("subdirectory") || says("hasRecord") || says("any files")) return foreign();
-    return damaged_pt(zip_problem(error));
-  }
-
-  Unusable exported() {
-    const auto compiled = [](const std::string& name) {
-      return name.starts_with("data/aotinductor/");
-    };
-    if (std::ranges::any_of(zip_->getAllRecords(), compiled)) {
-      return Unusable(
-          "it is an AOTInductor package: a compiled program, not a state dict. Save the "
-          "state_dict() of the model that it was compiled from.");
-    }
-    return Unusable(
-        "it is a torch.export archive: a program, not a state dict. In Python, save "
-        "torch.export.load(open(path, 'rb')).state_dict with save_state.");
-  }
-
-  Unusable foreign() const {
-    const std::string first = file_.read(30, LocalHeader(file_, 0).name_length());
-    if (first.ends_with(".npy")) {
-      return Unusable(
-          "it is a NumPy .npz archive. In Python, open it with numpy.load, and save its arrays as "
-          "tensors.");
-    }
-    return Unusable(
-        "it is a zip archive with no data.pkl or no version record, so torch.save did not write "
-        "it, or it is corrupt. It " +
-        (first.empty() ? "holds nothing" : "starts with " + repr(first)) +
-        ". If a checkpoint is inside, unzip it.");
   }
 
   const InputFile& file_;

@@ -21,6 +21,11 @@ inline bool is_mapping(const Pickled& entry) {
   return entry.kind == Pickled::dict || (entry.kind == Pickled::call && !entry.items.empty());
 }
 
+inline bool is_container(const Pickled& entry) {
+  return entry.kind == Pickled::call ||
+         (entry.kind >= Pickled::list && entry.kind <= Pickled::dict);
+}
+
 /// For keys that torch puts near the front. Many objects can share one dict, so the search is
 /// short.
 inline const Pickled* find_item(const Pickled* entry, std::string_view name) {

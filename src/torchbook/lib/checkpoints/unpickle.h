@@ -17,28 +17,30 @@ inline Unusable damaged_pt(const std::string& detail) { return damaged(".pt file
 struct Pickled {
   enum Kind {
     none,
-    boolean,  // `number`
-    integer,  // `number`
-    real,     // a float's bits in `number`; with an `opcode`, an integer beyond 64 bits in `text`
-    string,   // `text`
-    bytes,    // `text`
-    list,     // `items`; with an `opcode`, a set
-    tuple,    // `items`
-    dict,     // `items`: key, value, key, value...
-    name,  // `text`: an import that was not made, such as "torch.FloatStorage", and in `number` the
-           // length of its module
-    call,  // `text` applied to `arguments`, then given `state`, and `items` as a dict is
+    boolean,    // `number`
+    integer,    // `number`
+    large,      // an integer beyond 64 bits, whose bytes are in `text`
+    real,       // `real_value`
+    string,     // `text`
+    bytes,      // `text`
+    list,       // `items`; with an `opcode`, a set
+    tuple,      // `items`
+    dict,       // `items`: key, value, key, value...
+    name,       // `text`: an import that was not made, such as "torch.FloatStorage"
+    call,       // `text` applied to `arguments`, then given `state`, and `items` as a dict is
     reference,  // something kept outside the pickle, which `arguments` describes
   };
 
   Kind kind = none;
   int64_t number = 0;
+  double real_value = 0;
   std::string_view text{};
   std::vector<const Pickled*> items{};
   const Pickled* arguments = nullptr;
   const Pickled* state = nullptr;
   Pickled* appended = nullptr;      // a list of what was appended to a call's result
   const Pickled* callee = nullptr;  // of a call, or of an OrderedDict
+  uint16_t module_length = 0;       // of a name
   char opcode = 0;                  // that made it, where the kind does not tell
 };
 
@@ -183,7 +185,7 @@ class Pickle {
   void note(uint64_t opcode) { top().opcode = static_cast<char>(opcode); }
 
   void push_float(uint64_t reversed) {
-    push({Pickled::real, static_cast<int64_t>(__builtin_bswap64(reversed))});
+    push({.kind = Pickled::real, .real_value = std::bit_cast<double>(__builtin_bswap64(reversed))});
   }
 
   void push_text(Pickled::Kind kind, uint64_t length_bytes) {
@@ -195,7 +197,7 @@ class Pickle {
   }
 
   void push_signed(std::string_view bytes) {
-    if (bytes.size() > 8) return push({.kind = Pickled::real, .text = bytes, .opcode = '\x8a'});
+    if (bytes.size() > 8) return push({.kind = Pickled::large, .text = bytes});
     std::string extended(bytes);
     extended.resize(8, !bytes.empty() && (bytes.back() & 0x80) ? '\xFF' : '\0');
     push({Pickled::integer, static_cast<int64_t>(little_endian(extended))});
@@ -204,14 +206,14 @@ class Pickle {
   void push_decimal(std::string_view digits) {
     int64_t value = 0;
     const auto parsed = std::from_chars(digits.data(), digits.data() + digits.size(), value);
-    if (parsed.ec != std::errc()) return push({.kind = Pickled::real, .opcode = 'L'});
+    if (parsed.ec != std::errc()) return push({Pickled::large});
     push({digits == "00" || digits == "01" ? Pickled::boolean : Pickled::integer, value});
   }
 
   void push_name(std::string_view module, std::string_view name) {
     if (module.size() + name.size() > kLongestImport) throw senseless();
-    push({Pickled::name, std::ssize(module),
-          imports_.emplace_back(module).append(".").append(name)});
+    push({.kind = Pickled::name, .text = imports_.emplace_back(module).append(".").append(name)});
+    top().module_length = module.size();
   }
 
   void push_call(const Items& parts, uint64_t opcode) {
