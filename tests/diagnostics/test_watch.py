@@ -59,6 +59,7 @@ ITEMS = {
 @pytest.mark.parametrize("copied", [False, True])
 def test_a_replay_buffer_whose_items_are_one_array(item, make, copied):
     state, run = {"x": np.zeros(4)}, SimpleNamespace(replay=make())
+    run.callbacks = [run]
     with tb.watch(run=run, state=state) as report:
         for _ in range(8):
             state["x"] += 1

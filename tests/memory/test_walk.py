@@ -81,3 +81,4 @@ def test_modules_that_register_each_other_are_walked_in_good_time():
         layer.others = nn.ModuleList(layers)
     found = [held for held in holdings(layers[0]) if held.has_memory]
     assert len(found) == 60
+    assert len(holdings(layers[0], every_name=True)) < 20_000

@@ -77,7 +77,7 @@ def holdings(
     seen: set[int] = set()
     registered = deque([Holding("", root, registered=True)])
     attributes, called = deque[Holding](), deque[Holding]()
-    is_tree = True  # a cycle among the registered would give endless names, so then give only one
+    spare_cycles = 100 if every_name else 0  # many would give countless names; then give only one
     while queue := registered or attributes or called:
         held = queue.popleft()
         if id(held.value) not in seen:
@@ -91,8 +91,9 @@ def holdings(
             is_item = every_name and (held.is_a(*CONTAINERS) or owner.is_a(*_COLLECTIONS))
             if held.caller or not (held.registered or is_item) or held.is_a(Optimizer):
                 continue
-            is_tree = is_tree and all(each.value is not held.value for each in held.owners())
-            if not is_tree:
+            is_cycle = any(each.value is held.value for each in held.owners())
+            spare_cycles -= is_cycle
+            if is_cycle or spare_cycles < 0:
                 continue
         entries: list[Holding] = []
         for part in _held_by(held) if enter(held) else ():

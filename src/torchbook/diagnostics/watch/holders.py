@@ -58,7 +58,7 @@ class Survey:
         holders: dict[str, Holder] = {}
         self.sealed: list[str] = []  # what could not be looked into
         for root, thing in named.items():
-            found = holdings(thing, every_name=True)
+            found = holdings(thing, _is_entered, every_name=True)
             first = {id(held.value): held for held in reversed(found)}
             for held in found:
                 if held.is_global or (held.again and _is_bookkeeping(held, first[id(held.value)])):
@@ -89,6 +89,11 @@ class Survey:
                     partners = facing[0], own.get(names[at].holder, at)
                     pairs.update((min(p, at), max(p, at)) for p in partners if p != at)
         return [(names[a], names[b]) for a, b in sorted(pairs)]
+
+
+def _is_entered(held: Holding) -> bool:
+    """The parts of a wrapper tensor, such as a jagged one, are not further holders."""
+    return not hasattr(type(held.value), "__tensor_flatten__")
 
 
 def _path(root: str, held: Holding) -> str:
