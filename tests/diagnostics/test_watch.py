@@ -68,6 +68,14 @@ def test_a_replay_buffer_whose_items_are_one_array(item, make, copied):
     assert not report.notes
 
 
+def test_the_items_may_lie_in_an_inner_list():
+    state, episodes = np.zeros(2), [[]]
+    with tb.watch(state=state, episodes=episodes) as report:
+        episodes[0] += [state, state]
+        state += 1
+    assert found(report) == [("shared_memory", "episodes")]
+
+
 def test_transitions_may_share_what_is_never_written_even_as_addresses_are_reused():
     replay, mask, frames = deque(maxlen=6), torch.ones(3), [np.zeros(3)]
 

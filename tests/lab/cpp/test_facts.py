@@ -93,7 +93,7 @@ def test_a_step_gives_the_summary_of_watch(capsys):
     said = " ".join(capsys.readouterr().out.split())
     for expected in [
         "agent.online all 7 agent.sgd, agent.best",
-        "agent.replay: 20 of its items share memory that was written. It is also held by",
+        "agent.replay: its items share memory that was written, under 20 names. It is also held by",
         "agent.best: 7 of its tensors share memory with `agent.online`",
         "agent.target: `1.running_mean` and `1.running_var` never changed",
         "could not look into `agent.parent`.",

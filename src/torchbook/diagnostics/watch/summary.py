@@ -16,6 +16,7 @@ from .holders import Holder, Name, Survey
 HEADER = ("holder", "changed", "never changed", "shares memory with")
 MOST_ROWS = 30
 Copy = dict[str, Name]  # a module's parameters and buffers, by key
+_ITEM = re.compile(r"^\[?[^.[]*")  # the start of a key, which says which item of a list
 _COPY_ITEMS = "Store a copy of each item: tensor.detach().clone(), or array.copy()."
 _COPY_STATE = "If it must keep its values, copy them: deepcopy a state dict, or clone each tensor."
 _UPDATE_ALL = (
@@ -75,16 +76,15 @@ class Summary:
         for a, b in self.pairs:
             is_tie = isinstance(b.value, nn.Parameter) and b not in self.new
             if a.holder is b.holder and a.holder.is_list and not is_tie:
-                (item, place), (other_item, other_place) = _split(a.key), _split(b.key)
-                if item != other_item and self.written.get(a):
-                    written[a.holder] |= {item, other_item}
-                elif item != other_item and a not in self.written and place == other_place:
+                if self.written.get(a):
+                    written[a.holder] |= {a.path, b.path}
+                elif a not in self.written and _ITEM.sub("", a.key) == _ITEM.sub("", b.key):
                     unseen[a.holder.path] = None
-        for holder, items in written.items():
+        for holder, paths in written.items():
             others = {x.path for x, y in self.pairs if y.holder is holder is not x.holder}
             others |= {y.path for x, y in self.pairs if x.holder is holder is not y.holder}
             also = f" It is also held by {quoted(sorted(others))}." if others else ""
-            message = f"{len(items):,} of its items share memory that was written.{also}"
+            message = f"its items share memory that was written, under {len(paths):,} names.{also}"
             yield Finding("shared_memory", holder.path, message, _COPY_ITEMS)
         self.notes += [
             f"items of `{path}` share memory that was not seen when the block began. If something "
@@ -146,12 +146,6 @@ class Summary:
                         )
                         yield Finding("left_behind", path, message, _UPDATE_ALL)
                         break
-
-
-def _split(key: str) -> tuple[str, str]:
-    """Which item of a list, and the place inside it."""
-    _, item, place = re.split(r"(^\[?[^.[]*)", key, maxsplit=1)
-    return item, place
 
 
 def _is_trained(copy: Copy, optimized: set[int]) -> bool:
