@@ -12,7 +12,7 @@ from nbgrader.api import Gradebook
 from nbgrader.nbgraderformat import MetadataValidator
 
 from torchbook.lab import course
-from torchbook.workbook import book
+from torchbook.workbook import book, cli
 from torchbook.workbook.export.nbgrader import export
 from torchbook.workbook.marking import command as marking
 
@@ -93,3 +93,29 @@ def test_solutions_score_all_starters_none_and_wrong_answers_lose_their_points(f
     assert [cell.source for cell in graded[-2:]] == [cell.source for cell in mixed.cells[-2:]]
     marks = marking.check([submitted / "mixed"], marking.Settings())
     assert {mark.exercise: mark.status == "passed" for mark in marks} == scores["mixed"]
+
+
+@pytest.mark.slow
+def test_a_teachers_lesson_is_released_fetched_submitted_collected_and_graded(tmp_path):
+    mine, folder, home, exchange = (tmp_path / n for n in ("mine", "course", "home", "exchange"))
+    assert cli.main(["new", str(mine)]) == 0
+    (mine / "course.toml").write_text('lessons = ["my_lesson"]')
+    assert cli.main(["export", "nbgrader", str(folder), "--course", str(mine)]) == 0
+    exchange.mkdir(0o777)
+    home.mkdir()
+    for place in (folder, home):
+        with open(place / "nbgrader_config.py", "a") as file:
+            file.write(f"c.Exchange.root = {str(exchange)!r}\n")
+            file.write(f"c.Exchange.cache = {str(tmp_path / 'cache')!r}\n")
+    nbgrader(folder, "generate_assignment", "my_lesson")
+    nbgrader(folder, "release_assignment", "my_lesson")
+    nbgrader(home, "fetch_assignment", "my_lesson", "--course", "torchbook")
+    assert "my_exercise" in course.read(course.around(home / "my_lesson")).exercises
+    work = Submission("my_lesson", home / "my_lesson/my_lesson.ipynb").solve("my_exercise")
+    work.save(home / "my_lesson")
+    nbgrader(home, "submit", "my_lesson", "--course", "torchbook")
+    nbgrader(folder, "collect", "my_lesson")
+    nbgrader(folder, "autograde", "my_lesson")
+    with Gradebook(f"sqlite:///{folder / 'gradebook.db'}") as gradebook:
+        [submission] = gradebook.assignment_submissions("my_lesson")
+        assert (submission.score, submission.max_score) == (1, 2)
