@@ -20,7 +20,7 @@ PATIENCE = 1800  # seconds
 RESERVE = 2**30  # bytes: with less memory free than this, the benchmark gives up
 SET_UP = """
 import torch
-import torchbook.cpp.cache
+import torchbook.lab.cpp.cache
 %load_ext torchbook
 
 def noting(cache, entry, build, original=torchbook.lab.cpp.cache.Cache._build):

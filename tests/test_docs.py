@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 import torchbook as tb
+from torchbook.lab import kit
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -44,3 +45,5 @@ def test_the_readme_lists_every_page_and_the_manual_every_public_name():
     assert all(f"docs/{page.name}" in PAGES[0].read_text() for page in PAGES[1:])
     manual = "".join(page.read_text() for page in PAGES)
     assert set(tb.__all__) - set(re.findall(r"\btb\.(\w+)", manual)) == set()
+    authoring = (ROOT / "docs/authoring.md").read_text()
+    assert set(kit.__all__) - set(re.findall(r"(?:`|`with )(\w+)", authoring)) == set()

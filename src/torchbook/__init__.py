@@ -62,7 +62,7 @@ def __getattr__(name: str) -> Any:
         close = difflib.get_close_matches(name, __all__, n=1)
         error = AttributeError(f"module {__name__!r} has no attribute {name!r}")
         raise slips.brief(error, f". Did you mean tb.{close[0]}?" if close else "")
-    if "IPython" in sys.modules and (shell := sys.modules["IPython"].get_ipython()):
+    if sys.modules.get("IPython") and (shell := sys.modules["IPython"].get_ipython()):
         importlib.import_module(".lab.display.reports", __name__).register(shell)
     found = getattr(importlib.import_module("." + _HOMES[name], __name__), name)
     # soft_update stays bare, since its warning counts frames to find the caller's line.

@@ -1,5 +1,5 @@
 # A program that was written against one version works with every later one.
-set(PACKAGE_VERSION "0.1.0")
+set(PACKAGE_VERSION "0.2.0")
 
 set(PACKAGE_VERSION_COMPATIBLE TRUE)
 if(PACKAGE_VERSION VERSION_LESS PACKAGE_FIND_VERSION

@@ -30,7 +30,7 @@ _LOOKS = {
     "error": (GREY, "Could not be checked"),
 }
 _CPP_SECONDS = 20
-_AT_FAULT = "The exercise's own check is at fault, and not the answer. Its author has to mend it."
+AT_FAULT = "The exercise's own check is at fault, and not the answer. Its author has to mend it."
 _ASSERT = "#undef assert\n#define assert(...) check::asserted(#__VA_ARGS__, __VA_ARGS__)"
 
 
@@ -95,7 +95,7 @@ def judge(exercise: Exercise, answer: Any, first_line: int = 1, hidden: str = ""
     try:
         checks = _python_checks(exercise, hidden) if exercise.language == "py" else []
     except Exception as error:
-        return Verdict(exercise.id, "error", f"{_AT_FAULT}\n{type(error).__name__}: {error}")
+        return Verdict(exercise.id, "error", f"{AT_FAULT}\n{type(error).__name__}: {error}")
     try:
         with private_random_state(), torch.enable_grad():
             if exercise.language == "cpp":
@@ -110,7 +110,7 @@ def judge(exercise: Exercise, answer: Any, first_line: int = 1, hidden: str = ""
         opening = "Your code does not compile."
         if str(error).startswith(("check,", "-")):
             opening = "The check cannot call your code. Are the names and signatures as asked?"
-            opening = opening if _check_compiles(exercise, hidden) else _AT_FAULT
+            opening = opening if _check_compiles(exercise, hidden) else AT_FAULT
         return failed("error", opening, str(error))
     except cpp.RunError as error:
         if diagnosis := trial.diagnosis(str(error)):
@@ -125,7 +125,7 @@ def judge(exercise: Exercise, answer: Any, first_line: int = 1, hidden: str = ""
             return failed("wrong", str(error) or "The answer does not do what the check asserts.")
         opening, said = _raised(error, trial, theirs)
         if isinstance(error, NameError) and not theirs and "worker" not in opening:
-            return Verdict(exercise.id, "error", f"{_AT_FAULT}\n{said}")
+            return Verdict(exercise.id, "error", f"{AT_FAULT}\n{said}")
         # Read from the words, since an error that comes back from a worker has no `name`.
         names = re.findall(r"^NameError: name '(\w+)'", said) or [None]
         if names[0] in exercise.given_names:
@@ -207,7 +207,7 @@ def _check_compiles(exercise: Exercise, hidden: str) -> bool:
     """With the starter, whose names and signatures are the ones that are asked for."""
     try:
         _judge_cpp(exercise, Trial(str, "", []), Piece("cell", exercise.starter), hidden, _Output())
-    except (Wrong, cpp.RunError, cpp.CompileError) as error:
+    except (Wrong, AssertionError, cpp.RunError, cpp.CompileError) as error:
         return not isinstance(error, cpp.CompileError)
     return True
 

@@ -14,7 +14,7 @@ from ...lab.course import Lesson
 from ...lab.cpp import foundation, toolchain
 from ...lab.cpp.cache import Cache
 from ...lab.cpp.errors import CppError
-from ...lab.practice.checking import Verdict
+from ...lab.practice.checking import AT_FAULT, Verdict
 from ...support.wording import counted
 from ..book import WorkbookError, name_of
 from . import learners, plan
@@ -162,6 +162,7 @@ async def _run(notebook: _Notebook, settings: Settings, cpp_trouble: str) -> Non
         status, message, answer = _best([found for found in tries if found[0].exercise == id])
         if cpp_trouble and status == "error" and answer and course.exercise(id).language == "cpp":
             status, message = "unmarked", cpp_trouble
+        status = "unmarked" if message.startswith(AT_FAULT) else status
         notebook.marks[place] = notebook.mark(id, status, message, answer)
 
 
