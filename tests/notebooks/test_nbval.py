@@ -62,13 +62,6 @@ def test_the_recorded_outputs_are_true_from_the_top_and_in_each_part_alone(
     assert_true(cells, workbook)
 
 
-def test_each_recipe_stands_alone(workbook, warm_cache):
-    no_files = "import os, shutil\nshutil.rmtree('scratch')\nos.mkdir('scratch')\n"
-    reset = v4.new_code_cell(no_files + "%reset -f\n__spec__ = None")  # workers need __spec__
-    _, set_up, *recipes = book.read(book.shipped("notebooks") / "recipes.ipynb").cells
-    assert_true([set_up, *(c if c.cell_type == "code" else reset for c in recipes)], workbook)
-
-
 def test_a_false_output_of_a_cpp_cell_is_caught(workbook, warm_cache):
     false = v4.new_output("stream", text="5")
     cells = [

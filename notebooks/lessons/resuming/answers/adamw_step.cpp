@@ -19,3 +19,12 @@
 // %% wrong: `size` included
 // - v.sqrt() / std::sqrt(1 - std::pow(0.999, t))
 // + v.sqrt() * (1 / std::sqrt(1 - std::pow(0.999, t)))
+// %% wrong: no weight decay
+// - p.mul_(1 - lr * 0.01);
+// +
+// %% wrong: `grad` was changed
+// - v.mul_(0.999).addcmul_(grad, grad, 1 - 0.999);
+// + v.mul_(0.999).add_(grad.square_(), 1 - 0.999);
+// %% wrong: The correction for `m`
+// - -lr / (1 - std::pow(0.9, t))
+// + -lr

@@ -31,3 +31,12 @@ def moments_by_name(model, optimizer):
 # %% wrong: the keys of its `deepcopy`
 # - if parameter in optimizer.state
 # + if parameter in copy.deepcopy(optimizer.state)
+# %% wrong: keeps its moments after `zero_grad()`
+# - parameter in optimizer.state
+# + parameter.grad is not None
+# %% wrong: keeps its moments after `requires_grad_(False)`
+# - parameter in optimizer.state
+# + parameter.requires_grad and parameter in optimizer.state
+# %% wrong: has lost the state
+# - copy.deepcopy(optimizer.state[parameter])
+# + optimizer.state.pop(parameter)

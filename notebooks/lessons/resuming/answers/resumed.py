@@ -32,3 +32,20 @@ def resumed(checkpoint):
 # %% wrong: replaced by a dict
 # - .load_state_dict(checkpoint["schedule"])
 # +  = checkpoint["schedule"]
+# %% wrong: the model holds the checkpoint's own tensors
+# - run.model.load_state_dict(checkpoint["model"])
+# + for key, p in run.model.named_parameters(): p.data = checkpoint["model"][key]
+# %% wrong: the optimizer's `lr` is not the saved one
+# - copy.deepcopy(checkpoint["optimizer"])
+# + run.optimizer.state_dict() | {"state": copy.deepcopy(checkpoint["optimizer"]["state"])}
+# %% wrong: not its starting rate
+# - run.schedule.load_state_dict(checkpoint["schedule"])
+# + run.schedule.last_epoch = checkpoint["step"]
+# %% wrong: the rate of another optimizer
+# - run = Run()
+# + run = Run(); run.optimizer = torch.optim.AdamW(run.model.parameters())
+# %% wrong: The weights were not loaded
+def resumed(checkpoint):
+    run = Run()
+    run.train(checkpoint["step"])
+    return run

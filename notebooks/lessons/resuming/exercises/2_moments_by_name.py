@@ -32,51 +32,93 @@ from collections.abc import Mapping
 import torch
 from torch import nn
 
-from torchbook.lab.kit import Trial, expect, memory, numbers, of_type, require
+from torchbook.lab.kit import Trial, Wrong, expect, memory, numbers, of_type, require
 
 _ERRORS = {
     "is ambiguous": "A tensor was used as a condition. `==`, and `in` or `index` on a list, "
     "compare values. `is`, and `in` on a dict, compare objects."
 }
+# The optimizer's groups, the parameters that it stepped, and what happened after that.
+_CASES = [
+    (["abc"], "abc", "nothing"),
+    (["c", "ab"], "abc", "nothing"),
+    (["b", "c"], "b", "nothing"),
+    (["cba"], "abc", "zero_grad()"),
+    (["abc"], "ac", "backward()"),
+    (["ba"], "ab", "requires_grad_(False)"),
+]
+_AFTERWARDS = {
+    "nothing": lambda model: None,
+    "zero_grad()": nn.Module.zero_grad,
+    "backward()": lambda model: sum(model.parameters()).sum().backward(),
+    "requires_grad_(False)": lambda model: model.requires_grad_(False),
+}
+
+
+def wrong_names(found: set[str], trained: str, groups: list[str], afterwards: str) -> str:
+    extra, missing = sorted(map(str, found - set(trained))), sorted(set(trained) - found)
+    if extra and not missing:
+        return (
+            f"You have every parameter with moments, but also `{extra[0]}`, which was never "
+            "stepped. Leave it out: only `optimizer.state` tells, and a gradient does not."
+        )
+    if extra:
+        return f"`{extra[0]}` is not the name of a parameter with moments. Use the model's names."
+    if afterwards != "nothing":
+        return (
+            f"`{missing[0]}` is missing. It keeps its moments after `{afterwards}`, so ask "
+            "`optimizer.state`, and not the parameter's `grad` or `requires_grad`."
+        )
+    if not found:
+        return (
+            "No parameter was found. The keys of `optimizer.state` are the model's own parameter "
+            "objects: not names or positions, and not the copies that are the keys of its "
+            "`deepcopy`."
+        )
+    if found == set(groups[0]):
+        return "You have only the first of the optimizer's parameter groups."
+    return f"The other names are right, but `{missing[0]}` has moments too."
 
 
 def check(answer: Trial) -> None:
     answer.explain(_ERRORS)
-    for order, idle in ((["a", "b", "c"], ""), (["c", "a", "b"], ""), (["b", "c"], "c")):
+    for groups, trained, afterwards in _CASES:
         model = nn.ParameterDict({name: torch.zeros(2) for name in "abc"})
-        optimizer = torch.optim.Adam([{"params": [model[name]]} for name in order])
-        trained = sorted(set(order) - {idle})
+        optimizer = torch.optim.Adam([{"params": [model[name] for name in g]} for g in groups])
         for name, gradient in zip(trained, numbers(3, 2), strict=False):
             model[name].grad = gradient
         optimizer.step()
-        note = f"the model has a, b and c; the optimizer has groups {order}, and stepped {trained}"
+        _AFTERWARDS[afterwards](model)
+        live = {name: optimizer.state[model[name]] for name in trained}
+        before = copy.deepcopy(live)
+        note = (
+            f"the model has a, b and c; the optimizer has the groups {[list(g) for g in groups]}, "
+            f"and stepped {list(trained)}; then came {afterwards}"
+        )
         result = of_type(answer(model, optimizer, note=note), Mapping, "a dict")
-        mistake = "The names are not those of the parameters that have moments."
-        if idle in result and set(trained) <= set(result):
-            mistake += f" `{idle}` has had no gradient, so it has none. Leave it out."
-        elif not result:
-            mistake += (
-                " None was found. The keys of `optimizer.state` are the model's own parameter "
-                "objects: not names or positions, and not the copies that are the keys of its "
-                "`deepcopy`."
-            )
-        elif list(result) == order[:1]:
-            mistake += " You have only the first of the optimizer's parameter groups."
-        require(sorted(result) == trained, mistake, trained, sorted(result))
+        if set(result) != set(trained):
+            mistake = wrong_names(set(result), trained, groups, afterwards)
+            raise Wrong(mistake, list(trained), list(result))
         mistake = "The optimizer has gained an entry, because you looked up a parameter with none."
-        expect(len(optimizer.state), len(trained), mistake)
-        for name in trained:
-            live = optimizer.state[model[name]]
+        require(len(optimizer.state) <= len(live), mistake, len(live), len(optimizer.state))
+        for name, saved in before.items():
+            kept = optimizer.state.get(model[name], {})
             entry = of_type(result[name], Mapping, "a dict", f"The entry `{name}`")
-            require(
-                entry.keys() == live.keys(), f"`{name}` has other keys.", list(live), list(entry)
-            )
-            for key, tensor in live.items():
+            mistake = f"The names are right, but the entry `{name}` has other keys."
+            require(entry.keys() == saved.keys(), mistake, list(saved), list(entry))
+            mistake = f"The optimizer has lost the state of `{name}`. Copy it, and leave it there."
+            require(kept.keys() == saved.keys(), mistake, list(saved), list(kept))
+            for key, tensor in saved.items():
                 others = {
                     f"`{name}` has the `{key}` of `{other}`. The optimizer's order need not be the "
-                    "model's, so match by parameter.": optimizer.state[model[other]][key]
+                    "model's, so match by parameter.": before[other][key]
                     for other in trained
                 }
-                expect(entry[key], tensor, f"`{name}` has another `{key}`.", others)
-                mistake = f"Your `{key}` is the optimizer's own, so the next step will change it."
-                memory(False, mistake, yours=entry[key], in_optimizer=tensor)
+                mistake = f"The names and the keys are right, but `{name}` has another `{key}`."
+                expect(entry[key], tensor, mistake, others, of=f"The `{key}` of `{name}`")
+                expect(kept[key], tensor, f"The optimizer's own `{key}` of `{name}` was changed.")
+                mistake = (
+                    f"The values are right, but your `{key}` of `{name}` is the optimizer's own, "
+                    "so the next step will change it."
+                )
+                memory(False, mistake, yours=entry[key], in_optimizer=kept[key])
