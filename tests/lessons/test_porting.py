@@ -82,7 +82,7 @@ def test_the_code_that_later_parts_import_is_the_notebooks(notebook, cell, file)
 def test_the_widget_locates_each_mistake_and_bfloat16_hides_the_small_ones(block):
     layers = [None, "mlp.c_proj", "ln_1", "attn.c_proj", "mlp.c_proj"]
     for mistake, layer in zip(widgets.MISTAKES, layers, strict=True):
-        found = f"first differ at `transformer.h.{block}.{layer}`" if layer else "ok:"
+        found = f"part at `transformer.h.{block}.{layer}`" if layer else "ok:"
         assert found in widgets._compared(mistake, block, "float32").text, mistake
         is_small = mistake in ("another eps", "the other GELU")
         assert ("ok:" if is_small else found) in widgets._compared(mistake, block, "bfloat16").text

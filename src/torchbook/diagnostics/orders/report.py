@@ -16,8 +16,8 @@ _FIXES = {
     "duplicates": "Sample without replacement. If an IterableDataset has workers, let each yield "
     "only its own share (see get_worker_info).",
     "samples_missing": "Give every rank the same seed, epoch and num_replicas. Check also that "
-    "every rank is in the record. If a loader has drop_last, record again without it, to tell its "
-    "gap from a fault.",
+    "every rank is in the record. A drop_last is harmless only if the whole data set is shuffled "
+    "anew before each epoch is cut. To tell its gap from a lost rank, record again without it.",
 }
 
 

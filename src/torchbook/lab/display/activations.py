@@ -14,7 +14,7 @@ def draw(report: ActivationsReport) -> Picture:
     found = report.findings[0]
     body = [paragraph(f"`{found.subject}`: {found.message}"), paragraph(f"Fix: {found.fix}")]
     return stack(
-        _plot(report), card(RED, f"The two first differ at `{found.subject}`", *body, *notes)
+        _plot(report), card(RED, f"The two part at `{found.subject}`", *body, *notes)
     )
 
 
