@@ -1,8 +1,8 @@
 """Prove an exercise: the starter fails, the solution passes, each known answer gets its verdict.
 
 Known answers are in the lesson's `answers/ID.py` or `.cpp`. Each follows a comment: `%% right`, or
-`%% wrong: a phrase of its verdict`. It is whole code, or a change to the solution: pairs of
-comments, `- old text` and then `+ new text`.
+`%% wrong: NAME`, with the name of its diagnosis or a phrase of its verdict. It is whole code, or a
+change to the solution: pairs of comments, `- old text` and then `+ new text`.
 """
 
 import ast
@@ -20,7 +20,7 @@ from .preparing import solution_of
 
 class Known(NamedTuple):
     status: str  # passed or wrong
-    phrase: str
+    phrase: str  # or the diagnosis's name
     code: str
 
 
@@ -73,9 +73,10 @@ def faults(exercise: Exercise) -> Iterator[str]:
         yield f"{exercise.file}: the starter {cause.rstrip('.')}."
     for number, known in enumerate(known_answers(exercise), 1):
         verdict = verdict_on(exercise, known.code, exercise.hidden)
-        if verdict.status != known.status or known.phrase not in verdict.message:
+        is_told = known.phrase in verdict.diagnoses or known.phrase in verdict.message
+        if verdict.status != known.status or not is_told:
             wanted = known.status + (f', with "{known.phrase}"' if known.phrase else "")
-            yield (
-                f"{answers_file(exercise)}: answer {number} should be {wanted}, but is "
-                f"{verdict.status}. {'' if verdict else verdict.message}"
-            )
+            found = f"{verdict.status}. {'' if verdict else verdict.message}"
+            names = "".join(f"\nIts diagnosis is named {name}." for name in verdict.diagnoses)
+            place = f"{answers_file(exercise)}: answer {number}"
+            yield f"{place} should be {wanted}, but is {found}{names}"

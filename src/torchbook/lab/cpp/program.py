@@ -181,7 +181,7 @@ def has_main(text: str) -> bool:
 def _header(pieces: Sequence[Piece], draws: bool) -> str:
     members = probes.members([piece.source for piece in pieces]) if draws else ""
     # Reading the library's headers would double the time of a cell that does not use them.
-    may_use = any(re.search(r'torchbook|#\s*include\s*"', piece.text) for piece in pieces)
+    may_use = any(re.search(r'torchbook(?!::cell)|#\s*include\s*"', piece.text) for piece in pieces)
     return members + (_LIBRARY if may_use else "") + _SUPPORT + _STRICT
 
 

@@ -7,16 +7,19 @@ std::string text(const Value& value) {
   return c10::str(value);
 }
 
-inline std::string text(const std::vector<int64_t>& list) {
-  return c10::str(c10::IntArrayRef(list));
-}
+inline std::string text(const std::vector<int64_t>& list) { return text(c10::IntArrayRef(list)); }
 
-inline std::string text(const torch::Tensor& t) {
+// With `whole`, every element and every digit.
+inline std::string text(const torch::Tensor& t, bool whole = false) {
   if (!t.defined()) return "an undefined tensor";
-  if (t.dim() == 0) return t.is_floating_point() ? text(t.item<double>()) : text(t.item<int64_t>());
+  if (t.dim() == 0 && !t.is_floating_point()) return text(t.item<int64_t>());
+  if (t.dim() == 0) return c10::str(std::setprecision(whole ? 17 : 6), t.item<double>());
   std::string items;
-  for (int64_t i = 0; i < t.size(0) && i < 20; ++i) items += (i ? ", " : "") + text(t[i]);
-  return "[" + items + (t.size(0) > 20 ? ", ...]" : "]");
+  for (int64_t i = 0; i < t.size(0); ++i) {
+    if (i == 20 && !whole) return "[" + items + ", ...]";
+    items += (i ? ", " : "") + text(t[i], whole);
+  }
+  return "[" + items + "]";
 }
 
 template <typename... Parts>
@@ -49,13 +52,26 @@ inline void explain(const char* phrase, const char* diagnosis) {
 inline void forget_explanations() { explain("", ""); }
 
 inline void explain_no_grad() {
-  explain("leaf Variable", "Autograd refused a write into a parameter. Declare a "
+  explain("leaf Variable", "[leaf-write] Autograd refused a write into a parameter. Declare a "
                            "`torch::NoGradGuard no_grad;` before the write.");
+}
+
+// Ends the check. trial.py says in which parts the two differ by more than `within`.
+inline void unequal(const torch::Tensor& expected, const torch::Tensor& got, double within,
+                    const std::string& mistake) {
+  report("unequal\x1f", mistake, "\x1f", text(expected, true), "\x1f", text(got, true), "\x1f",
+         within);
+  std::_Exit(1);
 }
 
 template <typename Expected, typename Got, typename... Parts>
 void require(bool condition, const Expected& expected, const Got& got, const Parts&... mistake) {
   if (condition) return;
+  if constexpr (std::is_same_v<Expected, Got> && std::is_same_v<Got, torch::Tensor>) {
+    if (got.defined() && got.sizes() == expected.sizes()) unequal(expected, got, 0, say(mistake...));
+  } else if constexpr (std::is_same_v<Expected, Got> && std::is_same_v<Got, std::vector<int64_t>>) {
+    unequal(torch::tensor(expected), torch::tensor(got), 0, say(mistake...));
+  }
   report("wrong\x1f", mistake..., "\x1f", expected, "\x1f", got);
   std::_Exit(1);
 }
@@ -77,13 +93,18 @@ inline bool near(const torch::Tensor& a, const torch::Tensor& b, double within =
 template <typename... Parts>
 void expect(const torch::Tensor& got, const torch::Tensor& expected, const Parts&... mistake) {
   require(got.defined() && got.sizes() == expected.sizes(), expected, got,
-          "The result does not have the shape ", expected.sizes(), ".");
-  require(near(got, expected), expected, got, mistake...);
+          "[shape] The result does not have the shape ", expected.sizes(), ".");
+  if (!near(got, expected)) unequal(expected, got, 1e-4, say(mistake...));
 }
+
+struct Suspect {
+  torch::Tensor result;
+  std::string words;
+};
 
 // What to say of `got`: the words of the first known mistake that gives it, or else `otherwise`.
 inline std::string suspect(const torch::Tensor& got, const std::string& otherwise,
-                           const std::vector<std::pair<torch::Tensor, std::string>>& mistakes) {
+                           std::initializer_list<Suspect> mistakes) {
   for (const auto& [result, words] : mistakes) {
     if (near(got, result)) return words;
   }
@@ -103,7 +124,8 @@ void memory(bool shared, const char* names, const Tensor& a, const Tensor& b,
   if (a.is_alias_of(b) == shared) return;
   draw(names, a, b);
   const char* said[] = {"no memory in common", "memory in common"};
-  require(false, say(names, ": ", said[shared]), said[!shared], mistake...);
+  require(false, say(names, ": ", said[shared]), said[!shared],
+          shared ? "[other-memory] " : "[shared-memory] ", mistake...);
 }
 
 // Whether calling `action` throws.

@@ -31,6 +31,7 @@ _LOOKS = {
 }
 _CPP_SECONDS = 20
 AT_FAULT = "The exercise's own check is at fault, and not the answer. Its author has to mend it."
+_NAME = re.compile(r"(?:^|(?<=[.?:\]] ))\[([A-Za-z][\w-]+)\] ")  # as in "[too-late] The copy ..."
 _ASSERT = "#undef assert\n#define assert(...) check::asserted(#__VA_ARGS__, __VA_ARGS__)"
 
 
@@ -40,6 +41,7 @@ class Verdict:
     status: str  # passed, wrong, unattempted or error
     message: str  # a line of prose; any further lines are the case, and what came of it
     missing: str | None = None  # the name or the file, if its absence was the cause
+    diagnoses: tuple[str, ...] = ()  # the names of the mistakes that the message tells of
     help: Picture | None = field(default=None, compare=False)  # hints and the solution
     memory: Picture | None = field(default=None, compare=False)  # where that is the mistake
 
@@ -89,8 +91,8 @@ def judge(exercise: Exercise, answer: Any, first_line: int = 1, hidden: str = ""
     output = _Output()
 
     def failed(status: str, *lines: str, **more: Any) -> Verdict:
-        message = output.warning + "\n".join([lines[0], *trial.steps, *lines[1:]])
-        return Verdict(exercise.id, status, message, **more)
+        message = output.warning + "\n".join([_NAME.sub("", lines[0]), *trial.steps, *lines[1:]])
+        return Verdict(exercise.id, status, message, diagnoses=(*_NAME.findall(lines[0]),), **more)
 
     try:
         checks = _python_checks(exercise, hidden) if exercise.language == "py" else []
@@ -107,7 +109,7 @@ def judge(exercise: Exercise, answer: Any, first_line: int = 1, hidden: str = ""
     except cpp.NoCompiler as error:
         return Verdict(exercise.id, "error", str(error))
     except cpp.CompileError as error:
-        opening = "Your code does not compile."
+        opening = "[compile-error] Your code does not compile."
         if str(error).startswith(("check,", "-")):
             opening = "The check cannot call your code. Are the names and signatures as asked?"
             opening = opening if _check_compiles(exercise, hidden) else AT_FAULT
@@ -116,8 +118,8 @@ def judge(exercise: Exercise, answer: Any, first_line: int = 1, hidden: str = ""
         if diagnosis := trial.diagnosis(str(error)):
             return failed("wrong", diagnosis, str(error))
         if isinstance(error, Threw):
-            return failed("wrong", "Your code threw an exception.", str(error))
-        return failed("error", "Your code did not finish.", str(error))
+            return failed("wrong", "[exception] Your code threw an exception.", str(error))
+        return failed("error", "[unfinished] Your code did not finish.", str(error))
     except (Exception, SystemExit) as error:
         is_stub = isinstance(error, NotImplementedError) and not str(error)
         theirs = _learners_frames(error)
@@ -200,7 +202,7 @@ def _judge_cpp(
             raise
     if "\x1efinished" not in result.stderr:
         trial.replay(result.stderr)
-        raise Wrong("Your code ended the program before the check had finished.", "return", "exit")
+        raise Wrong("[exit] Your code ended the program before the check's end.", "return", "exit")
 
 
 def _check_compiles(exercise: Exercise, hidden: str) -> bool:
@@ -224,16 +226,15 @@ def _raised(
     error: BaseException, trial: Trial, theirs: list[traceback.FrameSummary]
 ) -> tuple[str, str]:
     """An opening, and the exception in the learner's terms: their own line, not the check's."""
-    said = f"{type(error).__name__}: {error}".strip()
+    said, line = f"{type(error).__name__}: {error}".strip(), ""
+    opening = (
+        "The check could not use what your code gave it. Compare the arguments and the "
+        f"result of `{trial.name}` with the description above the cell."
+    )
     if "in DataLoader worker process" in said:  # the rest is the worker's traceback
         opening, said = "Your code raised an exception in a worker.", said.splitlines()[-1]
-        return trial.diagnosis(said) or opening, said
-    diagnosis, said = trial.diagnosis(said), "\n".join(said.splitlines()[:6])[:600]
-    if not theirs:
-        opening = (
-            "The check could not use what your code gave it. Compare the arguments and the "
-            f"result of `{trial.name}` with the description above the cell."
-        )
-        return diagnosis or opening, said
-    line = f"\n{theirs[-1].lineno:>5} | {theirs[-1].line}" if theirs[-1].line else ""
-    return diagnosis or f"Your code raised an exception at line {theirs[-1].lineno}.", said + line
+    elif theirs:
+        opening = f"Your code raised an exception at line {theirs[-1].lineno}."
+        line = f"\n{theirs[-1].lineno:>5} | {theirs[-1].line}" if theirs[-1].line else ""
+    opening = trial.diagnosis(said) or f"[{type(error).__name__}] {opening}"
+    return opening, "\n".join(said.splitlines()[:6])[:600] + line

@@ -11,7 +11,9 @@ from ...memory import relation
 from ..display.show import show
 from .trial import Wrong, describe
 
-NO_GRAD = {"leaf Variable": "Autograd refused a write into a parameter. Use `torch.no_grad()`."}
+NO_GRAD = {
+    "leaf Variable": "[leaf-write] Autograd refused a write to a parameter. Use `torch.no_grad()`."
+}
 
 
 def numbers(*shape: int) -> Tensor:
@@ -26,8 +28,8 @@ def require(condition: Any, mistake: str, expected: Any, got: Any) -> None:
 
 def of_type(got: Any, kind: Any, expected: str, of: str = "The result") -> Any:
     """Return `got`, if it is an instance of `kind`. `expected` says that in words."""
-    require(got is not None, f"{of} is `None`. Is a `return` missing?", expected, got)
-    mistake = f"{of} is of type `{type(got).__name__}`."
+    require(got is not None, f"[no-return] {of} is `None`. Is a `return` missing?", expected, got)
+    mistake = f"[type] {of} is of type `{type(got).__name__}`."
     require(isinstance(got, kind), mistake, expected, describe(got))
     return got
 
@@ -36,7 +38,8 @@ def tensor_of(got: Any, shape: tuple[int, ...], of: str = "The result") -> Tenso
     """Return `got`, if it is a tensor of this shape."""
     expected = f"a tensor of shape {tuple(shape)}"
     of_type(got, Tensor, expected, of)
-    require(got.shape == shape, f"{of} has the shape {tuple(got.shape)}.", expected, got)
+    mistake = f"[shape] {of} has the shape {tuple(got.shape)}, and not {tuple(shape)}."
+    require(got.shape == shape, mistake, expected, got)
     return got
 
 
@@ -63,22 +66,20 @@ def expect(
     `suspects` gives the result of each known mistake. Those that equal `got` replace `mistake`.
     """
     if isinstance(expected, Tensor):
-        of_type(got, Tensor, describe(expected), of)
-        shapes = f"{of} has the shape {tuple(got.shape)}, and not {tuple(expected.shape)}."
-        require(got.shape == expected.shape, shapes, expected, got)
-        dtypes = f"{of} has the dtype {got.dtype}, and not {expected.dtype}."
+        tensor_of(got, expected.shape, of)
+        dtypes = f"[dtype] {of} has the dtype {got.dtype}, and not {expected.dtype}."
         require(within or got.dtype == expected.dtype, dtypes, expected, got)
     if not same(got, expected, within):
         found = [said for said, value in (suspects or {}).items() if same(got, value, within)]
-        raise Wrong(
-            " Another mistake gives the same result: ".join(found) or mistake, expected, got
-        )
+        mistake = " Another mistake gives the same result: ".join(found) or mistake
+        raise Wrong(mistake, expected, got, within=within)
 
 
 def memory(shared: bool, mistake: str, /, **two: Any) -> None:
     """Require that the two tensors share memory, or that they do not. A failure draws them."""
     if (relation(*two.values()) in ("same", "overlap")) != shared:
         said = ["no memory in common", "memory in common"]
+        mistake = f"[{'other' if shared else 'shared'}-memory] {mistake}"
         raise Wrong(mistake, f"{' and '.join(two)}: {said[shared]}", said[not shared], show(**two))
 
 
@@ -89,4 +90,4 @@ def gradient(value: Tensor, raw: Tensor, mistake: str) -> None:
         (found,) = torch.autograd.grad(value.sum(), raw, allow_unused=True)
     sound = found is not None and (raw.isfinite() & found.isfinite() & (found != 0)).all()
     expected = "finite raw values, and a finite gradient that is nowhere 0"
-    require(sound, mistake, expected, {"gradient": found, "raw": raw})
+    require(sound, f"[gradient] {mistake}", expected, {"gradient": found, "raw": raw})

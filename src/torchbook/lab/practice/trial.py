@@ -1,9 +1,10 @@
 """The case that a check is trying, kept so that a verdict can show it."""
 
 import ast
+import json
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -21,14 +22,22 @@ class Wrong(Exception):
     """
 
     def __init__(
-        self, mistake: str, expected: Any, got: Any, memory: Picture | None = None
+        self,
+        mistake: str,
+        expected: Any,
+        got: Any,
+        memory: Picture | None = None,
+        within: float = 0,
     ) -> None:
         super().__init__(mistake)
         for digits in (4, 8, 17):  # as few as tell the two apart
             texts = [x if isinstance(x, str) else describe(x, digits) for x in (expected, got)]
             if texts[0] != texts[1]:
                 break
+        if (alike := len(os.path.commonprefix(texts))) > _LONGEST // 2:
+            texts = [text[:40] + " ... " + text[alike - 40 :] for text in texts]
         self.outcome = [f"expected  {_short(texts[0])}", f"got       {_short(texts[1])}"]
+        self.outcome += _parts(expected, got, within, digits)
         self.memory = memory
 
 
@@ -76,6 +85,10 @@ class Trial:
                     self.explain({phrase: diagnosis, **self.diagnoses} if diagnosis else {})
                 case ["wrong", mistake, expected, got]:
                     raise Wrong(mistake, expected, got, memory)
+                case ["unequal", mistake, expected, got, within]:  # as JSON
+                    texts = [re.sub("-?nan", "NaN", text) for text in (expected, got)]
+                    ours, theirs = (json.loads(text.replace("inf", "Infinity")) for text in texts)
+                    raise Wrong(mistake, ours, theirs, memory, float(within))
                 case ["asserted", code, message]:
                     said = re.search(r'&&\s*((?:"(?:[^"\\]|\\.)*"\s*)+)\)*$', code)
                     raise AssertionError(message or (ast.literal_eval(said[1]) if said else code))
@@ -91,14 +104,55 @@ def describe(value: Any, digits: int = 4) -> str:
         case float():
             return repr(float(f"{value:.{digits}g}"))
         case list():
-            return f"[{', '.join(describe(item, digits) for item in value[:_LONGEST])}]"
+            return f"[{', '.join(describe(item, digits) for item in value)}]"
         case Mapping():
             return ", ".join(f"{key}: {describe(item, digits)}" for key, item in value.items())
         case bytes() | bytearray():
-            return f"{len(value)} bytes: {value[:_LONGEST].hex(' ')}"
+            return f"{len(value)} bytes: {value.hex(' ')}"
         case str() if os.path.isabs(value):
             return repr(os.path.basename(value))
     return " ".join(re.sub(r" at 0x\w+", "", repr(value)).split())
+
+
+def _parts(expected: Any, got: Any, within: float, digits: int) -> list[str]:
+    """Which keys, rows or items are right and which are not, and the first value that is wrong."""
+    ours, theirs = dict(_leaves(expected)), dict(_leaves(got))
+    if () in ours or () in theirs or max(len(ours), len(theirs)) < 2:
+        return []
+    pairs = {at: (value, theirs[at]) for at, value in ours.items() if at in theirs}
+    wrong = [at for at, (a, b) in pairs.items() if not _agree(a, b, within)]
+    due, given = (dict.fromkeys(at[0] for at in side) for side in (ours, theirs))
+    bad = {at[0] for at in [*wrong, *(ours.keys() ^ theirs.keys())]}
+    groups = {
+        "right": [part for part in due if part not in bad],
+        "wrong": [part for part in due if part in bad and part in given],
+        "missing": [part for part in due if part not in given],
+        "extra": [part for part in given if part not in due],
+    }
+    lines = [f"{name:10}{_short(', '.join(parts))}" for name, parts in groups.items() if parts]
+    for at in wrong[:1]:
+        a, b = (describe(value, max(digits, 6)) for value in pairs[at])
+        lines.append(
+            f"first     {''.join(at)} is {b}, not {a}; {len(wrong)} of {len(pairs)} differ"
+        )
+    return lines if bad else []
+
+
+def _agree(a: Any, b: Any, within: float) -> bool:
+    are_numbers = isinstance(a, int | float) and isinstance(b, int | float)
+    return repr(a) == repr(b) or (are_numbers and abs(a - b) <= within)
+
+
+def _leaves(value: Any, at: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, ...], Any]]:
+    """Each single value with its place. A list of names is taken as a set."""
+    value = value.tolist() if isinstance(value, torch.Tensor | np.ndarray) else value
+    if isinstance(value, list) and not at and all(isinstance(item, str) for item in value):
+        value = dict.fromkeys(value)
+    if not isinstance(value, Mapping | list | bytes):
+        yield at, value
+        return
+    for key, item in value.items() if isinstance(value, Mapping) else enumerate(value):
+        yield from _leaves(item, (*at, f"[{key!r}]"))
 
 
 def _layout(value: Any) -> str:

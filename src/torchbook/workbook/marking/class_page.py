@@ -118,8 +118,8 @@ def _stuck(learners: Learners, groups: Groups, marks: Sequence[Mark]) -> str:
 
 def _mistakes(id: str, failures: list[Mark]) -> str:
     kinds = defaultdict(list)
-    for mark in failures:  # one mistake, whatever its line number or its values
-        kinds[re.sub(r"-?\d[\d.e+-]*", "", _diagnosis(mark))].append(mark)
+    for mark in failures:  # one mistake, whatever its line number, its tensor or its values
+        kinds[mark.diagnoses or re.sub(r"-?\d[\d.e+-]*", "", _diagnosis(mark))].append(mark)
     html = f'<h3 id="{id}">{inline(f"`{id}`")}: {counted(len(failures), "learner")}</h3>'
     for same in sorted(kinds.values(), key=len, reverse=True):
         answers = [listing(f"{m.notebook}\n\n{m.answer}\n\n{m.message}") for m in same]

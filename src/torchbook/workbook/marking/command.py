@@ -159,23 +159,23 @@ async def _run(notebook: _Notebook, settings: Settings, cpp_trouble: str) -> Non
         notebook.mark_all("unmarked", f"The marker could not run this notebook. {error!r}")
         return
     for place, id in enumerate(mark.exercise for mark in notebook.marks):
-        status, message, answer = _best([found for found in tries if found[0].exercise == id])
+        status, message, answer, names = _best([t for t in tries if t[0].exercise == id])
         if cpp_trouble and status == "error" and answer and course.exercise(id).language == "cpp":
             status, message = "unmarked", cpp_trouble
         status = "unmarked" if message.startswith(AT_FAULT) else status
-        notebook.marks[place] = notebook.mark(id, status, message, answer)
+        notebook.marks[place] = notebook.mark(id, status, message, answer)._replace(diagnoses=names)
 
 
-def _best(tries: list[tuple[Verdict, str]]) -> tuple[str, str, str]:
-    """The status, message and code of a pass, whatever else was tried, or else of the last try."""
+def _best(tries: list[tuple[Verdict, str]]) -> tuple[str, str, str, tuple[str, ...]]:
+    """The status, message, code and diagnoses of any pass, or else of the last try."""
     if not tries:
-        return "error", "The cell is missing: no code cell answers this exercise.", ""
+        return "error", "The cell is missing: no code cell answers this exercise.", "", ()
     best, answer = max(reversed(tries), key=lambda t: (t[0].passed, t[0].status != "unattempted"))
     message = {"passed": "", "unattempted": _UNTRIED}.get(best.status, best.message)
     if len(tries) > 1:
         which = "one passes" if best else "none passes"
         message += f"\n{len(tries)} cells answer this exercise, and {which}."
-    return best.status, message.strip(), answer
+    return best.status, message.strip(), answer, best.diagnoses
 
 
 def _gathered(

@@ -53,4 +53,5 @@ def judge(id: str, source: str | None, hidden: str, raised: str, result: str) ->
         verdict = checking.check(exercise, names[exercise.name], hidden=hidden)
     else:
         verdict = Verdict(id, "error", f"The cell does not define `{exercise.name}`.")
-    Path(result).write_text(json.dumps([verdict.status, verdict.message, verdict.missing]))
+    told = [verdict.status, verdict.message, verdict.missing, verdict.diagnoses]
+    Path(result).write_text(json.dumps(told))

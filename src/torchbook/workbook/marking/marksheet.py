@@ -17,6 +17,7 @@ class Mark(NamedTuple):
     learner: str = ""
     answer: str = ""  # the code that was judged
     is_unread: bool = False  # the message is about the whole file, in which no answer was judged
+    diagnoses: tuple[str, ...] = ()  # as in the verdict
 
     @property
     def passed(self) -> bool:

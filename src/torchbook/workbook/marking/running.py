@@ -96,7 +96,7 @@ class _Sitting:
         raised = None
         try:
             raised = await (await self.ready()).run(call, seconds)
-            status, message, missing = json.loads(result.read_bytes())
+            status, message, missing, diagnoses = json.loads(result.read_bytes())
         except Lost as lost:
             await self.stop()
             return Verdict(exercise.id, "error", f"The answer {lost}")
@@ -104,7 +104,7 @@ class _Sitting:
             if raised is None:  # the kernel did not start, which is the marker's own trouble
                 raise
             return Verdict(exercise.id, "error", f"The check did not finish. {raised}")
-        return Verdict(exercise.id, status, message, missing=missing)
+        return Verdict(exercise.id, status, message, missing, tuple(diagnoses))
 
     async def ready(self) -> Kernel:
         """The kernel; or after a loss a new one, which has run all that the last one survived."""

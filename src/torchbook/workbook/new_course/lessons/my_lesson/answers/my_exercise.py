@@ -3,6 +3,6 @@ def my_exercise(matrix):
     return matrix.clone()[0]
 
 
-# %% wrong: share memory
+# %% wrong: view
 def my_exercise(matrix):
     return matrix[0].detach()

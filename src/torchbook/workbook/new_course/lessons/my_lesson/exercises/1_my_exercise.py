@@ -24,4 +24,4 @@ def check(answer):
     row = answer(matrix)
     assert row.tolist() == [1, 2], "The result is not the first row."
     matrix.zero_()
-    assert row.tolist() == [1, 2], "The row changed with the matrix, so they share memory."
+    assert row.tolist() == [1, 2], "[view] The row changed with the matrix, so they share memory."
