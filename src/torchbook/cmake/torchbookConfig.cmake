@@ -3,7 +3,7 @@
 #   find_package(torchbook REQUIRED)
 #   target_link_libraries(app PRIVATE torchbook::torchbook)
 #
-# The target brings libtorch and C++20 with it. docs/cmake.md has the rest.
+# The target brings libtorch, nlohmann_json and C++20 with it. docs/cmake.md has the rest.
 
 if(TARGET torchbook::torchbook)
   return()

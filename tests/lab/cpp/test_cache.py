@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 import sys
 import time
@@ -108,6 +109,34 @@ def test_the_identity_outlasts_the_loss_of_a_files_fraction_of_a_second(tmp_path
         os.utime(compiler, ns=(nanoseconds, nanoseconds))
         identities.add(toolchain.find().identity)
     assert len(identities) == 1
+
+
+def test_an_edit_builds_its_own_part_again_wherever_torchbook_is_installed(tmp_path, monkeypatch):
+    """The compiler is a script that notes its last argument, and writes an empty result."""
+    compiler, log = tmp_path / "clang", tmp_path / "log"
+    compiler.write_text(
+        f'#!/bin/sh\necho clang version 20; for a; do [ "$last" = -o ] && : > "$a"; last=$a; done\n'
+        f'echo "${{last##*/}}" >> {log}'
+    )
+    compiler.chmod(0o755)
+    monkeypatch.setenv("CXX", str(compiler))
+
+    def compiled(with_library=True):
+        log.write_text("")
+        foundation.prepare(toolchain.find(), Cache(tmp_path), with_library)
+        return {name for name in log.read_text().split() if name.endswith((".cpp", ".modulemap"))}
+
+    library = {source.name for source in toolchain.INCLUDE.parent.glob("lib/**/*.cpp")}
+    assert "prelude.modulemap" in compiled(with_library=False)
+    assert compiled() == library
+    for folder in ("include", "lib"):
+        shutil.copytree(toolchain.INCLUDE.parent / folder, tmp_path / "copy" / folder)
+    monkeypatch.setattr(foundation, "INCLUDE", tmp_path / "copy/include")
+    assert compiled() == set()
+    (tmp_path / "copy/lib/sampler.cpp").write_text("// edited")
+    assert compiled() == {"sampler.cpp"}
+    monkeypatch.setattr(foundation, "_MODULES", ["-fanother-flag"])
+    assert compiled() > library
 
 
 def test_the_key_of_a_library_part_covers_the_headers_that_it_includes():

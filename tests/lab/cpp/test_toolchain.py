@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from torch.torch_version import TorchVersion
 
 import torchbook as tb
 from torchbook.lab.cpp import failures, toolchain
@@ -51,6 +52,19 @@ def test_each_rejected_compiler_is_named_with_the_reason(only):
         toolchain.find()
     assert "clang++ is clang version 14.0.6, but clang 16 or later is needed" in str(caught.value)
     assert "c++ is neither clang nor g++" in str(caught.value)
+
+
+@pytest.mark.parametrize(("version", "is_needed"), [("2.11.0+cu128", True), ("2.13.0", False)])
+def test_clang_spells_symbols_as_an_older_torch_does(only, monkeypatch, version, is_needed):
+    only({"clang++": "clang version 20.1.0"})
+    monkeypatch.setattr("torch.__version__", TorchVersion(version))
+    assert ("-fclang-abi-compat=17" in toolchain.find().compile) == is_needed
+
+
+def test_gcc_10_is_too_old(only):
+    only({"c++": "c++ (Debian) 10.2.1 Free Software Foundation"})
+    with pytest.raises(tb.cpp.NoCompiler, match=r"g\+\+ 11 or later"):
+        toolchain.find()
 
 
 def test_apples_clang_has_its_own_numbers_and_its_own_sdk(only):

@@ -141,7 +141,7 @@ def _prelude(toolchain: Toolchain) -> _Step:
         except CompileError as error:
             if re.search("Killed|No space left|quota exceeded", error.log):  # it may work next time
                 raise
-        return run([*header, str(entry / "prelude.h")])
+        return run([*header, "-c", str(entry / "prelude.h")])
 
     return _Step(key("prelude", toolchain.identity, text, module_map, *module, *header), build)
 
