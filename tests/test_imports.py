@@ -79,7 +79,7 @@ with tb.watch(model=model, copy=copy) as watched:
 reports = [
     watched,
     tb.compare(model, copy),
-    tb.audit(torch.nn.ModuleList([tb.TanhParameter(torch.zeros(1))])),
+    tb.audit(tb.TanhParameter(torch.zeros(1))),
     tb.audit_orders([[[0, 1, 2]], [[2, 0, 1]]], 3),
     tb.compare_activations(tb.activations(model, x), tb.activations(copy, x)),
 ]

@@ -13,9 +13,7 @@ def draw(report: ActivationsReport) -> Picture:
         return stack(_plot(report), card(GREEN, f"ok: {report.healthy}", *notes))
     found = report.findings[0]
     body = [paragraph(f"`{found.subject}`: {found.message}"), paragraph(f"Fix: {found.fix}")]
-    return stack(
-        _plot(report), card(RED, f"The two part at `{found.subject}`", *body, *notes)
-    )
+    return stack(_plot(report), card(RED, f"The two part at `{found.subject}`", *body, *notes))
 
 
 def _plot(report: ActivationsReport) -> Picture:
