@@ -9,7 +9,7 @@ from packaging.version import Version
 
 from .book import WorkbookError
 
-NEWEST_TESTED_TORCH = "2.15"  # by `make test-versions`
+NEWEST_TESTED_TORCH = "2.16"  # by `make test-versions`
 
 
 def examine() -> bool:
@@ -26,8 +26,7 @@ def examine() -> bool:
     has_packages = passes("packages", _packages)
     if (torch := _installed("torch")) and torch.release[:2] > Version(NEWEST_TESTED_TORCH).release:
         print(
-            f"warning  torch {torch} is newer than any that Torchbook was tested with, and from "
-            "2.16 on it lacks the TorchScript functions that lesson 3 uses. If a cell "
+            f"warning  torch {torch} is newer than any that Torchbook was tested with. If a cell "
             f'fails, run: pip install "torch=={NEWEST_TESTED_TORCH}.*"'
         )
     can_build = all([passes("compiler", _compiler), passes("cache", _cache)])

@@ -12,7 +12,7 @@ WIDGET = "application/vnd.jupyter.widget-view+json"
 
 
 class Live:
-    """A widget for JupyterLab, and a still for a web page, a slide or a test."""
+    """A widget for a notebook, and a still for a web page, a slide or a test."""
 
     def __init__(self, widget: ipywidgets.Widget, still: Picture) -> None:
         self.widget, self.still = widget, still
@@ -21,7 +21,7 @@ class Live:
         return self.still.text
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
-        view = self.widget._repr_mimebundle_(**options)[WIDGET]
+        view = {"version_major": 2, "version_minor": 0, "model_id": self.widget.model_id}
         return {WIDGET: view, "text/html": self.still._repr_html_(), "text/plain": self.still.text}
 
 

@@ -10,6 +10,7 @@ from ..display.picture import (
     BLUE,
     GREEN,
     GREY,
+    MONO,
     RED,
     VIOLET,
     Picture,
@@ -50,7 +51,7 @@ class Question(Live):
     def _button(self, option: str) -> ipywidgets.Button:
         layout = {"width": "auto", "margin": "4px 8px 4px 0"}
         button = ipywidgets.Button(description=_one_line(option), layout=layout)
-        button.style.font_family = "var(--jp-code-font-family)"
+        button.style.font_family = MONO  # which ipywidgets 7 ignores
         button.on_click(lambda _: self._choose(option))
         return button
 
