@@ -20,7 +20,7 @@ test: $(READY)-test
 	$(RUN) ruff format --check .
 	$(RUN) mypy
 	$(RUN) torchbook doctor
-	$(RUN) pytest -n 2 --dist worksteal -m "not slow" $(ARGS)
+	$(RUN) pytest -n 2 --dist worksteal -m "not slow and not versions" $(ARGS)
 
 test-slow: $(READY)-test
 	$(RUN) pytest -n 2 --dist worksteal -m slow $(ARGS)
@@ -31,7 +31,7 @@ quick: $(READY)-test
 	$(RUN) pytest -n 2 --dist worksteal @tests/quick.txt $(ARGS)
 
 test-versions:
-	.ci/versions oldest $(ARGS)
+	.ci/versions colab $(ARGS)
 	.ci/versions newest $(ARGS)
 
 record: $(READY)

@@ -197,7 +197,7 @@ ZOO = [
     closures,
     weak_parent,
     compiled,
-    scripted,
+    *([scripted] if hasattr(torch.jit, "script") else []),  # which torch 2.16 lacks
     traced_by_fx,
 ]
 BATCH = torch.linspace(-1, 2, 12).view(3, 4).sin()

@@ -171,7 +171,6 @@ HEALTHY = {
     "spectral norm": lambda: (parametrizations.spectral_norm(linear()), batch()),
     "old weight norm": lambda: (deprecated(nn.utils.weight_norm, linear()), batch()),
     "pruned": lambda: (prune.l1_unstructured(linear(), "weight", 0.5), batch()),
-    "scripted": lambda: (deprecated(torch.jit.script, convolutional()), torch.randn(2, 2, 6, 6)),
     "compiled": lambda: (torch.compile(linear(), backend="aot_eager"), batch()),
     "checkpoint": lambda: (checkpointed(False), batch()),
     "reentrant checkpoint": lambda: (checkpointed(True), batch()),
@@ -205,6 +204,11 @@ HEALTHY = {
     "bfloat16": lambda: (linear().bfloat16(), batch().bfloat16()),
     "complex": lambda: (nn.Linear(4, 4, dtype=torch.cfloat), batch().cfloat()),
 }
+if hasattr(torch.jit, "script"):  # which torch 2.16 lacks
+    HEALTHY["scripted"] = lambda: (
+        deprecated(torch.jit.script, convolutional()),
+        torch.randn(2, 2, 6, 6),
+    )
 
 
 def snapshot(model, inputs):

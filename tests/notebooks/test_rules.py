@@ -8,6 +8,7 @@ from pathlib import Path
 import nbformat
 import pytest
 
+import torchbook as tb
 from torchbook.lab import course
 from torchbook.workbook import book, editions
 
@@ -118,3 +119,29 @@ def test_links_lead_to_a_notebook_and_a_heading_in_it(path):
     for name, anchor in links:
         headings = re.findall(r"^#+ (.*)", prose(path.with_name(name) if name else path), re.M)
         assert anchor in ["", *(text.replace("`", "").replace(" ", "-") for text in headings)]
+
+
+def test_a_links_words_say_where_it_leads(path):
+    """VS Code and Colab find no heading by its anchor, and Colab finds no other notebook."""
+    links = re.findall(r"\[([^\[\]]+)\]\((?!https:)([^)#]*)#?([^)]*)\)", prose(path))
+    for words, name, anchor in links:
+        if name:
+            number, title = re.fullmatch(r"(?:0?(\d+)_)?(\w+)\.ipynb", name).groups()
+            assert re.search(rf"lesson {number}\b|^{number}\. |{title}", words, re.I), words
+        if anchor and words.replace(" ", "-") != anchor:
+            part = None
+            for heading in re.findall(r"^#+ (.*)", prose(path.with_name(name or path.name)), re.M):
+                part = heading.partition(":")[0] if heading.startswith("Part ") else part
+                if heading.replace("`", "").replace(" ", "-") == anchor:
+                    break
+            assert re.search(rf"\b{part}\b", words, re.I), (words, anchor)
+
+
+def test_progress_names_the_part_of_each_exercise(path, workbook):
+    """VS Code finds no cell by its id."""
+    shown, part = tb.progress().text, ""
+    for cell in book.read(path).cells:
+        if cell.id.startswith("setup-") and cell.id != "setup-0":
+            part = f" (part {cell.id.removeprefix('setup-')})"
+        if cell.id.startswith("exercise-"):
+            assert f" {cell.id.removeprefix('exercise-')}{part}" in shown

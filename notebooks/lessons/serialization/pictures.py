@@ -5,13 +5,15 @@ from collections.abc import Mapping
 
 from torchbook.lab.kit import Picture, table
 
-# torch's messages run to several lines, so each is cut down to the words that tell it apart.
+# torch's messages run to several lines, and differ between versions. Each is cut to its cause.
 _TELLING_WORDS = {
     r"failed locating file (\S+):": r"no \1",
     r"Expected GenericDict but (got \w+)": r"internal assert: \1",
     r"found (unknown type)": r"\1",
-    r"weights_only=True`` with (TorchScript) archives": r"refused: \1",
+    r"(TorchScript) archives": r"refused: \1",
     r"Unsupported global: GLOBAL \S+\.(\w+)": r"refused: \1",
+    r"failed reading zip": "no zip",
+    r"while deserializing header": "no header",
 }
 
 
@@ -28,4 +30,4 @@ def _brief(result: str) -> str:
     for pattern, words in _TELLING_WORDS.items():
         if found := re.search(pattern, result):
             return found.expand(words)
-    return result.partition("\n")[0][:60]
+    return result if result == "works" else "an error"

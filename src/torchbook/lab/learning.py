@@ -1,10 +1,13 @@
 """The five calls that a learner makes."""
 
+import json
+import re
 from collections import Counter
 from dataclasses import replace
 from typing import Any
 
 from . import course, missing
+from .cell_text import checked_in
 from .display.picture import BLUE, GREEN, Picture, card, folded, link, listing, paragraph, table
 from .practice import attempts
 from .practice import progress as record
@@ -92,7 +95,7 @@ def predict(id: str, guess: str | None = None) -> Any:
 
 
 def progress() -> Picture:
-    """Return a table of the passes and guesses in each lesson, with a link to each exercise.
+    """Return a table of the passes and guesses in each lesson, and where each exercise is.
 
     tb.progress()
     """
@@ -101,8 +104,8 @@ def progress() -> Picture:
     for lesson in course.all_lessons():
         file = f"{lesson.notebook}.ipynb"
         links = {
-            id: link(f"✓{id}" if id in passed else id, f"{file}#cell-id=exercise-{id}")
-            for id in lesson.exercises
+            id: link(f"{'✓' * (id in passed)}{id}{place}", f"{file}#cell-id=exercise-{id}")
+            for id, place in _places(lesson).items()
         }
         left = [id for id in lesson.exercises if id not in passed]
         guesses = [entry for id, entry in saved["predictions"].items() if id in lesson.predictions]
@@ -117,3 +120,15 @@ def progress() -> Picture:
         rows.append([link(lesson.notebook, file), score, made, every, following])
     header = ["lesson", "exercises passed", "predictions made", "exercises", "next exercise"]
     return table(header, rows)
+
+
+def _places(lesson: course.Lesson) -> dict[str, str]:
+    """Each exercise's part, in brackets, since only JupyterLab can follow a link to a cell."""
+    places, part = {}, ""
+    for cell in json.loads(lesson.path.read_bytes())["cells"]:
+        source = "".join(cell["source"])
+        if cell["cell_type"] == "code":
+            places |= dict.fromkeys(checked_in(source), part)
+        elif numbers := re.findall(r"^## Part (\d+)", source, re.MULTILINE):
+            part = f" (part {numbers[-1]})"
+    return {id: places.get(id, "") for id in lesson.exercises}

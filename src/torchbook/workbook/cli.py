@@ -14,7 +14,7 @@ from ..support.files import write_text
 from ..support.wording import counted
 from . import book, doctor
 
-_EDITIONS = ("handout", "solutions", "nbgrader", "slides", "site")
+_EDITIONS = ("handout", "solutions", "nbgrader", "slides", "site", "colab")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -92,6 +92,7 @@ def _parser() -> argparse.ArgumentParser:
     export = with_course("export", help="write another edition of the course")
     export.add_argument("edition", choices=_EDITIONS)
     export.add_argument("out", metavar="OUT", type=Path, help="a new folder, or an earlier export")
+    export.add_argument("--from", dest="source", help="for colab: Torchbook's git URL or wheel")
     export.set_defaults(run=_export)
 
     new = commands.add_parser("new", help="write a course of your own, to change")
@@ -161,9 +162,11 @@ def _check(options: argparse.Namespace) -> int:
 
 
 def _export(options: argparse.Namespace) -> int:
+    if (options.edition == "colab") == (options.source is None):
+        raise book.WorkbookError("`export colab` needs --from SOURCE, and no other export takes it")
     course.use(options.course or course.BOOK)
     module = importlib.import_module(f".export.{options.edition}", __package__)
-    module.export(options.out)
+    module.export(options.out, *([] if options.source is None else [options.source]))
     print(f"{options.out}: written")
     return 0
 

@@ -13,7 +13,10 @@ from ..lab.course import CourseError
 from ..lab.practice.exercise import Exercise
 from . import book, editions
 
-_LINK = re.compile(r"\[((?:`[^`\n]*`|[^\[\]`])*)\]\((?:\./)?([\w-]+)\.ipynb(?:#[^)\s]*)?\)")
+# To a notebook of the course, or to a heading. The groups are its words and the notebook, if named.
+LINK = re.compile(
+    r"\[((?:`[^`\n]*`|[^\[\]`])*)\]\((?:(?:\./)?([\w-]+)\.ipynb|(?=#))(?:#[^)\s]*)?\)"
+)
 
 
 def with_starters(path: Path) -> NotebookNode:
@@ -52,10 +55,10 @@ def for_readers(path: Path) -> NotebookNode:
     """`with_starters`, stamped, and with a link to a lesson that was left out as plain words."""
     notebook = with_starters(path)
     edition = editions.stamp(notebook)["edition"]  # the choice of lessons makes no new edition
-    present = {path.stem for path in book.notebooks()}
+    present = {None, *(path.stem for path in book.notebooks())}
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
-            cell.source = _LINK.sub(lambda m: m[0] if m[2] in present else m[1], cell.source)
+            cell.source = LINK.sub(lambda m: m[0] if m[2] in present else m[1], cell.source)
     notebook.metadata.torchbook = {**editions.stamp(notebook), "edition": edition}
     return notebook
 

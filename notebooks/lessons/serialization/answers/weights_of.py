@@ -1,49 +1,45 @@
 # %% right
 def weights_of(path):
     try:
-        return dict(torch.jit.load(path).state_dict())
-    except RuntimeError:
+        return safetensors.torch.load_file(path)
+    except safetensors.SafetensorError:
         return torch.load(path, weights_only=True)
 
 
-# %% wrong: a whole module
+# %% right
+def weights_of(path):
+    data = Path(path).read_bytes()
+    return safetensors.torch.load(data) if data[8:9] == b"{" else torch.load(path)
+
+
+# %% wrong: gave it to `torch.load`
 def weights_of(path):
     return torch.load(path, weights_only=False)
 
 
-# %% wrong: ran the code
-def weights_of(path):
-    loaded = torch.load(path, weights_only=False)
-    return loaded if isinstance(loaded, dict) else loaded.state_dict()
-
-
-# %% wrong: gave it to `torch.jit.load`
-def weights_of(path):
-    return torch.jit.load(path).state_dict()
-
-
 # %% wrong: gave it to `torch.load`
 def weights_of(path):
-    with zipfile.ZipFile(path) as archive:
-        is_program = "constants.pkl" in archive.namelist()
-    return torch.jit.load(path).state_dict() if is_program else torch.load(path)
+    return safetensors.torch.load_file(path) if path.endswith(".safetensors") else torch.load(path)
 
 
-# %% wrong: only the parameters
+# %% wrong: gave it to safetensors
 def weights_of(path):
-    try:
-        return dict(torch.jit.load(path).named_parameters())
-    except RuntimeError:
-        return torch.load(path)
+    return safetensors.torch.load_file(path)
+
+
+# %% wrong: which is no zip
+def weights_of(path):
+    names = zipfile.ZipFile(path).namelist()
+    return torch.load(path) if names else safetensors.torch.load_file(path)
 
 
 # %% right
-# - name.endswith("/constants.pkl")
-# + "/code/" in name
+# - file.read(4) == b"PK\x03\x04"
+# + zipfile.is_zipfile(file)
 
-# %% wrong: gave it to `torch.load`
-# - name.endswith("/constants.pkl")
-# + name == "model/constants.pkl"
+# %% wrong: gave it to safetensors
+# - b"PK\x03\x04"
+# + "PK\x03\x04"
 
 # %% wrong: ran the code
 # - torch.load(path)

@@ -1,16 +1,17 @@
 # %% hints
-# - Both are zip archives. Which record does one kind have, and the other lack? Its name in
-#   `namelist()` starts with a folder, as in `script/data.pkl`.
-# - If a name ends with `/constants.pkl`, use `torch.jit.load`, and ask the module that it returns
-#   for its `state_dict()`. Otherwise use `torch.load`, with its defaults.
+# - Both are called `model.pt`, so look inside. What does a file from `torch.save` begin with?
+# - Read four bytes. If they are `b"PK\x03\x04"`, the file is a zip: use `torch.load`, with its
+#   defaults. Otherwise use `safetensors.torch.load_file`.
 # %% explanation
-# The content says what a file is, and the suffix does not. `weights_only=False` would also have
-# silenced the error, at the price of running whatever any pickle names. A TorchScript archive is a
-# program too, so open only those that you trust.
+# The content says what a file is, and the suffix does not. A safetensors file cannot run code, and
+# `torch.load` lets no pickle do so while `weights_only` is on. Its error messages suggest turning
+# that off, which would not have opened the other kind anyway.
 
 # %% given
 import zipfile
+from pathlib import Path
 
+import safetensors.torch
 import torch
 
 
@@ -21,54 +22,55 @@ def weights_of(path):
 
 # %% solution
 def weights_of(path):
-    with zipfile.ZipFile(path) as archive:
-        is_program = any(name.endswith("/constants.pkl") for name in archive.namelist())
-    return torch.jit.load(path).state_dict() if is_program else torch.load(path)
+    with open(path, "rb") as file:
+        is_zip = file.read(4) == b"PK\x03\x04"
+    return torch.load(path) if is_zip else safetensors.torch.load_file(path)
 
 
 # %% check
 import contextlib
 import os
 import tempfile
-import warnings
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
 from torchbook.lab.kit import Trial, expect, of_type, require
 
+_NO_PICKLE = "This file is in safetensors, and you gave it to `torch.load`."
 _WRONG_READER = {
-    "constants.pkl": "This file came from `torch.save`, and you gave it to `torch.jit.load`.",
-    "TorchScript archives": "This file is a TorchScript archive, and you gave it to `torch.load`.",
+    "deserializing header": "This file came from `torch.save`, and you gave it to safetensors.",
+    "not a zip file": "This file is in safetensors, which is no zip. Look before you open it.",
+    "not in the zipfile format": _NO_PICKLE,
+    "Unsupported operand": _NO_PICKLE,
+    "invalid load key": _NO_PICKLE,
 }
 
 
 def check(answer: Trial) -> None:
     answer.explain(_WRONG_READER)
-    layer = torch.nn.Sequential(torch.nn.Linear(3, 2), torch.nn.BatchNorm1d(2)).eval()
-    state, parameters = layer.state_dict(), sorted(dict(layer.named_parameters()))
-    with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings(action="ignore"):
-        path, trace = os.path.join(folder, "model.pt"), Path(folder, "ran")
-        script = torch.jit.trace(layer, torch.ones(1, 3), check_trace=False)
-        saves: list[Any] = [(torch.save, state, "torch.save"), (torch.jit.save, script, "jit.save")]
-        for save, saved, writer in saves:
-            save(saved, first := os.path.join(folder, "best.pt"))
-            os.replace(first, path)
-            result = answer(path, note=f"{writer} wrote it, with records such as best/data.pkl")
-            mistake = "You returned a whole module. Return its state dict."
-            require(not isinstance(result, torch.nn.Module), mistake, "a state dict", "a module")
+    state = torch.nn.Sequential(torch.nn.Linear(3, 2), torch.nn.BatchNorm1d(2)).state_dict()
+    writers = {"torch.save": torch.save, "safetensors": safetensors.torch.save_file}
+    # On Windows, a file cannot be replaced or deleted while a loaded tensor maps it.
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        for writer, save in writers.items():
+            save(state, path := _new_path(folder))
+            result = answer(path, note=f"{writer} wrote it")
             keys = sorted(of_type(result, Mapping, "a state dict"))
-            suspects = {"You returned only the parameters, and no buffers.": parameters}
-            expect(keys, sorted(state), "The keys are not those of the state dict.", suspects)
+            expect(keys, sorted(state), "The keys are not those of the state dict.")
             for name, tensor in state.items():
                 expect(result[name], tensor, f"`{name}` has the wrong values.", of=f"`{name}`")
-        torch.save({"weight": _MakesFolder(trace)}, path)
+        trace = Path(folder, "ran")
+        torch.save({"weight": _MakesFolder(trace)}, path := _new_path(folder))
         with contextlib.suppress(Exception):
             answer(path, note="its pickle calls os.mkdir")
         mistake = (
             "Both kinds load, but your function ran the code in a pickle. Leave `weights_only` on."
         )
         require(not trace.exists(), mistake, "an error", "a new folder")
+
+
+def _new_path(folder: str) -> str:
+    return str(Path(tempfile.mkdtemp(dir=folder), "model.pt"))
 
 
 class _MakesFolder:

@@ -1,6 +1,7 @@
 """A picture is HTML together with text that says the same."""
 
 import re
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from html import escape
@@ -58,6 +59,8 @@ def folded(summary: str, *body: Picture) -> Picture:
 
 
 def link(text: str, target: str) -> Picture:
+    if "google.colab" in sys.modules:  # where a notebook has no neighbours to link to
+        return Picture(escape(text), text)
     return Picture(f'<a href="{escape(target)}">{escape(text)}</a>', text)
 
 

@@ -8,10 +8,13 @@ from . import destination
 
 
 def export(out: Path) -> None:
-    """An author's mistake must not reach the class, so the exercises are proved first."""
-    current = course.current()
     with destination.replacing(out, "handout") as draft:
-        own = [lesson for lesson in current.lessons if course.BOOK not in lesson.folder.parents]
-        if faults := [fault for lesson in own for fault in verify.lesson_faults(lesson)]:
-            raise course.CourseError("\n".join(faults))
+        require_proved()
         init.init(draft)
+
+
+def require_proved() -> None:
+    """An author's mistake must not reach the class."""
+    own = [lesson for lesson in course.all_lessons() if course.BOOK not in lesson.folder.parents]
+    if faults := [fault for lesson in own for fault in verify.lesson_faults(lesson)]:
+        raise course.CourseError("\n".join(faults))
