@@ -1,4 +1,5 @@
 import json
+import re
 
 import pytest
 import torch
@@ -6,8 +7,12 @@ import torch
 import torchbook as tb
 from torchbook.lab import course
 from torchbook.lab.practice import progress
+from torchbook.workbook import proving
 
 pytestmark = pytest.mark.usefixtures("workbook")
+HUNTS = {lesson.notebook: lesson for lesson in course.all_lessons()}[
+    "09_find_it_yourself"
+].exercises
 
 
 def test_not_tried_wrong_and_passed_differ_and_a_pass_is_kept():
@@ -104,3 +109,26 @@ def test_a_right_answer_is_not_blamed_for_a_name_that_the_lesson_provides():
     verdict = tb.check("read_one", names["read_one"])
     assert verdict.status == "error" and verdict.message.startswith("`DTYPES` is not there yet")
     assert tb.check("read_one", lambda file, name: mistyped).status == "wrong"  # noqa: F821
+
+
+@pytest.mark.parametrize("id", HUNTS)
+def test_a_hunts_explanation_links_to_the_part_that_it_names(id):
+    pattern = r'href="(\w+\.ipynb)#cell-id=([\w-]+)">lesson (\d), part (\d)<'
+    links = re.findall(pattern, tb.solution(id).html)
+    assert len(links) == course.exercise(id).explanation.lower().count("lesson ") > 0
+    for name, cell_id, lesson, part in links:
+        cells = {c["id"]: c for c in json.loads((course.BOOK / name).read_bytes())["cells"]}
+        assert int(name[:2]) == int(lesson)
+        assert f"## Part {part}:" in "".join(cells[cell_id]["source"])
+
+
+def test_a_change_to_a_helper_of_the_answer_is_an_attempt():
+    corridor = course.exercise("corridor")
+    changed = corridor.starter.replace("return self.sensors", "return self.sensors[:]")
+    mended = corridor.starter.replace("return self.sensors", "return self.sensors.copy()")
+    verdicts = [
+        tb.check("corridor", proving.as_submitted(corridor, code))
+        for code in (corridor.starter, changed, mended)
+    ]
+    assert [verdict.status for verdict in verdicts] == ["unattempted", "wrong", "passed"]
+    assert "01_copies_and_references.ipynb#cell-id=part-4" in verdicts[2]._repr_html_()

@@ -40,7 +40,8 @@ def _help(exercise: Exercise, passed: bool) -> Picture:
     """Folded HTML, so that it opens with no kernel. Each hint holds the next."""
     solution = None if exercise.is_homework else listing(exercise.solution)
     if passed:
-        return Picture(folded("The book's solution", solution).html if solution else "", "")
+        html = folded("The book's solution", solution).html if solution else ""
+        return Picture(_rules(exercise).html + html, "")
     html = ""
     for number, text in reversed(list(enumerate(exercise.hints, 1))):
         title = f"Hint {number} of {len(exercise.hints)}"
@@ -49,6 +50,17 @@ def _help(exercise: Exercise, passed: bool) -> Picture:
         html += folded("Solution", solution, paragraph(exercise.explanation)).html
     text = f'For a hint, run `tb.hint("{exercise.id}")` in a new cell.' if exercise.hints else ""
     return Picture(html, text)
+
+
+def _rules(exercise: Exercise) -> Picture:
+    """A link for each "lesson 2, part 1" in the explanation, if the course has that lesson."""
+    links = [
+        link(f"lesson {number}, part {part}", f"{lesson.notebook}.ipynb#cell-id=part-{part}").html
+        for number, part in re.findall(r"[Ll]esson (\d+), part (\d+)", exercise.explanation)
+        for lesson in course.all_lessons()
+        if lesson.notebook.startswith(f"{int(number):02}_")
+    ]
+    return Picture(f"<p>Read again: {'; '.join(links)}.</p>" if links else "", "")
 
 
 def hint(id: str) -> Picture:
@@ -76,7 +88,9 @@ def solution(id: str) -> Picture:
     if exercise.is_homework:
         return card(BLUE, f"No solution: `{id}`", paragraph(_HOMEWORK))
     code = listing(exercise.solution)
-    return card(GREEN, f"A solution: `{id}`", code, paragraph(exercise.explanation))
+    return card(
+        GREEN, f"A solution: `{id}`", code, paragraph(exercise.explanation), _rules(exercise)
+    )
 
 
 def predict(id: str, guess: str | None = None) -> Any:

@@ -1,0 +1,19 @@
+// %% right
+// - model->log_scale.clamp_max_(std::log(max_scale));
+// + model->log_scale.copy_(model->log_scale.clamp_max(std::log(max_scale)));
+
+// %% wrong: no-limit
+// - model->log_scale.clamp_max_(std::log(max_scale));
+// +
+
+// %% wrong: stuck
+// - model->log_scale.clamp_max_(std::log(max_scale));
+// + model->log_scale = model->log_scale.clamp_max(std::log(max_scale)).requires_grad_();
+
+// %% wrong: stuck-at-limit
+// - model->log_scale.clamp_max_(std::log(max_scale));
+// +
+// - torch::Tensor scale() { return log_scale.exp(); }
+// + double most = 100; torch::Tensor scale() { return log_scale.exp().clamp_max(most); }
+// - max_scale(max_scale) {}
+// + max_scale(max_scale) { model->most = max_scale; }

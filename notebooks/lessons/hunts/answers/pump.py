@@ -1,0 +1,29 @@
+# %% right
+# - @torch.no_grad()
+# +
+# - self.seconds += 1
+# + self.seconds += 1; self.hidden = self.hidden.detach()
+
+# %% right
+# - @torch.no_grad()
+# +
+# - WearModel().eval()
+# + WearModel().eval().requires_grad_(False)
+
+# %% wrong: graph-grows
+# - @torch.no_grad()
+# +
+# - torch.from_numpy(recording)
+# + torch.tensor(recording)
+
+# %% wrong: scores-changed
+# - @torch.no_grad()
+# +
+# - self.seconds += 1
+# + self.seconds += 1; self.hidden = torch.zeros(16)
+
+# %% wrong: recordings-alive
+# - @torch.no_grad()
+# +
+# - self.seconds += 1
+# + self.seconds += 1; self.hidden = self.hidden.clone()

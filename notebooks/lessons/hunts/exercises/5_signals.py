@@ -1,0 +1,172 @@
+# %% hints
+# - The author believes that the model never meets the same input twice. Test that belief: record
+#   what the model is given in each of three epochs, with `register_forward_pre_hook`.
+# - Compare three calls of `train_epoch` with `run(3)`. `tb.watch` does not look at random
+#   generators, but you can compare `torch.get_rng_state()` at the start of each epoch.
+# - `validate` seeds a generator. Who else draws from that one?
+# %% explanation
+# From the second epoch on, the model is given the very same batches, but only if `validate` runs
+# in between. `torch.manual_seed` sets the one generator that the whole process shares, so each
+# validation put training's order and noise back to the same point, and the model memorized
+# that noise. Give code that must repeat a `torch.Generator` of its own, or put it inside
+# `torch.random.fork_rng()`. Lesson 5, part 5, and lesson 8, part 1, treat a generator as state.
+
+# %% given
+import torch
+from torch import nn
+from torch.utils.data import DataLoader
+
+
+# %% starter
+def waves(count):
+    """Clean signals of 16 samples, each with a phase of its own."""
+    phase = torch.linspace(0, 6, count)[:, None]
+    return torch.sin(torch.linspace(0, 6, 16) + phase)
+
+
+class Denoiser:
+    def __init__(self, clean, held_out, seed=0):
+        torch.manual_seed(seed)
+        self.loader = DataLoader(clean, batch_size=16, shuffle=True)
+        self.held_out = held_out
+        self.model = nn.Sequential(nn.Linear(16, 64), nn.Tanh(), nn.Linear(64, 16))
+        self.optimizer = torch.optim.Adam(self.model.parameters(), lr=0.005)
+        self.history = []
+
+    def loss(self, clean):
+        noisy = clean + 0.7 * torch.randn(clean.shape)
+        return nn.functional.mse_loss(self.model(noisy), clean)
+
+    def train_epoch(self):
+        self.model.train()
+        total = 0.0
+        for clean in self.loader:
+            loss = self.loss(clean)
+            self.optimizer.zero_grad()
+            loss.backward()
+            self.optimizer.step()
+            total += loss.item()
+        return total / len(self.loader)
+
+    @torch.no_grad()
+    def validate(self):
+        self.model.eval()
+        torch.manual_seed(1234)  # so that the scores of two epochs can be compared
+        return self.loss(self.held_out).item()
+
+    def run(self, epochs):
+        for _ in range(epochs):
+            self.history.append((self.train_epoch(), self.validate()))
+
+
+if __name__ == "__main__":
+    denoiser = Denoiser(waves(32), waves(200))
+    for _ in range(4):
+        denoiser.run(25)
+        training, held_out = denoiser.history[-1]
+        print(f"epoch {len(denoiser.history):3}: training {training:.2f}, held out {held_out:.2f}")
+
+
+# %% solution
+def waves(count):
+    """Clean signals of 16 samples, each with a phase of its own."""
+    phase = torch.linspace(0, 6, count)[:, None]
+    return torch.sin(torch.linspace(0, 6, 16) + phase)
+
+
+class Denoiser:
+    def __init__(self, clean, held_out, seed=0):
+        torch.manual_seed(seed)
+        self.loader = DataLoader(clean, batch_size=16, shuffle=True)
+        self.held_out = held_out
+        self.model = nn.Sequential(nn.Linear(16, 64), nn.Tanh(), nn.Linear(64, 16))
+        self.optimizer = torch.optim.Adam(self.model.parameters(), lr=0.005)
+        self.history = []
+
+    def loss(self, clean):
+        noisy = clean + 0.7 * torch.randn(clean.shape)
+        return nn.functional.mse_loss(self.model(noisy), clean)
+
+    def train_epoch(self):
+        self.model.train()
+        total = 0.0
+        for clean in self.loader:
+            loss = self.loss(clean)
+            self.optimizer.zero_grad()
+            loss.backward()
+            self.optimizer.step()
+            total += loss.item()
+        return total / len(self.loader)
+
+    @torch.no_grad()
+    def validate(self):
+        self.model.eval()
+        with torch.random.fork_rng(devices=[]):  # mended
+            torch.manual_seed(1234)  # so that the scores of two epochs can be compared
+            return self.loss(self.held_out).item()
+
+    def run(self, epochs):
+        for _ in range(epochs):
+            self.history.append((self.train_epoch(), self.validate()))
+
+
+if __name__ == "__main__":
+    denoiser = Denoiser(waves(32), waves(200))
+    for _ in range(4):
+        denoiser.run(25)
+        training, held_out = denoiser.history[-1]
+        print(f"epoch {len(denoiser.history):3}: training {training:.2f}, held out {held_out:.2f}")
+
+
+# %% check
+from itertools import combinations
+
+from torchbook.lab.kit import Trial, require, same
+
+
+def check(answer: Trial) -> None:
+    answer.then("denoiser = Denoiser(clean, held_out, seed=5)  # 32 clean signals")
+    answer.then("denoiser.run(4)")
+    denoiser, epochs = _run(answer)
+    rows = [(given.mean(1) / 100).round() for given in epochs]
+    noise = [given - 100 * row[:, None] for given, row in zip(epochs, rows, strict=True)]
+    for a, b in combinations(range(len(epochs)), 2):
+        repeated = {"order": same(rows[a], rows[b]), "noise": same(noise[a], noise[b], 0.01)}
+        said = " and the same ".join(name for name, found in repeated.items() if found)
+        mistake = f"[epochs-repeat] Epochs {a} and {b} train on the same {said}."
+        require(not said, mistake, "a new order and new noise in each epoch", f"the same {said}")
+    for row, added in zip(rows, noise, strict=True):
+        mistake = "[epoch-changed] An epoch no longer has each signal once, with noise of size 0.7."
+        sound = sorted(row.tolist()) == list(range(32)) and 0.6 < added.std() < 0.8
+        require(sound, mistake, "32 signals, 0.7", f"{len(row)} signals, {added.std():.1f}")
+
+    answer.then("denoiser.validate(), torch.rand(1), denoiser.validate()")
+    first, _, second = denoiser.validate(), torch.rand(1), denoiser.validate()
+    mistake = "[score-varies] Training is right, but the same weights get two held-out scores."
+    require(first == second, mistake, first, second)
+
+    given = []
+    with denoiser.model.register_forward_pre_hook(lambda model, inputs: given.append(inputs[0])):
+        denoiser.validate()
+    size = torch.cat(given).std().item() if given else 0.0  # the held-out signals are all 0
+    mistake = "[score-changed] `validate` no longer tests the model on signals with noise."
+    require(0.4 < size < 1, mistake, "noise of about the size 0.7", round(size, 1))
+
+    answer.then("# and a second run, with the same seed")
+    again, _ = _run(answer)
+    mistake = "[run-varies] The epochs differ now, but a run with the same seed no longer repeats."
+    require(again.history == denoiser.history, mistake, denoiser.history[-1], again.history[-1])
+
+
+def _run(answer: Trial):
+    """The denoiser after four epochs, and what its model trained on in each."""
+    clean = 100 * torch.arange(32.0)[:, None].repeat(1, 16)  # far apart, so noise cannot hide them
+    denoiser, given = answer.answer(clean, torch.zeros(4, 16), 5), []
+
+    def record(model, inputs):
+        if torch.is_grad_enabled():
+            given.append(inputs[0].detach().clone())
+
+    with denoiser.model.register_forward_pre_hook(record):
+        denoiser.run(4)
+    return denoiser, torch.cat(given).chunk(4)
