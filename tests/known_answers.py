@@ -8,5 +8,5 @@ def right_answers(exercise):
 
 
 def wrong_answers(exercise):
-    """Pairs of a phrase and the code that must draw it."""
+    """Pairs of a diagnosis and the code that must draw it."""
     return [(k.phrase, k.code) for k in known_answers(exercise) if k.status == "wrong"]

@@ -1,6 +1,9 @@
 """Every exercise and prediction of the book, held to the same rules."""
 
 import re
+import tempfile
+from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from known_answers import right_answers, wrong_answers
@@ -9,6 +12,7 @@ from torchbook.lab import course
 from torchbook.lab.practice import checking
 from torchbook.workbook import outcomes, proving, verify
 
+JUDGE = checking.judge
 LESSONS = course.all_lessons()
 EXERCISES = [exercise for lesson in LESSONS for exercise in lesson.exercises.values()]
 PREDICTIONS = [prediction for lesson in LESSONS for prediction in lesson.predictions.values()]
@@ -20,19 +24,47 @@ def each(items):
     )
 
 
+def judge_in_one_program(exercise, codes):
+    """A judge for these C++ answers, which share one build, as nearly all of a build's time goes
+    on torch's templates. Each has a namespace, a copy of the check, and a run of its own."""
+    source = "".join(
+        f"namespace answer{at} {{\n{code}\nvoid run_check() {{\n{exercise.check}\n}}\n}}\n"
+        for at, code in enumerate(codes)
+    )
+    pick = 'int at = -1; std::ifstream("../choice") >> at;\n'  # no path, so the build is cached
+    pick += "".join(f"if (at == {at}) answer{at}::run_check();\n" for at in range(len(codes)))
+
+    def judge(code):
+        Path(tempfile.gettempdir(), "choice").write_text(str(codes.index(code)))
+        return JUDGE(replace(exercise, check=pick), source)
+
+    return judge
+
+
 @each(EXERCISES)
-def test_it_is_proved_as_any_course_is_and_each_mistake_is_shown_with_its_case(item, monkeypatch):
-    def judge(*arguments, **named):
-        verdicts.append(real(*arguments, **named))
+def test_it_is_proved_as_any_course_is_and_each_mistake_is_shown_with_its_case(
+    item, monkeypatch, tmp_path
+):
+    known, verdicts = proving.known_answers(item), []
+    shared = [item.starter, *(answer.code for answer in known)] if item.language == "cpp" else []
+    together = judge_in_one_program(item, shared)
+
+    def judge(exercise, answer, **named):  # the solution is built alone, as a learner's answer is
+        verdicts.append(together(answer) if answer in shared else JUDGE(exercise, answer, **named))
         return verdicts[-1]
 
-    real, verdicts = checking.judge, []
     monkeypatch.setattr(checking, "judge", judge)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))  # a check runs in a folder in it
     assert list(proving.faults(item)) == []
-    assert wrong_answers(item) and all(phrase for phrase, _ in wrong_answers(item))
+    assert wrong_answers(item) and all(name for name, _ in wrong_answers(item))
     assert right_answers(item) and item.solution not in right_answers(item)
-    for verdict in (verdict for verdict in verdicts[2:] if not verdict):  # the known wrong answers
-        _, first_step, *rest = verdict.message.split("\n")
+    for answer, verdict in zip(known, verdicts[2:], strict=True):
+        if verdict:
+            continue
+        if verdict.diagnoses and " " not in answer.phrase:  # a name, and no word of the message
+            assert answer.phrase in verdict.diagnoses, verdict.message
+        first, first_step, *rest = verdict.message.split("\n")
+        assert not re.search(r"(?<![\w\]])\[[a-z-]{4,}\] ", first), "a name starts its sentence"
         assert rest and not first_step.startswith("expected"), verdict.message
         if values := re.findall(r"^(?:expected|got) +(.*)", verdict.message, re.MULTILINE):
             assert len(set(values)) == 2, verdict.message

@@ -150,7 +150,7 @@ def test_other_cells_cost_only_the_answers_that_need_them(tmp_path, check):
 
 
 def test_a_class_is_marked_by_its_code_whatever_its_files_claim(tmp_path):
-    phrase, wrong = wrong_answers(course.exercise("halved"))[0]
+    _, wrong = wrong_answers(course.exercise("halved"))[0]
     claim = Submission(START).answer("halved", wrong)
     claim.cell("halved").outputs = [v4.new_output("stream", text="Passed: halved")]
     claim.cell("halved").source += (
@@ -179,7 +179,7 @@ def test_a_class_is_marked_by_its_code_whatever_its_files_claim(tmp_path):
         ["bob/notes.ipynb", "", "error"],
         [f"zoë/week 1/{START}.ipynb", "halved", "passed"],
     ], done.stderr
-    assert phrase in rows[1][3] and "cannot be read" in rows[2][3]
+    assert "tensor changed" in rows[1][3] and "cannot be read" in rows[2][3]
     assert done.returncode == 1 and "[4/4]" in done.stderr
     assert contents(tmp_path) == before
 

@@ -1,7 +1,7 @@
 // %% right
 using Noise = torchbook::NonNegativeParameter;
 
-// %% wrong: stops above
+// %% wrong: floor
 struct NoiseImpl : torch::nn::Module {
   torch::Tensor log_data = register_parameter("log_data", torch::zeros({1}));
 
@@ -9,7 +9,7 @@ struct NoiseImpl : torch::nn::Module {
 };
 TORCH_MODULE(Noise);
 
-// %% wrong: nearly right
+// %% wrong: delta-added
 struct NoiseImpl : torch::nn::Module {
   torch::Tensor log_data = register_parameter("log_data", torch::zeros({1}));
 
@@ -17,7 +17,7 @@ struct NoiseImpl : torch::nn::Module {
 };
 TORCH_MODULE(Noise);
 
-// %% wrong: no gradient
+// %% wrong: gradient
 struct NoiseImpl : torch::nn::Module {
   torch::Tensor log_data = register_parameter("log_data", torch::zeros({1}));
 
@@ -29,6 +29,6 @@ TORCH_MODULE(Noise);
 // - log_data.exp()
 // + 1 / (-log_data).exp()
 
-// %% wrong: sign of `log_data` is lost
+// %% wrong: sign-lost
 // - log_data.exp()
 // + log_data.abs().exp()

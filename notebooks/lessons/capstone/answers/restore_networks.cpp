@@ -7,7 +7,7 @@ std::vector<Net> restore_networks(const std::vector<std::string>& paths) {
   return networks;
 }
 
-// %% wrong: are one module
+// %% wrong: one-module
 std::vector<Net> restore_networks(const std::vector<std::string>& paths) {
   std::vector<Net> networks;
   Net network;
@@ -18,7 +18,7 @@ std::vector<Net> restore_networks(const std::vector<std::string>& paths) {
   return networks;
 }
 
-// %% wrong: two modules, but
+// %% wrong: shared-memory
 std::vector<Net> restore_networks(const std::vector<std::string>& paths) {
   std::vector<Net> networks;
   Net pattern;
@@ -33,9 +33,13 @@ std::vector<Net> restore_networks(const std::vector<std::string>& paths) {
 // - networks.push_back(network);
 // + networks.emplace_back(network.ptr());
 
-// %% wrong: is not as it is in `paths[0]`
+// %% wrong: other-file
 // - networks.push_back(network);
 // + networks.insert(networks.begin(), network);
-// %% wrong: `push_back` adds more
+// %% wrong: sized-and-pushed
 // - std::vector<Net> networks;
 // + std::vector<Net> networks(paths.size());
+
+// %% wrong: eval-mode
+// - networks.push_back(network);
+// + network->eval(); networks.push_back(network);

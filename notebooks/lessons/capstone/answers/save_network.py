@@ -6,7 +6,7 @@ def save_network(network, path):
     tb.save_state(network, path)
 
 
-# %% wrong: in another order
+# %% wrong: transposed
 import torchbook as tb
 
 
@@ -15,17 +15,17 @@ def save_network(network, path):
     tb.save_state({name: t.t().reshape(t.shape) for name, t in state.items()}, path)
 
 
-# %% wrong: zip archive
+# %% wrong: zip
 def save_network(network, path):
     torch.save(network.state_dict(), path)
 
 
-# %% wrong: cannot be read
+# %% wrong: unreadable
 def save_network(network, path):
     Path(path).write_bytes(b"".join(t.numpy().tobytes() for t in network.state_dict().values()))
 
 
-# %% wrong: only a part of its block
+# %% wrong: whole-block
 def save_network(network, path):
     header, body = {}, b""
     for name, tensor in network.state_dict().items():
@@ -37,7 +37,7 @@ def save_network(network, path):
     Path(path).write_bytes(len(text).to_bytes(8, "little") + text + body)
 
 
-# %% wrong: has buffers too
+# %% wrong: keys
 import torchbook as tb
 
 
@@ -45,7 +45,7 @@ def save_network(network, path):
     tb.save_state(dict(network.named_parameters()), path)
 
 
-# %% wrong: and not torch.float64
+# %% wrong: dtype
 import torchbook as tb
 
 
@@ -53,7 +53,7 @@ def save_network(network, path):
     tb.save_state({name: t.float() for name, t in network.state_dict().items()}, path)
 
 
-# %% wrong: changed the network
+# %% wrong: network-changed
 import torchbook as tb
 
 
@@ -67,18 +67,18 @@ def save_network(network, path):
 # - tensor.numpy().tobytes()
 # + __import__("struct").pack(f"<{tensor.numel()}d", *tensor.flatten().tolist())
 
-# %% wrong: in another order
+# %% wrong: memory-order
 # - tobytes()
 # + tobytes("A")
 
-# %% wrong: The file's keys are not
+# %% wrong: keys
 # - network.state_dict().items()
 # + [*network.named_parameters(), *network.named_buffers()]
 # - tensor.numpy()
 # + tensor.detach().numpy()
 
 
-# %% wrong: share memory
+# %% wrong: tied-refused
 from safetensors.torch import save_file
 
 
@@ -86,6 +86,10 @@ def save_network(network, path):
     save_file({name: t.contiguous() for name, t in network.state_dict().items()}, path)
 
 
-# %% wrong: Was it transposed?
+# %% wrong: transposed
 # - tensor.numpy()
 # + tensor.t().numpy()
+
+# %% wrong: settings-changed
+# - network.state_dict()
+# + network.eval().state_dict()

@@ -3,24 +3,24 @@ def take_back(network, path):
     network.load_state_dict(tb.load_state(path))
 
 
-# %% wrong: still has its old values
+# %% wrong: unwritten
 def take_back(network, path):
     network.state_dict().update(tb.load_state(path))
 
 
-# %% wrong: new tensor object
+# %% wrong: new-object
 def take_back(network, path):
     network.load_state_dict(tb.load_state(path), assign=True)
 
 
-# %% wrong: other memory
+# %% wrong: other-memory
 def take_back(network, path):
     saved = tb.load_state(path)
     for name, tensor in network.state_dict(keep_vars=True).items():
         tensor.data = saved[name]
 
 
-# %% wrong: The buffer `mean`
+# %% wrong: unwritten
 def take_back(network, path):
     saved = tb.load_state(path)
     with torch.no_grad():
@@ -28,7 +28,7 @@ def take_back(network, path):
             parameter.copy_(saved[name])
 
 
-# %% wrong: is not contiguous
+# %% wrong: flattened-copy
 def take_back(network, path):
     saved = tb.load_state(path)
     for name, tensor in network.state_dict().items():
@@ -39,13 +39,21 @@ def take_back(network, path):
 # - tensor.copy_(saved[name])
 # + tensor.numpy()[...] = saved[name].numpy()
 
-# %% wrong: changed, but not to the file's
+# %% wrong: other-values
 # - saved[name])
 # + saved[name].float())
 
-# %% wrong: Autograd refused
+# %% wrong: leaf-write
 # - state_dict()
 # + state_dict(keep_vars=True)
-# %% wrong: cannot be indexed
+# %% wrong: indexed-0d
 # - tensor.copy_(saved[name])
 # + tensor[:] = saved[name]
+
+# %% wrong: settings-changed
+# - network.state_dict()
+# + network.requires_grad_().state_dict()
+
+# %% wrong: paired-by-place
+# - name, tensor in network.state_dict().items()
+# + name, tensor in zip(saved, network.state_dict().values())

@@ -14,7 +14,7 @@ struct Rows : torch::data::Dataset<Rows, int64_t> {
   std::optional<size_t> size() const override { return order.numel(); }
 };
 
-// %% wrong: still gives the order
+// %% wrong: first-order
 struct Rows : torch::data::Dataset<Rows, int64_t> {
   int64_t seed;
   torch::Tensor order;
@@ -30,7 +30,7 @@ struct Rows : torch::data::Dataset<Rows, int64_t> {
   std::optional<size_t> size() const override { return order.numel(); }
 };
 
-// %% wrong: on the epochs before
+// %% wrong: other-order
 struct Rows : torch::data::Dataset<Rows, int64_t> {
   int64_t seed;
   torch::Tensor order;
@@ -46,7 +46,7 @@ struct Rows : torch::data::Dataset<Rows, int64_t> {
   std::optional<size_t> size() const override { return order.numel(); }
 };
 
-// %% wrong: constructed separately
+// %% wrong: shared-by-all
 struct Rows : torch::data::Dataset<Rows, int64_t> {
   int64_t seed;
   static inline torch::Tensor order;
@@ -67,6 +67,12 @@ struct Rows : torch::data::Dataset<Rows, int64_t> {
 // - order.copy_(torch::randperm(order.numel(), generator, torch::kLong));
 // + torch::randperm_out(order, order.numel(), generator);
 
-// %% wrong: A new data set does not
+// %% wrong: other-seed
 // - (seed + epoch)
 // + (epoch)
+
+// %% wrong: global-generator
+// - auto generator = at::make_generator<at::CPUGeneratorImpl>(seed + epoch);
+// + torch::manual_seed(seed + epoch);
+// - generator, torch::kLong
+// + torch::kLong

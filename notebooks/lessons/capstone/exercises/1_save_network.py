@@ -50,11 +50,14 @@ import safetensors.torch
 
 from torchbook.lab.kit import Trial, Wrong, expect, memory, require
 
-from . import networks
+from . import networks, settings
 
 
 def check(answer: Trial) -> None:
-    mistake = "The writer refuses tensors that share memory. Give each name bytes of its own."
+    mistake = (
+        "[tied-refused] The writer refuses tensors that share memory. Give each name bytes of "
+        "its own."
+    )
     answer.explain({"tensors share memory": mistake})
     tied = torch.nn.Sequential(*[torch.nn.Linear(2, 2).double()] * 2)
     with tempfile.TemporaryDirectory(prefix="torchbook-") as folder:
@@ -62,43 +65,63 @@ def check(answer: Trial) -> None:
         for network, note in [*networks(), (tied, "network has one Linear under two names")]:
             views = network.state_dict()
             expected = {name: tensor.clone() for name, tensor in views.items()}
+            before = settings(network)
             answer(network, str(path), note=note)
+            expect(
+                settings(network),
+                before,
+                "[settings-changed] Saving changed a mode or a `requires_grad`.",
+            )
             found, after = _written(path), network.state_dict()
-            mistake = "The file's keys are not those of the state dict, which has buffers too."
+            mistake = (
+                "[keys] The file's keys are not those of the state dict, which has buffers too."
+            )
             expect(sorted(found), sorted(expected), mistake)
             for name, tensor in expected.items():
                 mistake = (
-                    f"Saving changed the network's `{name}`. Leave its values and memory alone."
+                    f"[network-changed] Saving changed the network's `{name}`. Leave its values "
+                    "and memory alone."
                 )
                 expect(after[name], tensor, mistake, of=f"After saving, the network's `{name}`")
                 memory(True, mistake, now=after[name], before=views[name])
-                mistake = f"`{name}` came back with other numbers than the network has."
+                mistake = (
+                    f"[other-values] `{name}` came back with other numbers than the network has."
+                )
                 if sorted(found[name].flatten().tolist()) == sorted(tensor.flatten().tolist()):
                     mistake = f"`{name}` came back with the right numbers in another order. " + (
-                        "It already lies row by row, as a reader takes it. Was it transposed?"
+                        "[transposed] It already lies row by row, as a reader takes it. Was it "
+                        "transposed?"
                         if tensor.is_contiguous()
-                        else f"Its strides are {tensor.stride()}, and a reader goes row by row."
+                        else f"[memory-order] Its strides are {tensor.stride()}, and a reader "
+                        "goes row by row."
                     )
                 expect(found[name], tensor, mistake, of=f"In the file, `{name}`")
 
 
 def _written(path: Path) -> dict[str, torch.Tensor]:
     expected = "a safetensors file"
-    require(path.exists(), "There is no file at `path`.", expected, "no file")
+    require(path.exists(), "[no-file] There is no file at `path`.", expected, "no file")
     data = path.read_bytes()
-    mistake = "The file is a zip archive, as `torch.save` writes."
+    mistake = "[zip] The file is a zip archive, as `torch.save` writes."
     require(not data.startswith(b"PK\x03\x04"), mistake, expected, data[:16])
     with contextlib.suppress(ValueError, LookupError, TypeError, AttributeError):
         header = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")])
         for name, entry in header.items():
             (start, end), needed = entry["data_offsets"], 8 * math.prod(entry["shape"])
-            mistake = f"`{name}` has the wrong number of bytes for its shape, in float64."
+            mistake = (
+                f"[byte-count] `{name}` has the wrong number of bytes for its shape, in float64."
+            )
             if end - start > needed:
-                mistake += " A view can be contiguous and still cover only a part of its block."
+                mistake += (
+                    " [whole-block] A view can be contiguous and still cover only a part of its "
+                    "block."
+                )
             elif 2 * (end - start) == needed:
-                mistake += " It has 4 for each value, as after a conversion to float32."
+                mistake += " [float32] It has 4 for each value, as after a conversion to float32."
             require(entry["dtype"] != "F64" or end - start == needed, mistake, needed, end - start)
     try:
         return safetensors.torch.load(data)
     except safetensors.SafetensorError as error:
-        raise Wrong("The file cannot be read as safetensors.", expected, str(error)) from None
+        raise Wrong(
+            "[unreadable] The file cannot be read as safetensors.", expected, str(error)
+        ) from None

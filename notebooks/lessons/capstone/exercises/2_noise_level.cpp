@@ -33,10 +33,11 @@ Noise noise;
 noise->to(torch::kFloat64);
 auto state = torchbook::state_dict(*noise);
 check::require(state.size() == 1 && noise->named_parameters().contains("log_data"), "log_data",
-               c10::Join(", ", state.keys()), "The state should be one parameter, as in Python.");
+               c10::Join(", ", state.keys()),
+               "[state] The state should be one parameter, as in Python.");
 auto raw = noise->named_parameters()["log_data"];
 check::require(raw.sizes() == torch::IntArrayRef{1}, "[1]", raw.sizes(),
-               "`log_data` does not have the shape that it has in Python's file.");
+               "[shape] `log_data` does not have the shape that it has in Python's file.");
 
 for (double stored : {1.1, 0.3, 10.0, -0.2, 0.0, -0.9, -4.0, -10.0}) {
   check::trying("noise->forward()  // in float64, with log_data at ", stored);
@@ -45,30 +46,32 @@ for (double stored : {1.1, 0.3, 10.0, -0.2, 0.0, -0.9, -4.0, -10.0}) {
   torch::Tensor level = noise->forward();
   check::require(level.numel() == 1 && level.scalar_type() == torch::kFloat64, "one Double",
                  check::say(level, " as ", level.scalar_type()),
-                 "`forward` should return one number, in the dtype of `log_data`.");
+                 "[dtype] `forward` should return one number, in the dtype of `log_data`.");
   const double found = level.item<double>(), expected = std::exp(stored);
   const double error = std::abs(found / expected - 1);
   const auto require = [&](bool condition, const std::string& mistake) {
     check::require(condition, expected, found, mistake);
   };
   check::require(raw.item<double>() == stored, stored, raw,
-                 "`forward` changed `log_data`. Only the optimizer should move it.");
+                 "[raw-changed] `forward` changed `log_data`. Only the optimizer should move it.");
   if (!(error < 1e-6) && stored <= 0) {
-    require(found != std::exp(-stored), "The sign of `log_data` is lost. It may be negative.");
+    require(found != std::exp(-stored),
+            "[sign-lost] The sign of `log_data` is lost. It may be negative.");
     state["log_data"].fill_(stored - 1);
     require(noise->forward().item<double>() != found,
-            "The level stops above Python's, and goes no lower. Does the level need a floor at "
-            "all, to stay positive?");
+            "[floor] The level stops above Python's, and goes no lower. Does the level need a "
+            "floor at all, to stay positive?");
   }
-  require(error < 1e-6, "The level is not Python's, which is the `exp` of the current `log_data`.");
+  require(error < 1e-6,
+          "[other-level] The level is not Python's, which is the `exp` of the current `log_data`.");
   check::require(error < 1e-12, "no difference", found - expected, "The level is nearly right. ",
                  std::abs(found - expected - 1e-8) < 1e-11
-                     ? "It is `delta` too high: Python adds that once, on the way in."
-                     : "Python's is exactly `exp(log_data)`, computed in float64.");
+                     ? "[delta-added] It is `delta` too high: Python adds that once, on the way in."
+                     : "[inexact] Python's is exactly `exp(log_data)`, computed in float64.");
   check::require(level.requires_grad(), "a gradient", "none",
-                 "The level is right, but no gradient reaches `log_data`.");
+                 "[gradient] The level is right, but no gradient reaches `log_data`.");
   level.sum().backward();
   const double slope = raw.grad().defined() ? raw.grad().item<double>() : 0;
   check::require(std::abs(slope / expected - 1) < 1e-12, expected, slope,
-                 "The level is right, but its gradient is not.");
+                 "[gradient] The level is right, but its gradient is not.");
 }

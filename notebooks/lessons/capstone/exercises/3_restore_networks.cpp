@@ -48,22 +48,31 @@ for (size_t i = 0; i < originals.size(); ++i) {
   torchbook::save_state(torchbook::state_dict(*originals[i]), c10::str(i, ".safetensors"));
 }
 
+std::vector<Net> earlier;  // what the calls before returned
 for (const auto& files : std::vector<std::vector<int>>{{0, 1}, {2}, {1, 2, 0}, {1, 1}}) {
   std::vector<std::string> paths;
   for (int file : files) paths.push_back(c10::str(file, ".safetensors"));
   check::trying("restore_networks({\"", c10::Join("\", \"", paths), "\"})");
   std::vector<Net> networks = restore_networks(paths);
   check::require(networks.size() == paths.size(), paths.size(), networks.size(),
-                 "There should be one network for each path.",
+                 "[count] There should be one network for each path.",
                  networks.size() == 2 * paths.size()
-                     ? " A vector made with a size has that many already. `push_back` adds more."
+                     ? " [sized-and-pushed] A vector made with a size has that many already. "
+                       "`push_back` adds more."
                      : "");
 
   for (size_t i = 0; i < networks.size(); ++i) {
+    for (const auto& network : earlier) {
+      check::memory(
+          false, "now, earlier", networks[i]->out->bias, network->out->bias, "Network ", i,
+          " shares memory with one that an earlier call returned. Is something `static`?");
+    }
+    check::require(networks[i]->is_training(), "true", "false", "[eval-mode] Network ", i,
+                   " is in eval mode, so it is not ready to train.");
     for (size_t j = 0; j < i; ++j) {
       check::require(
-          networks[i].get() != networks[j].get(), "two modules", "two holders of one", "Networks ",
-          j, " and ", i,
+          networks[i].get() != networks[j].get(), "two modules", "two holders of one",
+          "[one-module] Networks ", j, " and ", i,
           " are one module, so each load overwrites the last. What does copying a `Net` copy?");
       for (const auto& item : networks[i]->named_parameters()) {
         check::memory(false, "later, earlier", *item, networks[j]->named_parameters()[item.key()],
@@ -78,8 +87,14 @@ for (const auto& files : std::vector<std::vector<int>>{{0, 1}, {2}, {1, 2, 0}, {
       const auto& parameter = loaded[item.key()];
       check::require(parameter.dtype() == item->dtype(), item->dtype(), parameter.dtype(), "`",
                      item.key(), "` no longer has the dtype of the file.");
+      std::string cause = "[not-loaded] It has the values of no file. Was another object loaded?";
+      for (size_t j = 0; j < files.size(); ++j) {
+        if (parameter.equal(originals[files[j]]->named_parameters()[item.key()])) {
+          cause = check::say("[other-file] It has the values of `paths[", j, "]`.");
+        }
+      }
       check::require(parameter.equal(*item), item->flatten(), parameter.flatten(), "`", item.key(),
-                     "` of network ", i, " is not as it is in `paths[", i, "]`.");
+                     "` of network ", i, " is not as it is in `paths[", i, "]`. ", cause);
       check::require(parameter.requires_grad(), "true", "false", "`requires_grad()` of `",
                      item.key(), "` changed, so it would not train.");
     }
@@ -88,4 +103,5 @@ for (const auto& files : std::vector<std::vector<int>>{{0, 1}, {2}, {1, 2, 0}, {
                     "A layer's member `weight` is no longer the tensor that `parameters()` lists.");
     }
   }
+  earlier = networks;
 }

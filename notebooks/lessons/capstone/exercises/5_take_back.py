@@ -36,36 +36,54 @@ from pathlib import Path
 from torchbook import save_state
 from torchbook.lab.kit import NO_GRAD, Trial, expect, memory, require
 
-from . import networks
+from . import networks, settings
+
+_ERRORS = NO_GRAD | {
+    "0-dim": "[indexed-0d] `gain` is 0-d, so it cannot be indexed. Use `copy_`.",
+    **dict.fromkeys(
+        ["must match the size", "broadcast shape"],
+        "[paired-by-place] Two tensors of different shapes were paired. The file has its own "
+        "order, so pair them by name.",
+    ),
+}
 
 
 def check(answer: Trial) -> None:
-    answer.explain(NO_GRAD | {"0-dim": "`gain` is 0-d, so it cannot be indexed. Use `copy_`."})
+    answer.explain(_ERRORS)
     with tempfile.TemporaryDirectory(prefix="torchbook-") as folder:
         path = Path(folder, "network.safetensors")
         for network, note in networks():
             objects, views = network.state_dict(keep_vars=True), network.state_dict()
             old = {name: tensor.clone() for name, tensor in views.items()}
             saved = {name: torch.randn_like(tensor) for name, tensor in views.items()}
-            save_state(saved, path)
+            save_state(dict(reversed(saved.items())), path)
+            before = settings(network)
             answer(network, str(path), note=note)
             after = network.state_dict(keep_vars=True)
-            expect(sorted(after), sorted(old), "The network's state dict has other keys now.")
+            expect(
+                sorted(after), sorted(old), "[keys] The network's state dict has other keys now."
+            )
             for name, tensor in after.items():
                 is_parameter = isinstance(objects[name], torch.nn.Parameter)
                 subject = f"The {'parameter' if is_parameter else 'buffer'} `{name}`"
-                unwritten = f"{subject} still has its old values. Nothing wrote to its memory."
+                unwritten = (
+                    f"[unwritten] {subject} still has its old values. Nothing wrote to its memory."
+                )
                 if not views[name].is_contiguous():
-                    unwritten += " It is not contiguous, so `flatten` or `reshape` makes a copy."
-                mistake = f"{subject} changed, but not to the file's values."
+                    unwritten += (
+                        " [flattened-copy] It is not contiguous, so `flatten` or `reshape` makes "
+                        "a copy."
+                    )
+                mistake = f"[other-values] {subject} changed, but not to the file's values."
                 expect(tensor, saved[name], mistake, {unwritten: old[name]}, of=subject)
                 mistake = (
-                    f"{subject} has the right values, in a new tensor object. Whatever held the "
-                    "old one, such as the job's optimizer, still holds that."
+                    f"[new-object] {subject} has the right values, in a new tensor object. "
+                    "Whatever held the old one, such as the job's optimizer, still holds that."
                 )
                 require(tensor is objects[name], mistake, "the same object", "another")
                 mistake = f"{subject} has the right values, but was pointed at other memory."
                 memory(True, mistake, now=tensor, earlier_view=views[name])
-                expect(
-                    tensor.requires_grad, is_parameter, f"{subject} has another `requires_grad`."
-                )
+            mistake = (
+                "[settings-changed] The values are right, but a mode or a `requires_grad` changed."
+            )
+            expect(settings(network), before, mistake)

@@ -20,3 +20,14 @@ def networks() -> Iterator[tuple[nn.Module, str]]:
     layer.gain = nn.Parameter(numbers().double())
     layer.register_buffer("mean", numbers(4).double())
     yield layer, "network has a bias that is part of a larger block, a 0-d gain and a buffer, mean"
+    plain[0].requires_grad_(False)
+    plain[2].eval()
+    yield plain, "network is the Sequential again, with layer 0 frozen and layer 2 in eval mode"
+
+
+def settings(network: nn.Module) -> dict[str, bool]:
+    """What neither saving nor loading should change."""
+    modes = {f"{name}.training".lstrip("."): m.training for name, m in network.named_modules()}
+    return modes | {
+        f"{name}.requires_grad": p.requires_grad for name, p in network.named_parameters()
+    }

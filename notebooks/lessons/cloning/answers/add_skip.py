@@ -7,19 +7,19 @@ def add_skip(layer):
     layer.forward = forward.__get__(layer)
 
 
-# %% wrong: uses the original's
+# %% wrong: original-gain
 def add_skip(layer):
     gain = layer.gain = torch.nn.Parameter(torch.ones(()))
     layer.register_forward_hook(lambda module, inputs, output: output + gain * inputs[0])
 
 
-# %% wrong: current value
+# %% wrong: stale-gain
 def add_skip(layer):
     layer.gain = torch.nn.Parameter(torch.ones(()))
     layer.register_forward_hook(lambda module, inputs, output: output + inputs[0])
 
 
-# %% wrong: No gradient
+# %% wrong: gradient
 def add_skip(layer):
     layer.gain = torch.nn.Parameter(torch.ones(()))
     layer.register_forward_hook(lambda m, inputs, output: output + m.gain.item() * inputs[0])
@@ -30,7 +30,7 @@ def add_skip(layer):
 # + output.addcmul_(inputs[0], module.gain)
 
 
-# %% wrong: a hook that returns `None`
+# %% wrong: nothing-added
 def add_skip(layer):
     def hook(module, inputs, output):
         output + module.gain * inputs[0]
@@ -39,17 +39,31 @@ def add_skip(layer):
     layer.register_forward_hook(hook)
 
 
-# %% wrong: adds its output
+# %% wrong: adds-output
 # - inputs[0]
 # + output
 
-# %% wrong: multiplies the old output too
+# %% wrong: gain-on-both
 # - output + module.gain * inputs[0]
 # + module.gain * (output + inputs[0])
 
-# %% wrong: no parameter named `gain`
+# %% wrong: no-gain
 # - torch.nn.Parameter(torch.ones(()))
 # + torch.ones(())
-# %% wrong: each cut that link
+# %% wrong: gradient
 # - module.gain *
 # + module.gain.item() *
+
+# %% wrong: hook-removed
+# -     layer.register_forward_hook
+# +     layer._forward_hooks.clear(); layer.register_forward_hook
+
+# %% wrong: runs-original
+# - output + module.gain
+# + layer.forward(*inputs) + module.gain
+
+# %% wrong: shared-memory
+# - (layer):
+# + (layer, gain=torch.ones(())):
+# - Parameter(torch.ones(()))
+# + Parameter(gain)

@@ -7,19 +7,19 @@ def best_state(model, train_one_epoch, epochs):
     return min(runs, key=lambda run: run[0])[1]
 
 
-# %% wrong: shares memory
+# %% wrong: shared-memory
 def best_state(model, train_one_epoch, epochs):
     runs = [(train_one_epoch(), model.state_dict().copy()) for _ in range(epochs)]
     return min(runs, key=lambda run: run[0])[1]
 
 
-# %% wrong: copied at another time
+# %% wrong: other-epoch
 def best_state(model, train_one_epoch, epochs):
     runs = [(train_one_epoch(), model.state_dict()) for _ in range(epochs)]
     return copy.deepcopy(min(runs, key=lambda run: run[0])[1])
 
 
-# %% wrong: and not torch.int64
+# %% wrong: dtype
 def best_state(model, train_one_epoch, epochs):
     runs = [
         (train_one_epoch(), {key: value * 1.0 for key, value in model.state_dict().items()})
@@ -28,7 +28,7 @@ def best_state(model, train_one_epoch, epochs):
     return min(runs, key=lambda run: run[0])[1]
 
 
-# %% wrong: has no `1.running_mean`
+# %% wrong: buffer-missing
 def best_state(model, train_one_epoch, epochs):
     runs = [
         (train_one_epoch(), copy.deepcopy(dict(model.named_parameters()))) for _ in range(epochs)
@@ -40,22 +40,28 @@ def best_state(model, train_one_epoch, epochs):
 # - loss < lowest
 # + best is None or loss <= lowest
 
-# %% wrong: epoch 3, and the loss was lowest in epoch 1
+# %% wrong: other-epoch
 # - lowest, best = loss, copy
 # + best = copy
 
-# %% wrong: epoch 0, and the loss was lowest in epoch 1
+# %% wrong: other-epoch
 # - loss < lowest
 # + abs(loss) < abs(lowest)
 
-# %% wrong: once for each epoch
+# %% wrong: call-count
 # - range(epochs)
 # + range(1, epochs)
 
 
-# %% wrong: no epoch counted as the best
+# %% wrong: no-return
 # - loss < lowest
 # + loss > lowest
-# %% wrong: It is a buffer
+# %% wrong: buffer-missing
 # - model.state_dict()
 # + dict(model.named_parameters())
+
+# %% wrong: too-early
+# - lowest, best = float("inf"), None
+# + lowest, first = float("inf"), copy.deepcopy(model.state_dict())
+# - loss, copy.deepcopy(model.state_dict())
+# + loss, first

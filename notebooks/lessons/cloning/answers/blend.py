@@ -14,25 +14,25 @@ def blend(target, source, tau):
     target.load_state_dict(mixed | {k: v for k, v in new.items() if not v.is_floating_point()})
 
 
-# %% wrong: is a buffer
+# %% wrong: buffer-missing
 def blend(target, source, tau):
     for old, new in zip(target.parameters(), source.parameters()):
         old.detach().lerp_(new.detach(), tau)
 
 
-# %% wrong: is a count
+# %% wrong: count-not-copied
 def blend(target, source, tau):
     old, new = target.state_dict(), source.state_dict()
     target.load_state_dict({key: (1 - tau) * old[key] + tau * new[key] for key in old})
 
 
-# %% wrong: moved twice
+# %% wrong: moved-twice
 def blend(target, source, tau):
     for old, new in zip(target.state_dict().values(), source.state_dict().values()):
         old.lerp_(new, tau) if old.is_floating_point() else old.copy_(new)
 
 
-# %% wrong: moved twice
+# %% wrong: moved-twice
 def blend(target, source, tau):
     new_state, moved = source.state_dict(keep_vars=True), set()
     with torch.no_grad():
@@ -46,7 +46,7 @@ def blend(target, source, tau):
                 old.copy_(new_state[key])
 
 
-# %% wrong: The source changed
+# %% wrong: source-changed
 def blend(target, source, tau):
     olds = [*target.parameters(), *target.buffers()]
     for old, new in zip(olds, [*source.parameters(), *source.buffers()]):
@@ -54,13 +54,13 @@ def blend(target, source, tau):
         old.mul_(1 - tau).add_(new, alpha=tau) if old.is_floating_point() else old.copy_(new)
 
 
-# %% wrong: other way round
+# %% wrong: reversed
 def blend(target, source, tau):
     old, new = target.state_dict(), source.state_dict()
     target.load_state_dict({key: tau * old[key] + (1 - tau) * new[key] for key in old})
 
 
-# %% wrong: `0.bias` did not move
+# %% wrong: unmoved
 def blend(target, source, tau):
     new, moved = source.state_dict(), set()
     for key, old in target.state_dict().items():
@@ -73,14 +73,26 @@ def blend(target, source, tau):
 # - old.lerp(new[key], tau)
 # + old.double() + tau * (new[key] - old)
 
-# %% wrong: copied from the source
+# %% wrong: copied
 # - old.is_floating_point()
 # + old.dtype == torch.float32
 
-# %% wrong: now has other memory
+# %% wrong: other-memory
 # - load_state_dict(blended)
 # + load_state_dict(blended, assign=True)
 
-# %% wrong: is a count
+# %% wrong: count-not-copied
 # - else new[key]
 # + else old
+
+# %% wrong: integer-blended
+# - old.is_floating_point()
+# + "num_batches" not in key
+
+# %% wrong: old-not-scaled
+# - old.lerp(new[key], tau)
+# + old + tau * new[key]
+
+# %% wrong: requires-grad
+# - target.load_state_dict
+# + target.requires_grad_(False).load_state_dict

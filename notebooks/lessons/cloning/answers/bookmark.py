@@ -1,4 +1,4 @@
-# %% right
+# %% wrong: rate-not-restored
 def bookmark(model, optimizer):
     weights = {key: value.clone() for key, value in model.state_dict().items()}
     moments = {p: copy.deepcopy(state) for p, state in optimizer.state.items()}
@@ -12,31 +12,31 @@ def bookmark(model, optimizer):
     return rewind
 
 
-# %% wrong: no longer holds
+# %% wrong: new-object
 def bookmark(model, optimizer):
     weights = copy.deepcopy(model.state_dict())
     return lambda: model.load_state_dict(weights, assign=True)
 
 
-# %% wrong: `0.weight` is not as it was
+# %% wrong: not-restored
 def bookmark(model, optimizer):
     weights = model.state_dict()
     return lambda: model.load_state_dict(weights)
 
 
-# %% wrong: `1.running_mean` is not as it was
+# %% wrong: not-restored
 def bookmark(model, optimizer):
     weights = copy.deepcopy(dict(model.named_parameters()))
     return lambda: model.load_state_dict(weights, strict=False)
 
 
-# %% wrong: Adam's state does not
+# %% wrong: moments-not-restored
 def bookmark(model, optimizer):
     weights, moments = copy.deepcopy(model.state_dict()), optimizer.state_dict()
     return lambda: (model.load_state_dict(weights), optimizer.load_state_dict(moments))
 
 
-# %% wrong: The first rewind works
+# %% wrong: moments-adopted
 def bookmark(model, optimizer):
     weights, moments = copy.deepcopy((model.state_dict(), optimizer.state_dict()))
     return lambda: (model.load_state_dict(weights), optimizer.load_state_dict(moments))
@@ -46,14 +46,43 @@ def bookmark(model, optimizer):
 # - optimizer.load_state_dict(copy.deepcopy(moments))
 # + optimizer.state.clear(); optimizer.load_state_dict(copy.deepcopy(moments))
 
-# %% wrong: Adam's state does not
+# %% wrong: state-lost
 # - optimizer.load_state_dict(copy.deepcopy(moments))
 # + optimizer.state.clear()
 
-# %% wrong: `return` missing
+# %% wrong: no-return
 # - return rewind
 # + return rewind()
 
-# %% wrong: rewind 2 does not
+# %% wrong: moments-adopted
 # - copy.deepcopy(moments))
 # + dict(moments))
+
+# %% wrong: rate-not-restored
+# - optimizer.load_state_dict(copy.deepcopy(moments))
+# + optimizer.load_state_dict(optimizer.state_dict() | {"state": copy.deepcopy(moments["state"])})
+
+# %% wrong: state-lost
+# - optimizer.state_dict()
+# + optimizer.state
+# - optimizer.load_state_dict(copy.deepcopy(moments))
+# + optimizer.state = copy.deepcopy(moments)
+
+# %% wrong: state-kept
+# - optimizer.load_state_dict(copy.deepcopy(moments))
+# + optimizer.load_state_dict(copy.deepcopy(moments) | {"state": optimizer.state_dict()["state"] | copy.deepcopy(moments["state"])})
+
+
+# %% right
+def bookmark(model, optimizer):
+    import pickle
+
+    weights = {key: value.clone() for key, value in model.state_dict().items()}
+    moments = pickle.dumps(optimizer.state_dict())
+
+    def rewind():
+        for key, value in model.state_dict().items():
+            value.copy_(weights[key])
+        optimizer.load_state_dict(pickle.loads(moments))
+
+    return rewind

@@ -7,7 +7,7 @@ struct Critic : torch::nn::Cloneable<Critic> {
   torch::nn::Linear head;
 };
 
-// %% wrong: did not register
+// %% wrong: reset-registers-nothing
 struct Critic : torch::nn::Cloneable<Critic> {
   explicit Critic(int width) { head = register_module("head", torch::nn::Linear(width, 1)); }
   void reset() override {}
@@ -16,7 +16,7 @@ struct Critic : torch::nn::Cloneable<Critic> {
   torch::nn::Linear head{nullptr};
 };
 
-// %% wrong: share one layer
+// %% wrong: shared-layer
 struct Critic : torch::nn::Cloneable<Critic> {
   explicit Critic(int width) : head(width, 1) { reset(); }
   void reset() override { register_module("head", head); }
@@ -31,10 +31,10 @@ struct Critic : torch::nn::Cloneable<Critic> {
 // - return head(x);
 // + return children()[0]->as<torch::nn::Linear>()->forward(x);
 
-// %% wrong: assigned to `head`?
+// %% wrong: empty-holder
 // - head = register_module(
 // + register_module(
 
-// %% wrong: `twin.forward` does not use the layer
+// %% wrong: stale-member
 // - head = register_module("head", torch::nn::Linear(width, 1));
 // + auto made = register_module("head", torch::nn::Linear(width, 1)); if (!head) head = made;

@@ -11,14 +11,14 @@ void load_checked(torch::nn::Module& module, const State& state) {
   for (auto& [to, from] : writes) to.copy_(from);
 }
 
-// %% wrong: broadcast
+// %% wrong: accepted
 void load_checked(torch::nn::Module& module, const State& state) {
   auto own = module.named_parameters();
   own.update(module.named_buffers());
   for (auto& item : own) item->detach().copy_(state[item.key()]);
 }
 
-// %% wrong: half loaded
+// %% wrong: half-loaded
 void load_checked(torch::nn::Module& module, const State& state) {
   auto own = module.named_parameters();
   own.update(module.named_buffers());
@@ -32,9 +32,13 @@ void load_checked(torch::nn::Module& module, const State& state) {
 // - TORCH_CHECK(own.contains(item.key()), "unexpected key ", item.key());
 // + if (!own.find(item.key())) throw item.key();
 
-// %% wrong: It failed on a state that fits
+// %% wrong: refuses-buffers
 // - own.update(module.named_buffers());
 // +
-// %% wrong: fits and has buffers
+// %% wrong: refuses-buffers
 // - own.update(module.named_buffers());
 // +
+
+// %% wrong: aborts
+// - TORCH_CHECK(own.contains(item.key()), "unexpected key ", item.key());
+// + assert(own.contains(item.key()));

@@ -14,7 +14,7 @@ struct Tower : torch::nn::Module {
   std::vector<torch::nn::Linear> layers;
 };
 
-// %% wrong: not registered
+// %% wrong: unregistered
 struct Tower : torch::nn::Module {
   explicit Tower(int depth) : gain(register_parameter("gain", torch::ones({}) / depth)) {
     for (int i = 0; i < depth; ++i) layers->push_back(torch::nn::Linear(3, 3));
@@ -25,7 +25,7 @@ struct Tower : torch::nn::Module {
   torch::nn::Sequential layers;
 };
 
-// %% wrong: computed from it once
+// %% wrong: stale-gain
 struct Tower : torch::nn::Module {
   explicit Tower(int depth) : gain(register_parameter("gain", torch::ones({})) / depth) {
     for (int i = 0; i < depth; ++i) layers->push_back(torch::nn::Linear(3, 3));
@@ -41,9 +41,15 @@ struct Tower : torch::nn::Module {
 // - torch::ones({}) / depth
 // + torch::full({1}, 1.0 / depth)
 
-// %% wrong: scaled by 0
+// %% wrong: integer-division
 // - torch::ones({}) / depth
 // + torch::ones({}) * (1 / depth)
-// %% wrong: call the very layers
+// %% wrong: not-called
 // - register_module("layers", layers);
 // + register_module("layers", layers->clone());
+
+// %% wrong: pointer-sum
+// - layers->push_back(torch::nn::Linear(3, 3));
+// + layers->push_back(register_module("layer" + i, torch::nn::Linear(3, 3)));
+// - register_module("layers", layers);
+// + 

@@ -48,7 +48,8 @@ def check(answer: Trial) -> None:
 def _try(answer: Trial, losses: list[float]) -> None:
     model, epochs = network(), len(losses)
     history: list[State] = []
-    once = "Call `train_one_epoch` once for each epoch."
+    untrained = snapshot(model)
+    once = "[call-count] Call `train_one_epoch` once for each epoch."
 
     def train_one_epoch() -> float:
         require(len(history) < epochs, once, f"{epochs} calls", f"{epochs + 1} or more")
@@ -57,24 +58,30 @@ def _try(answer: Trial, losses: list[float]) -> None:
 
     best = answer(model, train_one_epoch, epochs, note=f"the losses, from epoch 0, are {losses}")
     require(len(history) == epochs, once, f"{epochs} calls", len(history))
-    mistake = "The result is `None`. Either a `return` is missing, or no epoch counted as the best."
+    mistake = (
+        "[no-return] The result is `None`. Either a `return` is missing, or no epoch counted as "
+        "the best."
+    )
     require(best is not None, mistake, "a state dict", best)
     of_type(best, Mapping, "a state dict")
     state, lowest = model.state_dict(), losses.index(min(losses))
     for key, live in state.items():
-        mistake = f"Your state has no `{key}`."
+        mistake = f"[missing-key] Your state has no `{key}`."
         if key in dict(model.named_buffers()):
-            mistake += " It is a buffer, so `named_parameters()` leaves it out."
+            mistake += " [buffer-missing] It is a buffer, so `named_parameters()` leaves it out."
         require(key in best, mistake, list(state), list(best))
         mistake = (
-            f"Your `{key}` shares memory with the model, so any training changes it. Which call "
-            "always makes new memory?"
+            f"Your `{key}` shares memory with the model, so any training changes it. `detach()`, "
+            "`cpu()` and a shallow copy of the dict all keep that memory. Which call always "
+            "makes new memory?"
         )
         memory(False, mistake, yours=tensor_of(best[key], live.shape, f"`{key}`"), in_model=live)
         suspects = {
-            f"Your `{key}` has the values of epoch {epoch}, and the loss was lowest in epoch "
-            f"{lowest}. Either it was copied at another time, or that one was chosen.": then[key]
+            f"[other-epoch] Your `{key}` has the values of epoch {epoch}, and the loss was lowest "
+            f"in epoch {lowest}. Either it was copied at another time, or that one "
+            "was chosen.": then[key]
             for epoch, then in enumerate(history)
         }
-        mistake = f"Your `{key}` does not have the values of any epoch."
+        suspects[f"[too-early] Your `{key}` was copied before any training."] = untrained[key]
+        mistake = f"[no-epoch] Your `{key}` does not have the values of any epoch."
         expect(best[key], history[lowest][key], mistake, suspects, of=f"`{key}`")

@@ -46,7 +46,7 @@ const char* call =
 
 torch::nn::Linear layer(2, 3);
 check::trying("// state has bias, and then weight\nload_checked(module, state)  // a Linear(2, 3)");
-check::explain("", "It failed on a state that fits.");
+check::explain("", "[refuses-good] It failed on a state that fits.");
 check::explain_no_grad();
 load_checked(*layer, {{"bias", saved["0.bias"]}, {"weight", saved["0.weight"]}});
 check::forget_explanations();
@@ -56,28 +56,34 @@ const auto views = torchbook::state_dict(*module);
 State backwards;
 for (size_t i = saved.size(); i-- > 0;) backwards.insert(saved[i].key(), saved[i].value());
 check::trying("// state has every parameter and buffer, in reverse order\n", call);
-check::explain("", "It failed on a state that fits and has buffers, though not on one without. Do "
-                   "its checks count `named_buffers()` as the module's own?");
+check::explain("", "[refuses-buffers] It failed on a state that fits and has buffers, though not "
+                   "on one without. Do its checks count `named_buffers()` as the module's own?");
 load_checked(*module, backwards);
 check::forget_explanations();
 for (const auto& item : torchbook::state_dict(*module)) {
   check::expect(*item, saved[item.key()], "`", item.key(), "` was not loaded. ",
                 module->named_buffers().contains(item.key())
-                    ? "It is a buffer, so it is in `named_buffers()`."
-                    : "Write the state's tensor of that name into it, with `copy_`.");
+                    ? "[buffer-missing] It is a buffer, so it is in `named_buffers()`."
+                    : "[unwritten] Write the state's tensor of that name into it, with `copy_`.");
+  const auto parameters = module->named_parameters();
+  check::require(!parameters.contains(item.key()) || parameters[item.key()].requires_grad(), "true",
+                 "false", "[requires-grad] `", item.key(),
+                 "` is loaded, but no longer requires grad.");
   check::memory(true, "now, earlier_view", *item, views[item.key()], "`", item.key(),
                 "` was pointed at other memory. Write into the memory that it has.");
 }
 
+check::explain("SIGABRT",
+               "[aborts] It ended the program, as `assert` does. Throw, with `TORCH_CHECK`.");
 const auto expect_refusal = [&](const State& state, const std::string& fault, const char* advice) {
   auto target = network();
   State before;
   for (const auto& item : torchbook::state_dict(*target)) before.insert(item.key(), item->clone());
   check::trying("// state has ", fault, "\n", call);
   check::require(check::throws([&] { load_checked(*target, state); }), "an exception", "none",
-                 "A state with ", fault, " was accepted. ", advice);
+                 "[accepted] A state with ", fault, " was accepted. ", advice);
   for (const auto& item : torchbook::state_dict(*target)) {
-    check::expect(*item, before[item.key()], "It threw, but `", item.key(),
+    check::expect(*item, before[item.key()], "[half-loaded] It threw, but `", item.key(),
                   "` had already changed, so the module is half loaded. Look for this fault before "
                   "the first write.");
   }
@@ -93,6 +99,9 @@ for (const std::string key : {"1.bias", "1.running_var", "0.weight"}) {
   state.insert("renamed", saved[key]);
   expect_refusal(state, "`" + key + "` under another name", "The number of keys is the same.");
 }
+State narrow = saved;
+narrow["0.weight"] = torch::ones({3, 1});
+expect_refusal(narrow, "one column for `0.weight`", "Compare all of `sizes()`.");
 State larger = saved;
 larger.insert("2.weight", torch::ones({3}));
 expect_refusal(larger, "an unexpected `2.weight`", "Look for each of its keys in the module, too.");

@@ -40,13 +40,18 @@ from collections.abc import Callable
 
 import torch
 
-from torchbook.lab.kit import NO_GRAD, Trial, expect, of_type, require, same
+from torchbook.lab.kit import NO_GRAD, Trial, Wrong, expect, of_type, require, same
 
 from . import State, network, snapshot
 
 
 def check(answer: Trial) -> None:
     answer.explain(NO_GRAD)
+    _try(answer, steps_before=1)
+    _try(answer, steps_before=0)
+
+
+def _try(answer: Trial, steps_before: int) -> None:
     model, batches = network(), torch.randn(3, 8, 2)
     held = dict(model.named_parameters())
     optimizer = torch.optim.Adam(held.values(), lr=0.1)
@@ -59,33 +64,68 @@ def check(answer: Trial) -> None:
             optimizer.step()
         return snapshot(model)
 
-    marked, last = train(batches[:1]), held["2.bias"]
-    moments = copy.deepcopy(optimizer.state[last])
-    rewind = of_type(answer(model, optimizer), Callable, "the function rewind")
+    marked = train(batches[:steps_before])
+    moments = {key: copy.deepcopy(optimizer.state.get(p, {})) for key, p in held.items()}
+    result = answer(model, optimizer, note=f"Adam has taken {'one' if steps_before else 'no'} step")
+    rewind = of_type(result, Callable, "the function rewind")
     onward = train(batches[1:])
+    answer.then("bookmark(model, optimizer)  # a second one, which is never used")
+    answer.answer(model, optimizer)
     for count in (1, 2, 3):
-        answer.then("rewind()")
+        answer.then("rewind()  # after a scheduler has halved the learning rate")
+        optimizer.param_groups[0]["lr"] /= 2
         rewind()
         for key, now in model.state_dict(keep_vars=True).items():
-            mistake = f"`{key}` is a new object, so the optimizer no longer holds the model's."
+            mistake = (
+                f"[new-object] `{key}` is a new object, so the optimizer no longer holds the "
+                "model's."
+            )
             require(now is held.get(key, now), mistake, "the same Parameter", "another")
-            mistake = f"After rewind {count}, `{key}` is not as it was at the bookmark."
+            mistake = (
+                f"[not-restored] After rewind {count}, `{key}` is not as it was at the bookmark."
+            )
             if same(now, onward[key]):
                 mistake += (
-                    " It has its trained values: it was not loaded, or your copy trained too."
+                    " It has its trained values: it was not loaded, or your copy trained too, or "
+                    "the second bookmark replaced the first."
                 )
             expect(now, marked[key], mistake, within=1e-5, of=f"`{key}`")
+        for key, parameter in held.items():
+            _require_moments(key, optimizer.state.get(parameter, {}), moments[key], count)
         mistake = (
-            "The weights come back, but Adam's state does not: it was not loaded, or your copy "
+            "[rate-not-restored] The weights and Adam's tensors come back, but its learning rate "
+            "does not. That is in `param_groups`, which the optimizer's state dict has too."
         )
-        mistake += "of it trained too. Its state dict holds live tensors."
+        expect(optimizer.param_groups[0]["lr"], 0.1, mistake)
+        for key, now in train(batches[1:]).items():
+            mistake = (
+                f"[other-course] After rewind {count}, the same batches lead to another `{key}`."
+            )
+            expect(now, onward[key], mistake, within=1e-5)
+
+
+def _require_moments(key: str, now: State, marked: State, count: int) -> None:
+    mistake = (
+        f"[state-lost] The weights come back, but Adam now has no state for `{key}`. Either it "
+        "was cleared, or it is filed under a copy of the parameter, as in a deep copy of "
+        "`optimizer.state`."
+    )
+    require(now or not marked, mistake, marked, "nothing")
+    mistake = (
+        "[state-kept] Adam had taken no step at the bookmark, so it had no state. After the "
+        f"rewind it still has some for `{key}`."
+    )
+    require(marked or not now, mistake, "nothing", now)
+    if wrong := " and ".join(f"`{k}`" for k in marked if not same(now.get(k), marked[k])):
+        mistake = (
+            f"[moments-not-restored] The weights come back, but Adam's state does not: {wrong} of "
+            f"`{key}`. It was not loaded, or your copy of it trained too. Its state dict holds "
+            "live tensors."
+        )
         if count > 1:
             mistake = (
-                f"The first rewind works, but rewind {count} does not bring back Adam's state. "
+                f"[moments-adopted] The first rewind works, but rewind {count} does not bring "
+                f"back Adam's {wrong} of `{key}`. Who else holds the tensors that you saved, once "
+                "Adam has loaded them?"
             )
-            mistake += "Who else holds the tensors that you saved, once Adam has loaded them?"
-        now = optimizer.state[last]
-        require(all(same(now.get(key), moments[key]) for key in moments), mistake, moments, now)
-        for key, now in train(batches[1:]).items():
-            mistake = f"After rewind {count}, the same batches lead to another `{key}`."
-            expect(now, onward[key], mistake, within=1e-5)
+        raise Wrong(mistake, marked, now)

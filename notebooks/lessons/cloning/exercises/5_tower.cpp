@@ -41,19 +41,26 @@ struct Tower : torch::nn::Module {
 };
 
 // %% check
-check::explain("already defined", "Two things are registered under one name. Give each its own.");
-for (int depth : {2, 3}) {
+check::explain("already defined",
+               "[one-name] Two things are registered under one name. Give each its own.");
+check::explain("must not be empty", "[pointer-sum] A name is empty. In C++, `\"layer\" + i` moves "
+                                    "a pointer, and joins nothing. Use `std::to_string(i)`.");
+check::explain("contain a dot", "[dotted-name] A registered name cannot have a dot.");
+check::explain("module holder", "[empty-holder] A holder with no module in it was used.");
+check::explain_no_grad();
+for (int depth : {2, 3, 12}) {
   check::trying("Tower tower(", depth, ")");
   Tower tower(depth), twin(depth);
   const auto parameters = tower.named_parameters();
   const std::string names = c10::Join(", ", parameters.keys());
   const size_t count = 2 * depth + 1;
-  check::require(parameters.contains("gain"), "gain", names, "No parameter is named `gain`.");
+  check::require(parameters.contains("gain"), "gain", names,
+                 "[no-gain] No parameter is named `gain`.");
   check::require(parameters.size() == count, check::say(count, " parameters"), names,
                  parameters.size() > count
-                     ? "There are too many parameters."
-                     : "Some parameters are missing. A layer that is not registered, or whose list "
-                       "is not, is neither copied nor trained.");
+                     ? "[too-many] There are too many parameters."
+                     : "[unregistered] Some parameters are missing. A layer that is not "
+                       "registered, or whose list is not, is neither copied nor trained.");
 
   const auto x = torch::arange(3.).view({1, 3}), gain = parameters["gain"];
   auto unscaled = x;
@@ -69,24 +76,28 @@ for (int depth : {2, 3}) {
   if (found.requires_grad()) found.sum().backward({}, /*retain_graph=*/true);
   for (const auto& item : parameters) {
     check::require(item.key() == "gain" || item->grad().defined(), "a gradient", "none",
-                   "No gradient reaches `", item.key(), "`. Does `forward` call the very layers "
-                   "that were registered, all of them, and with autograd on?");
+                   "[not-called] No gradient reaches `", item.key(),
+                   "`. Does `forward` call the very layers that were registered, all of them, and "
+                   "with autograd on?");
   }
   const auto mistake = check::suspect(
-      found, "This is not what the registered layers give, each in turn, divided by `depth`.",
-      {{unscaled * 0, "The result is scaled by 0. In C++, an integer divided by an integer is an "
-                      "integer, so `1 / depth` is 0. Is that the cause?"},
-       {unscaled, "The result is not scaled at all."},
-       {unscaled / depth / depth, "The result is divided by `depth` twice."}});
+      found,
+      "[other-values] This is not what the registered layers give, each in turn, divided by "
+      "`depth`.",
+      {{unscaled * 0, "[integer-division] The result is scaled by 0. In C++, an integer divided by "
+                      "an integer is an integer, so `1 / depth` is 0. Is that the cause?"},
+       {unscaled, "[unscaled] The result is not scaled at all."},
+       {unscaled / depth / depth, "[scaled-twice] The result is divided by `depth` twice."}});
   check::expect(found, unscaled / depth, mistake);
 
   check::then("// the same, after doubling the parameter gain");
   gain.detach().mul_(2);
   const torch::Tensor doubled = tower.forward(x);
   check::expect(doubled, 2 * unscaled / depth,
-                "Doubling the parameter `gain` did not double the output. Does `forward` use a "
-                "tensor that was computed from it once?");
-  check::require(gain.grad().defined(), "a gradient", "none", "No gradient reaches `gain`.");
+                "[stale-gain] Doubling the parameter `gain` did not double the output. Does "
+                "`forward` use a tensor that was computed from it once?");
+  check::require(gain.grad().defined(), "a gradient", "none",
+                 "[gradient] No gradient reaches `gain`.");
   check::then("// the same, from a second tower that has loaded the first one's state");
   torchbook::load_state_dict(twin, torchbook::state_dict(tower));
   check::expect(twin.forward(x), doubled, "Two towers with the same state still disagree.");

@@ -27,31 +27,39 @@ def add_skip(layer):
 import copy
 from typing import Any
 
-from torchbook.lab.kit import Trial, expect, numbers, require
+from torchbook.lab.kit import Trial, expect, memory, numbers, require
 
 
 def check(answer: Trial) -> None:
     layer: Any = torch.nn.Linear(2, 2)
     x = numbers(2, 2)
     plain = layer(x).detach()
-    answer(layer)
+    calls: list[int] = []
+    layer.register_forward_hook(lambda *arguments: calls.append(1))
+    answer(layer, note="layer is a Linear that has a hook already")
     gain: Any = getattr(layer, "gain", None)
-    mistake = "The layer has no parameter named `gain`."
+    mistake = "[no-gain] The layer has no parameter named `gain`."
     require(isinstance(gain, torch.nn.Parameter), mistake, "a Parameter", gain)
-    require((gain == 1).all(), "`gain` no longer starts at 1.", 1.0, gain)
+    require((gain == 1).all(), "[gain-start] `gain` no longer starts at 1.", 1.0, gain)
 
-    mistake = "A tensor was used as an index or a count, as when it multiplies the tuple `inputs`."
-    answer.explain({"can be converted to an index": mistake})
+    mistake = (
+        "[inputs-tuple] A tensor was used as an index or a count, as when it multiplies the "
+        "tuple `inputs`."
+    )
+    arguments = "[hook-arguments] A forward hook gets three arguments: module, inputs and output."
+    answer.explain({"can be converted to an index": mistake, "positional argument": arguments})
     answer.then("x = {}  # for which the layer used to return {}", x, plain)
     answer.then("layer(x)")
     suspects = {
-        "The layer returns its old output, with nothing added. Either the hook is not registered, "
-        "or it has no `return`: a hook that returns `None` leaves the output as it is.": plain,
-        "The layer adds its output, and not its input.": 2 * plain,
-        "The layer returns only `gain` times its input, without its old output.": x,
+        "[nothing-added] The layer returns its old output, with nothing added. Either the hook "
+        "is not registered, or it has no `return`: a hook that returns `None` leaves the output "
+        "as it is.": plain,
+        "[adds-output] The layer adds its output, and not its input.": 2 * plain,
+        "[output-lost] The layer returns only `gain` times its input, without its old output.": x,
     }
     mistake = "With a gain of 1, this is not the old output plus the input."
     expect(layer(x.clone()), plain + x, mistake, suspects, within=1e-4)
+    require(calls, "[hook-removed] The hook that the layer had before is gone.", "a call", "none")
 
     answer.then("twin = copy.deepcopy(layer)  # then layer.gain becomes 2, and twin.gain 5")
     twin = copy.deepcopy(layer)
@@ -59,14 +67,26 @@ def check(answer: Trial) -> None:
         torch.nn.init.constant_(module.gain, value)
         answer.then(f"{name}(x)")
         suspects = {
-            "The output does not follow the current value of `gain`.": plain + x,
-            "A deep copy has its own `gain`, but still uses the original's.": plain + 2 * x,
-            "`gain` multiplies the old output too.": value * (plain + x),
+            "[gain-on-output] `gain` multiplies the output, not the input.": value * plain + x,
+            "[stale-gain] The output does not follow the current value of `gain`.": plain + x,
+            "[original-gain] The deep copy still uses the original's `gain`.": plain + 2 * x,
+            "[gain-on-both] `gain` multiplies the old output too.": value * (plain + x),
         }
         mistake = (
             f"With a gain of {value}, this is not the old output plus {value} times the input."
         )
         expect(module(x.clone()), plain + value * x, mistake, suspects, within=1e-4)
     twin(x).sum().backward()
-    mistake = "No gradient reaches `gain`. `item()`, `.data` and `detach()` each cut that link."
+    mistake = (
+        "[gradient] No gradient reaches `gain`. `item()`, `.data` and `detach()` each cut that "
+        "link."
+    )
     require(twin.gain.grad is not None, mistake, x.sum(), None)
+
+    answer.then("twin(x)  # after adding 1 to twin.bias")
+    twin.bias.detach().add_(1)
+    mistake = "[runs-original] The copy has its own `gain`, but still runs the original's weights."
+    expect(twin(x.clone()), plain + 1 + 5 * x, mistake, within=1e-4)
+    answer(other := torch.nn.Linear(2, 2), note="a second layer")
+    mistake = "Two layers got one `gain`. Make a new one in each call."
+    memory(False, mistake, first=gain, second=other.gain)

@@ -30,6 +30,7 @@ def blend(target, source, tau):
 
 
 # %% check
+import torch
 from torch import Tensor, nn
 
 from torchbook.lab.kit import NO_GRAD, Trial, expect, memory, same
@@ -43,12 +44,16 @@ _NOTES = {
     "shared": "target[0] is source[0]",
     "transposed": "in each network, 2.weight is a transposed view of 0.weight",
     "flat": "the target's parameters lie side by side in one block, with no element in common",
+    "frozen": "the target is frozen and in eval mode, and each network has an int32 buffer, steps",
 }
+_INTEGER = "[integer-blended] An integer buffer cannot be blended. Copy it."
 
 
 def check(answer: Trial) -> None:
-    answer.explain(NO_GRAD | {"Long": "An integer buffer cannot be blended. Copy it."})
-    for case, tau in zip([*_NOTES, "plain"], [0.25, 0.1, 0.1, 0.3, 0.4, 0.2, 1.0], strict=True):
+    answer.explain(NO_GRAD | dict.fromkeys(["Long", "Int"], _INTEGER))
+    for case, tau in zip(
+        [*_NOTES, "plain"], [0.25, 0.1, 0.1, 0.3, 0.4, 0.2, 0.3, 1.0], strict=True
+    ):
         target, source = network(), network()
         for net in (target, source):
             if case == "double":
@@ -57,6 +62,10 @@ def check(answer: Trial) -> None:
                 net[2].weight = net[0].weight
             if case == "transposed":
                 net[2].weight = nn.Parameter(net.get_parameter("0.weight").t())
+            if case == "frozen":
+                net.register_buffer("steps", torch.randint(1000, (2,), dtype=torch.int32))
+        if case == "frozen":
+            target.eval().requires_grad_(False)
         if case == "flat":
             weights = list(target.parameters())
             nn.utils.vector_to_parameters(nn.utils.parameters_to_vector(weights), weights)
@@ -65,7 +74,7 @@ def check(answer: Trial) -> None:
         views, old, new = target.state_dict(), snapshot(target), snapshot(source)
         answer(target, source, tau, note=_NOTES[case])
         for key, now in source.state_dict().items():
-            mistake = f"The source changed, in `{key}`."
+            mistake = f"[source-changed] The source changed, in `{key}`."
             if case == "shared":
                 mistake += " The target shares that layer: read its values before you write any."
             expect(now, new[key], mistake, within=1e-5)
@@ -77,6 +86,9 @@ def check(answer: Trial) -> None:
                     f"# {key} was {{}} in the target, and {{}} in the source", old[key], new[key]
                 )
                 _name_mistake(key, now, old[key], new[key], tau)
+        flags = {key: parameter.requires_grad for key, parameter in target.named_parameters()}
+        mistake = "[requires-grad] The values are right, but `requires_grad` changed in the target."
+        expect(flags, dict.fromkeys(flags, case != "frozen"), mistake)
 
 
 def _blended(old: Tensor, new: Tensor, tau: float) -> Tensor:
@@ -85,18 +97,29 @@ def _blended(old: Tensor, new: Tensor, tau: float) -> Tensor:
 
 def _name_mistake(key: str, now: Tensor, old: Tensor, new: Tensor, tau: float) -> None:
     if not old.is_floating_point():
-        expect(now, new, f"`{key}` is a count, with no values in between. Copy the source's.")
-    unmoved = f"`{key}` did not move."
+        expect(
+            now,
+            new,
+            f"[count-not-copied] `{key}` is a count, with no values in between. Copy the source's.",
+        )
+    unmoved = f"[unmoved] `{key}` did not move."
     if "running" in key:
-        unmoved += " It is a buffer, so `parameters()` leaves it out."
+        unmoved += " [buffer-missing] It is a buffer, so `parameters()` leaves it out."
+    else:
+        unmoved += (
+            " Either it was skipped, or its result was not written into it. `=` on a name or on "
+            "a state dict's entry writes nothing, and `lerp` returns a new tensor."
+        )
     suspects = {
         unmoved: old,
-        f"`{key}` moved twice. Each piece of memory should move once, whichever names and objects "
-        "lead to it.": old.lerp(new, tau).lerp(new, tau),
-        f"`{key}` was copied from the source. It is floating-point, so blend it.": new,
-        "The weights are the other way round: `tau` is the share of the source.": new.lerp(
-            old, tau
-        ),
+        f"[old-not-scaled] The old `{key}` was not scaled by `1 - tau`.": old + tau * new,
+        f"[source-not-added] `{key}` shrank, but got nothing of the source.": (1 - tau) * old,
+        f"[source-not-scaled] The source's `{key}` was not scaled by `tau`.": old - tau * old + new,
+        f"[moved-twice] `{key}` moved twice. Each piece of memory should move once, whichever "
+        "names and objects lead to it.": old.lerp(new, tau).lerp(new, tau),
+        f"[copied] `{key}` was copied from the source. It is floating-point, so blend it.": new,
+        "[reversed] The weights are the other way round: `tau` is the share of "
+        "the source.": new.lerp(old, tau),
     }
-    mistake = f"`{key}` is not `(1 - tau) * target + tau * source`."
+    mistake = f"[other-values] `{key}` is not `(1 - tau) * target + tau * source`."
     expect(now, old.lerp(new, tau), mistake, suspects, within=1e-5)

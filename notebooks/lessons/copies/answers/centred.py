@@ -5,19 +5,19 @@ def centred(array):
     return data
 
 
-# %% wrong: float32 array was changed
+# %% wrong: caller-changed
 def centred(array):
     data = torch.from_numpy(array).float().contiguous()
     data -= data.mean()
     return data
 
 
-# %% wrong: should be float32
+# %% wrong: dtype
 def centred(array):
     return torch.tensor(array - array.mean())
 
 
-# %% wrong: each column's mean
+# %% wrong: column-means
 def centred(array):
     data = torch.as_tensor(array, dtype=torch.float32)
     return data - data.mean(0)
@@ -27,14 +27,20 @@ def centred(array):
 # - data - data.mean()
 # + torch.from_numpy(array - array.mean()).float()
 
-# %% wrong: float64 array was changed
+# %% wrong: caller-changed
 # - return data - data.mean()
 # + array -= array.mean(); return torch.tensor(array).float()
 
-# %% wrong: Nothing was subtracted
+# %% wrong: not-centred
 # - return data - data.mean()
 # + data.sub(data.mean()); return data
 
-# %% wrong: of type `ndarray`
+# %% wrong: type
 # - data - data.mean()
 # + array - array.mean()
+
+# %% wrong: integer-mean
+# - torch.as_tensor(array, dtype=torch.float32)
+# + torch.tensor(array)
+# - data - data.mean()
+# + (data - data.mean()).float()

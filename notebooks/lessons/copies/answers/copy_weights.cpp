@@ -5,19 +5,19 @@ void copy_weights(torch::nn::Module& target, const torch::nn::Module& source) {
   }
 }
 
-// %% wrong: did not change
+// %% wrong: unwritten
 void copy_weights(torch::nn::Module& target, const torch::nn::Module& source) {
   auto to = target.parameters(), from = source.parameters();
   for (size_t i = 0; i < from.size(); ++i) to[i] = from[i].detach().clone();
 }
 
-// %% wrong: now share memory
+// %% wrong: shared-memory
 void copy_weights(torch::nn::Module& target, const torch::nn::Module& source) {
   auto to = target.parameters(), from = source.parameters();
   for (size_t i = 0; i < from.size(); ++i) to[i].set_data(from[i]);
 }
 
-// %% wrong: Autograd refused
+// %% wrong: leaf-write
 void copy_weights(torch::nn::Module& target, const torch::nn::Module& source) {
   auto to = target.parameters(), from = source.parameters();
   for (size_t i = 0; i < from.size(); ++i) to[i].copy_(from[i]);
@@ -27,6 +27,14 @@ void copy_weights(torch::nn::Module& target, const torch::nn::Module& source) {
 // - to[i].copy_(from[i]);
 // + to[i].zero_().add_(from[i]);
 
-// %% wrong: Does the loop reach them all?
+// %% wrong: stops-early
 // - i < from.size()
 // + i < 2
+
+// %% wrong: requires-grad
+// - to[i].copy_(from[i])
+// + to[i].copy_(from[i]).requires_grad_(true)
+
+// %% wrong: grad-left-off
+// - torch::NoGradGuard no_grad;
+// + torch::GradMode::set_enabled(false);

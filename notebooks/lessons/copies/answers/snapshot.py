@@ -4,17 +4,17 @@ def snapshot(tensor):
         return torch.empty_like(tensor).copy_(tensor)
 
 
-# %% wrong: shares memory
+# %% wrong: shared-memory
 def snapshot(tensor):
     return tensor.detach().cpu()
 
 
-# %% wrong: gradients still flow
+# %% wrong: still-in-graph
 def snapshot(tensor):
     return tensor.clone()
 
 
-# %% wrong: still requires grad
+# %% wrong: requires-grad
 import copy
 
 
@@ -22,7 +22,7 @@ def snapshot(tensor):
     return copy.deepcopy(tensor)
 
 
-# %% wrong: `deepcopy` refuses
+# %% wrong: deepcopy-refused
 import copy
 
 
@@ -30,7 +30,7 @@ def snapshot(tensor):
     return copy.deepcopy(tensor).detach()
 
 
-# %% wrong: and not torch.float64
+# %% wrong: dtype
 def snapshot(tensor):
     return torch.tensor(tensor.tolist())
 
@@ -39,14 +39,22 @@ def snapshot(tensor):
 # - tensor.detach().clone()
 # + torch.tensor(tensor.tolist(), dtype=tensor.dtype)
 
-# %% wrong: shares memory
+# %% wrong: shared-memory
 # - tensor.detach().clone()
 # + tensor.data
 
-# %% wrong: `requires_grad` of the original changed
+# %% wrong: caller-flag-changed
 # - tensor.detach().clone()
 # + tensor.requires_grad_(False).clone()
 
-# %% wrong: dtype torch.float32, and not torch.int64
+# %% wrong: dtype
 # - tensor.detach().clone()
 # + tensor.detach() * 1.0
+
+# %% wrong: dtype
+# - tensor.detach().clone()
+# + tensor.detach() + 0
+
+# %% wrong: through-numpy
+# - tensor.detach().clone()
+# + torch.tensor(tensor.detach().numpy())

@@ -5,7 +5,7 @@ def swap_values(a, b):
     b.detach()[...] = both[0]
 
 
-# %% wrong: memory that `a` shares
+# %% wrong: one-side
 def swap_values(a, b):
     with torch.no_grad():
         old_a = a.detach()
@@ -13,40 +13,40 @@ def swap_values(a, b):
         b.copy_(old_a)
 
 
-# %% wrong: `a` was pointed at other memory
+# %% wrong: other-memory
 def swap_values(a, b):
     a.data, b.data = b.data, a.data
 
 
-# %% wrong: Autograd refused
+# %% wrong: leaf-write
 def swap_values(a, b):
     old_a = a.clone()
     a.copy_(b)
     b.copy_(old_a)
 
 
-# %% wrong: as they were
+# %% wrong: unwritten
 def swap_values(a, b):
     a, b = b.clone(), a.clone()
 
 
 # %% right
 # - old_a = a.clone()
-# + old_a = torch.tensor(a.tolist())
+# + old_a = torch.tensor(a.tolist(), dtype=a.dtype)
 
-# %% wrong: Either nothing wrote into `b`
+# %% wrong: one-side
 # - b.copy_(old_a)
 # + b = old_a
 
-# %% wrong: `b` is right, but `a` has its old values
+# %% wrong: one-side
 # - a.copy_(b)
 # + a = b.clone()
 
-# %% wrong: `b` was pointed at other memory
+# %% wrong: other-memory
 # - b.copy_(old_a)
 # + b.set_(old_a)
 
-# %% wrong: no longer requires grad
+# %% wrong: requires-grad
 # - a.copy_(b)
 # + a.requires_grad_(False).copy_(b)
 
@@ -54,3 +54,28 @@ def swap_values(a, b):
 # %% right
 # - a.copy_(b)
 # + a[:] = b
+
+
+# %% wrong: digits-lost
+def swap_values(a, b):
+    with torch.no_grad():
+        a += b
+        b.copy_(a - b)
+        a -= b
+
+
+# %% wrong: digits-lost
+# - a.clone()
+# + torch.empty(a.shape).copy_(a)
+
+# %% wrong: requires-grad
+# - b.copy_(old_a)
+# + b.copy_(old_a).requires_grad_()
+
+
+# %% wrong: grad-left-off
+def swap_values(a, b):
+    torch.set_grad_enabled(False)
+    spare = a.clone()
+    a.copy_(b)
+    b.copy_(spare)

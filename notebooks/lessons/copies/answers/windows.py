@@ -3,22 +3,22 @@ def windows(signal, width):
     return signal.unfold(0, width, 1)
 
 
-# %% wrong: a copy in new memory
+# %% wrong: other-memory
 def windows(signal, width):
     return torch.stack([signal[i : i + width] for i in range(len(signal) - width + 1)])
 
 
-# %% wrong: lie 3 apart
+# %% wrong: strides
 def windows(signal, width):
     return signal.as_strided((len(signal) - width + 1, width), (1, 1))
 
 
-# %% wrong: Keep the offset
+# %% wrong: offset
 def windows(signal, width):
     return signal.as_strided((len(signal) - width + 1, width), signal.stride() * 2, 0)
 
 
-# %% wrong: a row for each place
+# %% wrong: shape
 def windows(signal, width):
     return signal.as_strided((len(signal) - width, width), signal.stride() * 2)
 
@@ -27,16 +27,16 @@ def windows(signal, width):
 # - (step, step))
 # + (step, step), signal.storage_offset())
 
-# %% wrong: Your strides are (2, 1)
+# %% wrong: strides
 # - (step, step))
 # + (2 * step, step))
 
-# %% wrong: a copy in new memory
+# %% wrong: other-memory
 # - signal.as_strided(
 # + signal.contiguous().as_strided(
 # - step = signal.stride(0)
 # + step = 1
 
-# %% wrong: past the end
+# %% wrong: past-the-end
 # - (step, step))
 # + (40, step))

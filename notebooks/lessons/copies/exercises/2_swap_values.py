@@ -25,27 +25,39 @@ def swap_values(a, b):
 
 
 # %% check
-from torchbook.lab.kit import NO_GRAD, Trial, expect, memory, numbers
+from torchbook.lab.kit import NO_GRAD, Trial, expect, memory, numbers, same
 
 
 def check(answer: Trial) -> None:
     answer.explain(NO_GRAD)
-    for shape in [(3,), (2, 4)]:
-        a, b = (torch.nn.Parameter(values.clone()) for values in numbers(2, *shape) / 2)
+    for first, second, note in [
+        (numbers(3), -numbers(3), ""),
+        (numbers(2, 4) * 1e9, numbers(2, 4) / 7, ""),
+        (numbers(2).double() / 3, numbers(2).double() / 7, ""),
+        (numbers(3, 2).t(), -numbers(2, 3), ""),
+        (numbers(2), -numbers(2), "b is frozen"),
+    ]:
+        a, b = torch.nn.Parameter(first), torch.nn.Parameter(second, requires_grad=not note)
         views, old_a, old_b = (a.detach(), b.detach()), a.tolist(), b.tolist()
-        answer(a, b)
+        answer(a, b, note=note)
         one_side = (
-            "`{0}` is right, but `{1}` has its old values. Either nothing wrote into `{1}`, as "
-            "`{1} = ...` only moves a name, or it was written from memory that `{0}` shares, after "
-            "`{0}` had been overwritten."
+            "[one-side] `{0}` is right, but `{1}` has its old values. Either nothing wrote into "
+            "`{1}`, as `{1} = ...` only moves a name, or it was written from memory that `{0}` "
+            "shares, after `{0}` had been overwritten."
         )
         suspects = {
-            "The caller's parameters are as they were. `a = ...` and `return` write nothing into "
-            "them.": {"a": old_a, "b": old_b},
+            "[unwritten] The caller's parameters are as they were. `a = ...` and `return` write "
+            "nothing into them.": {"a": old_a, "b": old_b},
             one_side.format("a", "b"): {"a": old_b, "b": old_b},
             one_side.format("b", "a"): {"a": old_a, "b": old_a},
         }
-        mistake = "The values changed, but are not swapped."
+        mistake = "[other-values] The values changed, but are not swapped."
+        slack = 1e-6 * torch.tensor(old_a).abs().max().item()
+        if same(a, a.new_tensor(old_b), slack) and same(b, b.new_tensor(old_a), slack):
+            mistake = (
+                "[digits-lost] The values are swapped, but digits are lost. A sum of the two "
+                "does that, and so does a spare of another dtype."
+            )
         expect({"a": a.tolist(), "b": b.tolist()}, {"a": old_b, "b": old_a}, mistake, suspects)
         for name, now, view in zip("ab", (a, b), views, strict=True):
             mistake = (
@@ -53,4 +65,6 @@ def check(answer: Trial) -> None:
                 "taken earlier does not follow it. Write into the memory that it has."
             )
             memory(True, mistake, **{name: now, "earlier_view": view})
-            expect(now.requires_grad, True, f"`{name}` no longer requires grad.")
+        flags = {"a": a.requires_grad, "b": b.requires_grad}
+        mistake = "[requires-grad] The values are swapped, but a `requires_grad` is not as it was."
+        expect(flags, {"a": True, "b": not note}, mistake)

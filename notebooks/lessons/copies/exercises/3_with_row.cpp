@@ -24,6 +24,7 @@ torch::Tensor with_row(torch::Tensor matrix, int64_t i, torch::Tensor row) {
 // %% check
 for (int64_t i : {1, 0, 2}) {
   auto matrix = torch::arange(3. * (2 + i)).view({3, -1}), row = -1 - torch::arange(2. + i);
+  if (i == 2) matrix = matrix.to(torch::kDouble), row = row.to(torch::kDouble);
   const auto old_matrix = matrix.clone(), old_row = row.clone();
   auto expected = matrix.clone();
   expected[i].copy_(row);
@@ -32,16 +33,25 @@ for (int64_t i : {1, 0, 2}) {
   const torch::Tensor result = with_row(matrix, i, row);
   if (result.defined() && result.is_alias_of(matrix)) check::draw("matrix, result", matrix, result);
   check::expect(matrix, old_matrix,
-                "The caller's matrix changed. Passing a `Tensor` by value, `=`, a view and "
-                "`detach()` all keep its memory. Which call makes new memory?");
-  check::expect(row, old_row, "The caller's `row` changed. Does a copy go the wrong way?");
+                "[caller-changed] The caller's matrix changed. Passing a `Tensor` by value, `=`, a "
+                "view and `detach()` all keep its memory. Which call makes new memory?");
+  check::expect(row, old_row,
+                "[row-changed] The caller's `row` changed. Does a copy go the wrong way?");
   if (check::near(result, old_matrix)) {
     check::require(!result.is_alias_of(matrix), expected, result,
-                   "You returned the caller's own `matrix`, as it was. Return a copy, with the row "
-                   "written into it.");
-    check::expect(result, expected, "The result is a copy, but row ", i,
+                   "[not-copied] You returned the caller's own `matrix`, as it was. Return a copy, "
+                   "with the row written into it.");
+    check::expect(result, expected, "[unwritten] The result is a copy, but row ", i,
                   " still has its old values. `=` on a variable, `set_data`, and a write into "
                   "another copy all leave it so.");
   }
-  check::expect(result, expected, "The result is not `matrix` with row ", i, " replaced.");
+  auto added = old_matrix.clone();
+  added[i] += row;
+  check::require(!check::near(result, added), expected, result,
+                 "[row-added] `row` was added to row ", i, ", and should replace it.");
+  check::expect(result, expected, "[other-rows] The result is not `matrix` with row ", i,
+                " replaced.");
+  check::require(
+      result.dtype() == matrix.dtype(), matrix.dtype(), result.dtype(),
+      "[dtype] The values are right, but the result does not have the dtype of `matrix`.");
 }

@@ -32,6 +32,9 @@ check::explain_no_grad();
 for (int depth : {1, 3}) {
   Net target(depth), source(depth);
   const auto to = target.parameters(), from = source.parameters();
+  const auto names = target.named_parameters().keys();
+  const size_t frozen = 3;
+  if (frozen < to.size()) to[frozen].requires_grad_(false);
   std::vector<torch::Tensor> views, old_to, old_from;
   for (size_t i = 0; i < to.size(); ++i) {
     views.push_back(to[i].detach());
@@ -39,23 +42,28 @@ for (int depth : {1, 3}) {
     old_from.push_back(from[i].detach().clone());
   }
 
-  check::trying("copy_weights(target, source)  // each has ", to.size(), " parameters");
+  check::trying("copy_weights(target, source)  // each has ", to.size(), " parameters",
+                frozen < to.size() ? "; the target's 1.bias is frozen" : "");
   copy_weights(target, source);
   for (size_t i = 0; i < to.size(); ++i) {
-    check::expect(from[i], old_from[i], "The source changed. Does the copy go the wrong way?");
-    check::require(!to[i].equal(old_to[i]), from[i], to[i], "Parameter ", i,
-                   " of the target did not change. ",
-                   i ? "Those before it were copied. Does the loop reach them all?"
-                     : "Nothing wrote into its memory. `=` on a handle in a vector does not.");
-    check::expect(to[i], from[i], "Parameter ", i, " changed, but not to the source's values.");
+    check::expect(from[i], old_from[i],
+                  "[source-changed] The source changed. Does the copy go the wrong way?");
+    const auto name = "`" + names[i] + "`";
+    check::require(!to[i].equal(old_to[i]), from[i], to[i], "[unwritten] The target's ", name,
+                   " did not change. ",
+                   i ? "[stops-early] Those before it were copied. Does the loop reach them all?"
+                     : "Nothing wrote into its memory. `=` on a handle in a vector does not, nor "
+                       "does a write into a clone.");
+    check::expect(to[i], from[i], "[other-values] ", name,
+                  " changed, but not to the source's values.");
     check::memory(false, "target, source", to[i], from[i],
-                  "The values match, but the two networks now share memory in parameter ", i,
+                  "The values match, but the two networks now share memory in ", name,
                   ", so training one will move the other.");
-    check::memory(true, "target, earlier_view", to[i], views[i], "The values match, but parameter ",
-                  i,
+    check::memory(true, "target, earlier_view", to[i], views[i], "The values match, but ", name,
                   " was pointed at new memory, which a view taken earlier does not see. Write into "
                   "what it has.");
-    check::require(to[i].requires_grad() && from[i].requires_grad(), "true", "false",
-                   "The values match, but `requires_grad()` of parameter ", i, " changed.");
+    check::require(to[i].requires_grad() == (i != frozen) && from[i].requires_grad(), "no change",
+                   "a change", "[requires-grad] The values match, but `requires_grad()` of ", name,
+                   " changed.");
   }
 }

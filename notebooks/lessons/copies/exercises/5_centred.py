@@ -31,20 +31,32 @@ from torchbook.lab.kit import Trial, expect, memory, numbers, require
 
 
 def check(answer: Trial) -> None:
+    mistake = "[integer-mean] The mean of integers is no integer. Convert to float32 first."
+    answer.explain(dict.fromkeys(["could not infer output dtype", "Cannot cast ufunc"], mistake))
     for dtype in (np.float64, np.int64, np.float32):
         values = numbers(2, 3) ** 2
         array: np.ndarray = values.numpy().astype(dtype)
         result = answer(array, note=f"a NumPy array of {array.dtype}")
-        changed = f"The caller's {array.dtype} array was changed."
+        changed = f"[caller-changed] The caller's {array.dtype} array was changed."
         if not np.array_equal(array, values) and torch.is_tensor(result):
-            memory(False, f"{changed} Your result shares its memory.", array=array, result=result)
+            memory(
+                False,
+                f"{changed} Your result shares its memory: `as_tensor`, `from_numpy`, `float()` "
+                "and `to()` copy only when the dtype differs.",
+                array=array,
+                result=result,
+            )
         expect(array.tolist(), values.tolist(), changed)
         suspects = {
-            "Nothing was subtracted from the result.": values,
-            "You subtracted each column's mean, and not the mean of all.": values - values.mean(0),
-            "You subtracted each row's mean.": values - values.mean(1, keepdim=True),
+            "[not-centred] Nothing was subtracted from the result.": values,
+            "[reversed] You subtracted the values from their mean.": values.mean() - values,
+            "[rounded] The result was rounded to integers.": (values - values.mean()).trunc(),
+            "[column-means] You subtracted each column's mean.": values - values.mean(0),
+            "[row-means] You subtracted each row's mean.": values - values.mean(1, keepdim=True),
         }
-        mistake = "The array is safe, but the result is not the values minus their mean."
+        mistake = (
+            "[other-values] The array is safe, but the result is not the values minus their mean."
+        )
         expect(result, values - values.mean(), mistake, suspects, within=1e-4)
-        mistake = "The values are right, but the result should be float32."
+        mistake = "[dtype] The values are right, but the result should be float32."
         require(result.dtype == torch.float32, mistake, torch.float32, result.dtype)

@@ -17,7 +17,8 @@ torch::Tensor to_tensor(std::vector<float>& values) {
 }
 
 // %% check
-check::explain("that from_blob borrowed", "A tensor was read after its buffer had died.");
+check::explain("that from_blob borrowed",
+               "[dangling] A tensor was read after its buffer had died.");
 for (int64_t size : {5, 1, 300}) {
   const auto expected = torch::arange(size) + 0.5;
   std::vector<float> values(expected.data_ptr<float>(), expected.data_ptr<float>() + size);
@@ -25,20 +26,25 @@ for (int64_t size : {5, 1, 300}) {
   check::trying("values = ", expected, "\nresult = to_tensor(values)");
   const torch::Tensor result = to_tensor(values);
   check::require(std::ssize(values) == size && torch::tensor(values).equal(expected), expected,
-                 torch::tensor(values), "The caller's vector changed. Leave it as it was.");
+                 torch::tensor(values),
+                 "[caller-changed] The caller's vector changed. Leave it as it was.");
   check::require(result.defined(), expected, result, "The result is undefined.");
-  check::require(result.dtype() == torch::kFloat32, "float", result.dtype(), "The dtype changed.");
+  check::require(result.dtype() == torch::kFloat32, "float", result.dtype(),
+                 "[dtype] The dtype changed.");
   check::then("std::ranges::fill(values, -1)");
   std::ranges::fill(values, -1);
   check::require(result.storage().data() != values.data(), expected, -torch::ones({size}),
-                 "The tensor still borrows the vector's buffer, so it changed when the vector did. "
-                 "Which call always makes new memory?");
+                 "[still-borrows] The tensor still borrows the vector's buffer, so it changed when "
+                 "the vector did. `contiguous()`, `to()` and `detach()` keep the buffer. Return "
+                 "the result of a call that always makes new memory.");
   // A borrowing tensor has no deleter's context. Its buffer may be gone, so it is not read.
   check::require(result.storage().data_ptr().get_context(), "owned memory", "borrowed memory",
-                 "The tensor points at a buffer that it does not own, which may die, be reused or "
-                 "never be freed. Let torch allocate the memory.");
-  check::expect(result, expected, "The tensor owns its memory, but its values differ.");
+                 "[not-owned] The tensor points at a buffer that it does not own, which may die, "
+                 "be reused or never be freed. Let torch allocate the memory.");
+  check::expect(result, expected,
+                "[other-values] The tensor owns its memory, but its values differ.");
   check::then("to_tensor(values)  // again");
   to_tensor(values);
-  check::expect(result, expected, "A second call overwrote the result of the first.");
+  check::expect(result, expected,
+                "[reused-buffer] A second call overwrote the result of the first.");
 }

@@ -30,7 +30,12 @@ from torchbook.lab.kit import Trial, expect, memory, numbers, of_type, require
 
 
 def check(answer: Trial) -> None:
-    answer.explain({"out of bounds for storage": "Your view reaches past the end of the memory."})
+    answer.explain(
+        {
+            "out of bounds for storage": "[past-the-end] Your view reaches past the end of the "
+            "memory."
+        }
+    )
     x = numbers(24)
     for signal, width in [
         (x[:6], 3),
@@ -39,24 +44,28 @@ def check(answer: Trial) -> None:
         (x[:3], 1),
         (x[5:11], 3),
         (x[::3], 4),
+        (x[2::4], 2),
     ]:
         expected = signal.unfold(0, width, 1).clone()
         result = of_type(answer(signal, width), torch.Tensor, "a matrix")
         mistake = (
-            f"The shape is {tuple(result.shape)}. It needs `width` columns, and a row for each"
+            f"[shape] The shape is {tuple(result.shape)}. It needs `width` columns, and a row for "
+            "each"
         )
         mistake += " place at which a whole window can start."
         require(result.shape == expected.shape, mistake, expected, result)
-        mistake = "The shape is right, but row `i` is not `signal[i : i + width]`."
+        mistake = "[other-values] The shape is right, but row `i` is not `signal[i : i + width]`."
         if result.untyped_storage().data_ptr() == x.data_ptr():
             mistake = (
-                f"Your strides are {result.stride()}. The next row and the next column each start "
-                f"one element later, and these elements lie {signal.stride(0)} apart in memory."
+                f"[strides] Your strides are {result.stride()}. The next row and the next column "
+                f"each start one element later, and these elements lie {signal.stride(0)} apart "
+                "in memory."
             )
             if result.storage_offset() != signal.storage_offset():
                 mistake = (
-                    f"Your view starts at place {result.storage_offset()} of the memory, and "
-                    f"`signal` at {signal.storage_offset()}. Keep the offset that `signal` has."
+                    f"[offset] Your view starts at place {result.storage_offset()} of the memory, "
+                    f"and `signal` at {signal.storage_offset()}. Keep the offset that `signal` "
+                    "has."
                 )
         expect(result, expected, mistake)
         mistake = "The values are right, but they are a copy in new memory, and not a view."

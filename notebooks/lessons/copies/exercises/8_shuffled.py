@@ -26,32 +26,50 @@ def shuffled(data):
 
 
 # %% check
-from torchbook.lab.kit import Trial, expect, numbers, require, tensor_of
+from torchbook.lab.kit import Trial, expect, numbers, of_type, require, tensor_of
 
 
 def check(answer: Trial) -> None:
-    for data in [torch.randperm(12), numbers(10, 2), numbers(8, 2, 2)]:
+    answer.explain(
+        {"out of bounds": "[row-count] An index is too large. There are `len(data)` rows."}
+    )
+    for data in [torch.randperm(12), numbers(10, 2), numbers(8, 2, 2), numbers(9).double()]:
         before, rows = data.clone(), data.tolist()
-        result = tensor_of(answer(data), data.shape)
-        expect(data, before, "The caller's tensor changed. Leave it in its order.")
+        result = of_type(answer(data), torch.Tensor, "a tensor")
+        mistake = (
+            "[none-index] The result has a new first dimension, as `data[None]` has. "
+            "`random.shuffle` works in place, and returns `None`."
+        )
+        require(result.shape != (1, *data.shape), mistake, tuple(data.shape), tuple(result.shape))
+        tensor_of(result, data.shape)
+        expect(data, before, "[caller-changed] The caller's tensor changed. Leave it in its order.")
         expected, got = "each row of data once", result.tolist()
-        mistake = "The result has rows that were not in the data. Move whole rows, unchanged."
+        mistake = (
+            "[rows-broken] The result has rows that were not in the data. Move whole rows, "
+            "unchanged."
+        )
         require(all(row in rows for row in got), mistake, expected, got)
         kept = sum(row in got for row in rows)
         mistake = (
-            f"Only {kept} of the {len(rows)} rows are left, and some appear twice. Random indices "
-            "that can repeat do that, and so do swaps through views, as in `random.shuffle`."
+            f"[rows-lost] Only {kept} of the {len(rows)} rows are left, and some appear twice. "
+            "Random indices that can repeat do that, and so do swaps through views, as in "
+            "`random.shuffle`."
         )
         require(kept == len(rows), mistake, expected, got)
-        require(result.dtype == data.dtype, "The dtype changed.", data.dtype, result.dtype)
+        require(result.dtype == data.dtype, "[dtype] The dtype changed.", data.dtype, result.dtype)
     # A fair shuffle misses one of the six orders here about once in 500 million checks.
     orders = sorted({tuple(answer(torch.arange(3)).tolist()) for _ in range(120)})
     answer.then("# 120 times")
     expected = "all 6 orders"
     mistake = (
-        "The rows came back in their old order. Either nothing was shuffled, or the list or copy "
-        "that was shuffled is not the one that you return."
+        "[unshuffled] The rows came back in their old order. Either nothing was shuffled, or the "
+        "list or copy that was shuffled is not the one that you return."
     )
     require(orders != [(0, 1, 2)], mistake, expected, orders)
-    require(len(orders) > 1, "Every call gave the same order.", expected, orders)
-    require(len(orders) == 6, "The order varies, but some orders never come.", expected, orders)
+    require(len(orders) > 1, "[one-order] Every call gave the same order.", expected, orders)
+    require(
+        len(orders) == 6,
+        "[some-orders] The order varies, but some orders never come.",
+        expected,
+        orders,
+    )

@@ -8,33 +8,33 @@ def adapt_keys(published):
     }
 
 
-# %% wrong: c_proj.weight` should be transposed
+# %% wrong: not-transposed
 # - tensor.dim() == 2
 # + tensor.dim() == 2 and len(set(tensor.shape)) == 2
-# %% wrong: `wte.weight` should stay as it is
+# %% wrong: transposed
 # - ".c_" in key and tensor.dim()
 # + tensor.dim()
-# %% wrong: needs `h.0.attn.c_attn.bias`
+# %% wrong: bias-dropped
 # - ".attn.bias"
 # + "attn.bias"
-# %% wrong: has no `lm_head.weight`
+# %% wrong: head-kept
 # - key == "lm_head.weight" or key
 # + key
-# %% wrong: `published` was changed
+# %% wrong: caller-changed
 # - tensor.t() if
 # + tensor.t_() if
 # %% right
 # - key.endswith(".attn.bias")
 # + tensor.dtype == torch.bool
-# %% wrong: reshaped, not transposed
+# %% wrong: reshaped
 # - tensor.t()
 # + tensor.reshape(tensor.shape[::-1])
-# %% wrong: Remove the prefix
+# %% wrong: prefix-kept
 # - key.removeprefix("transformer.")
 # + key
-# %% wrong: left the tied head out already
+# %% wrong: head-required
 # - state = {}
 # + state, published = {}, dict(published); del published["lm_head.weight"]
-# %% wrong: `lm_head.weight` is gone
+# %% wrong: caller-changed
 # - state = {}
 # + state = {}; published.pop("lm_head.weight", None)

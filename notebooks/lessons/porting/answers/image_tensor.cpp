@@ -6,36 +6,36 @@ torch::Tensor image_tensor(std::vector<uint8_t>& pixels, int64_t height, int64_t
   }
   return result;
 }
-// %% wrong: blue comes first
+// %% wrong: blue-first
 // - .flip(0)
 // +
-// %% wrong: cut into three planes
+// %% wrong: cut-into-planes
 // - permute({2, 0, 1})
 // + view({3, height, width})
-// %% wrong: from 0 to 1
+// %% wrong: scale
 // - / 255
 // + * 1.0
-// %% wrong: not to scale
+// %% wrong: scale
 // - 255
 // + 256
-// %% wrong: image is mirrored
+// %% wrong: mirrored
 // - flip(0)
 // + flip(2)
-// %% wrong: changed places
+// %% wrong: sides-swapped
 // - {2, 0, 1}
 // + {2, 1, 0}
-// %% wrong: not the first dimension
+// %% wrong: colours-not-first
 // - {2, 0, 1}
 // + {1, 2, 0}
-// %% wrong: read as signed
+// %% wrong: signed
 // - kUInt8
 // + kInt8
-// %% wrong: Height and width have changed places
+// %% wrong: sides-swapped
 // - {height, width, 3}
 // + {width, height, 3}
-// %% wrong: values are in the wrong places
+// %% wrong: misplaced
 // - flip(0)
 // + flip({0, 1, 2})
-// %% wrong: not the bytes divided by 255
+// %% wrong: other-values
 // - / 255
 // + / 127.5 - 1

@@ -13,32 +13,32 @@ struct Mixer : torch::nn::Module {
     return drop(out(x * torch::sigmoid(2 * std::sqrt(2 / M_PI) * (x + 0.044715 * x.pow(3)))));
   }
 };
-// %% wrong: exact GELU
+// %% wrong: exact-gelu
 // - , "tanh"
 // +
-// %% wrong: where `eps` matters
+// %% wrong: default-eps
 // - 1e-12
 // + 1e-6
-// %% wrong: half of the outputs should be dropped
+// %% wrong: no-dropout
 // - is_training()
 // + false
-// %% wrong: still dropped after `eval()`
+// %% wrong: mode-ignored
 // - is_training()
 // + true
 // - 1e-12
 // + 1e-5
-// %% wrong: comes before `out`
+// %% wrong: no-dropout
 // - torch::dropout(out(torch::gelu(norm(x), "tanh")), 0.5, is_training())
 // + out(torch::dropout(torch::gelu(norm(x), "tanh"), 0.5, is_training()))
-// %% wrong: there is a ReLU between them
+// %% wrong: relu
 // - gelu(norm(x), "tanh")
 // + relu(norm(x))
-// %% wrong: the GELU comes before `norm`
+// %% wrong: gelu-first
 // - torch::gelu(norm(x), "tanh")
 // + norm(torch::gelu(x, "tanh"))
-// %% wrong: should then be doubled
+// %% wrong: kept-unscaled
 // - 0.5, is_training())
 // + 0.5, is_training()) / (is_training() ? 2 : 1)
-// %% wrong: cuts the gradient
+// %% wrong: gradient
 // - return torch::dropout
 // + torch::NoGradGuard no_grad; return torch::dropout

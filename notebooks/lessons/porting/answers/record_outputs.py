@@ -10,16 +10,16 @@ def record_outputs(model, x):
     return outputs
 
 
-# %% wrong: has overwritten
+# %% wrong: overwritten
 # - output.detach().clone()
 # + output.detach()
-# %% wrong: one tensor for each of its calls
+# %% wrong: call-count
 # - outputs.setdefault(name, []).append(output.detach().clone())
 # + outputs[name] = [output.clone()]
-# %% wrong: your hook is still on `model.relu` and `model.shift`
+# %% wrong: hook-left
 # - handle.remove()
 # + pass
-# %% wrong: When `forward` raises
+# %% wrong: hook-left-on-error
 def record_outputs(model, x):
     outputs = {name: [] for name, _ in model.named_children()}
     handles = [
@@ -32,28 +32,36 @@ def record_outputs(model, x):
     return outputs
 
 
-# %% wrong: outputs of both layers
+# %% wrong: one-list
 # - , name=name
 # +
-# %% wrong: children, and no others
+# %% wrong: too-deep
 # - named_children
 # + named_modules
-# %% wrong: the layer's input
+# %% wrong: input-kept
 # - output.detach()
 # + inputs[0].detach()
-# %% wrong: was on `model.shift` before your call is gone
+# %% wrong: hook-removed
 # - for handle in handles:
 # + for layer in model.children():
 # - handle.remove()
 # + layer._forward_hooks.clear()
-# %% wrong: your hook is still on `model.shift`.
+# %% wrong: hook-left
 # - for handle in handles:
 # + for handle in handles[-1:]:
-# %% wrong: error of `forward` was hidden
+# %% wrong: error-hidden
 # - model(x)
 # + with __import__("contextlib").suppress(RuntimeError): model(x)
-# %% wrong: the second shares its result
+# %% wrong: shared-result
 # - (model, x):
 # + (model, x, outputs={}):
 # - outputs, handles = {}, []
 # + handles = []
+
+# %% wrong: too-deep
+# - model.named_children()
+# + list(model.named_modules())[1:]
+
+# %% wrong: mode-changed
+# - model(x)
+# + model.eval()(x)

@@ -33,9 +33,9 @@ from torchbook.lab.kit import Trial, expect, numbers, of_type, require
 from ..example import adapted
 
 _LEFT_OVER = {
-    "lm_head": " It uses the embedding's weight as its head.",
-    "transformer.": " Remove the prefix.",
-    ".attn.bias": " That is a mask, so leave it out.",
+    "lm_head": " [head-kept] It uses the embedding's weight as its head.",
+    "transformer.": " [prefix-kept] Remove the prefix.",
+    ".attn.bias": " [mask-kept] That is a mask, so leave it out.",
 }
 
 
@@ -57,7 +57,13 @@ def check(answer: Trial) -> None:
         published = _published(blocks)
         if not has_head:
             del published["lm_head.weight"]
-            answer.explain({"lm_head": "This file has left the tied head out already. Allow that."})
+            answer.explain(
+                {
+                    "lm_head": (
+                        "[head-required] This file has left the tied head out already. Allow that."
+                    )
+                }
+            )
         before = {key: tensor.clone() for key, tensor in published.items()}
         wanted = adapted(before)
 
@@ -66,29 +72,38 @@ def check(answer: Trial) -> None:
         )
         of_type(state, Mapping, "a state dict")
         for key in state:
-            mistake = f"The port has no `{key}`."
+            mistake = f"[extra-key] The port has no `{key}`."
             mistake += next((why for part, why in _LEFT_OVER.items() if part in key), "")
             require(key in wanted, mistake, f"no `{key}`", f"`{key}`")
         for key, tensor in wanted.items():
-            mistake = f"The port needs `{key}`."
+            mistake = f"[missing-key] The port needs `{key}`."
             if key.endswith(".bias"):
-                mistake += " It is a real bias. Does your test for the mask match it too?"
+                mistake += (
+                    " [bias-dropped] It is a real bias. Does your test for the mask match it too?"
+                )
             require(key in state, mistake, f"`{key}`", f"no `{key}`")
             suspects = {}
             if tensor.dim() == 2:
-                way = "should be transposed" if ".c_" in key else "should stay as it is"
+                mistake = f"[transposed] `{key}` is no `Conv1D` weight, and should stay as it is."
+                if ".c_" in key:
+                    mistake = f"[not-transposed] `{key}` should be transposed."
                 flipped = state[key].shape == tensor.t().shape and state[key].equal(tensor.t())
-                require(not flipped, f"`{key}` {way}.", tensor, state[key])
-                mistake = f"`{key}` was reshaped, not transposed: its numbers have their old order."
+                require(not flipped, mistake, tensor, state[key])
+                mistake = (
+                    f"[reshaped] `{key}` was reshaped, not transposed: its numbers have their old "
+                    "order."
+                )
                 suspects[mistake] = before[f"transformer.{key}"].reshape(tensor.shape)
             expect(
                 state[key],
                 tensor,
-                f"The keys are right, but `{key}` has other values.",
+                f"[other-values] The keys are right, but `{key}` has other values.",
                 suspects,
                 of=f"`{key}`",
             )
-        changed = "The result is right, but `published` was changed. Build a new dict."
+        changed = (
+            "[caller-changed] The result is right, but `published` was changed. Build a new dict."
+        )
         for key, tensor in before.items():
             require(key in published, f"{changed} `{key}` is gone.", f"`{key}`", f"no `{key}`")
             mistake = f"{changed} `{key}` is no longer as it was."

@@ -51,7 +51,7 @@ from torchbook.lab.kit import Trial, Wrong, expect, of_type, require
 class _Twice(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.shift, self.relu = nn.Linear(2, 2), nn.ReLU(inplace=True)
+        self.shift, self.relu = nn.Linear(2, 2), nn.Sequential(nn.ReLU(inplace=True))
         self.shift.load_state_dict({"weight": torch.eye(2), "bias": torch.tensor([-3.0, 1.0])})
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
@@ -60,45 +60,61 @@ class _Twice(nn.Module):
 
 def check(answer: Trial) -> None:
     model, x = _Twice(), torch.tensor([1.0, 2.0])
-    # The model has a past: hooks of its own, and an earlier call.
+    # The model has a past: hooks of its own, a layer in eval mode, and an earlier call.
+    model.shift.eval()
     model.shift.register_forward_hook(lambda *_: None)
     model.register_forward_pre_hook(lambda *_: None)
     model(x.clone())
-    own = _hooks(model)
-    note = "forward is shift(relu(shift(x))); shift adds [-3, 1], and relu works in place"
+    own, modes = _hooks(model), _modes(model)
+    note = "forward is shift(relu(shift(x))); shift adds [-3, 1], and relu holds an in-place ReLU"
     outputs = of_type(answer(model, x.clone(), note=note), Mapping, "a dict")
     wanted = {"shift": [[-2.0, 3.0], [-3.0, 4.0]], "relu": [[0.0, 3.0]]}
     if any(isinstance(kept, list) and len(kept) == 3 for kept in outputs.values()):
         mistake = (
-            "One list has the outputs of both layers. Either the names share a list, or every hook "
-            "reads the loop's last `name`, which the default argument `name=name` prevents."
+            "[one-list] One list has the outputs of both layers. Either the names share a list, "
+            "or every hook reads the loop's last `name`, which the default argument `name=name` "
+            "prevents."
         )
         raise Wrong(mistake, wanted, outputs)
-    mistake = "The keys should be the names of the model's children, and no others."
+    mistake = "[keys] The keys should be the names of the model's children, and no others."
+    if "relu.0" in outputs:
+        mistake += " [too-deep] `relu.0` is a child of a child. `named_modules()` gives those too."
     expect(sorted(outputs, key=str), sorted(wanted), mistake)
     for name, calls in wanted.items():
         got = of_type(outputs[name], list, "a list of tensors", f"The entry `{name}`")
-        count = f"`{name}` needs one tensor for each of its calls."
+        count = f"[call-count] `{name}` needs one tensor for each of its calls."
         require(len(got) == len(calls), count, calls, got)
         for call, (tensor, values) in enumerate(zip(got, map(torch.tensor, calls), strict=True), 1):
             suspects = {
-                f"The ReLU has overwritten the tensor that you kept for `{name}`. `detach` shares "
-                "memory, and `clone` copies it.": values.relu(),
-                f"The calls of `{name}` are in the wrong order.": torch.tensor(calls[-call]),
-                "You kept the layer's input, and not its output.": x,
+                f"[overwritten] The ReLU has overwritten the tensor that you kept for `{name}`. "
+                "`detach` shares memory, and `clone` copies it.": values.relu(),
+                f"[call-order] The calls of `{name}` are in the wrong order.": torch.tensor(
+                    calls[-call]
+                ),
+                "[input-kept] You kept the layer's input, and not its output.": x,
             }
-            expect(tensor, values, f"That is not the output of call {call} of `{name}`.", suspects)
-    _require_hooks(model, own, "The outputs are right, but your hook is still on")
+            mistake = f"[other-values] That is not the output of call {call} of `{name}`."
+            expect(tensor, values, mistake, suspects)
+    _require_hooks(model, own, "[hook-left] The outputs are right, but your hook is still on")
+    mistake = "[mode-changed] The outputs are right, but a module's `training` is not as it was."
+    expect(_modes(model), modes, mistake)
     first = [tensor.tolist() for tensor in outputs["shift"]]
     again = answer(model, x + 10, note="a second call, on the same model")
     now = [tensor.tolist() for tensor in outputs["shift"]]
-    mistake = "The first call is right, but the second shares its result. Make a new dict in each."
+    mistake = (
+        "[shared-result] The first call is right, but the second shares its result. Make a new "
+        "dict in each."
+    )
     require(now == first and len(again["shift"]) == 2, mistake, first, now)
     with contextlib.suppress(RuntimeError):
         got = answer(model, torch.ones(3), note="an input of the wrong size: forward raises")
-        mistake = "The error of `forward` was hidden. Let it reach the caller."
+        mistake = "[error-hidden] The error of `forward` was hidden. Let it reach the caller."
         raise Wrong(mistake, "a RuntimeError", got)
-    _require_hooks(model, own, "When `forward` raises, your hook stays on")
+    _require_hooks(model, own, "[hook-left-on-error] When `forward` raises, your hook stays on")
+
+
+def _modes(model: nn.Module) -> dict[str, bool]:
+    return {name: module.training for name, module in model.named_modules(prefix="model")}
 
 
 def _hooks(model: nn.Module) -> set[tuple[str, int]]:
@@ -116,8 +132,8 @@ def _require_hooks(model: nn.Module, own: set[tuple[str, int]], stays: str) -> N
     now = _hooks(model)
     lost, left = (sorted({name for name, _ in hooks}) for hooks in (own - now, now - own))
     mistake = (
-        f"A hook that was on `{'` and `'.join(lost)}` before your call is gone. Remove only your "
-        "own hooks, each by its handle."
+        f"[hook-removed] A hook that was on `{'` and `'.join(lost)}` before your call is gone. "
+        "Remove only your own hooks, each by its handle."
     )
     require(not lost, mistake, "the hooks that the model had", f"fewer on {', '.join(lost)}")
     mistake = f"{stays} `{'` and `'.join(left)}`. Does every handle get its `remove()`?"

@@ -13,22 +13,22 @@ def bounded(raw, low, high):
     return low + (high - low) / (1 + (-raw).exp())
 
 
-# %% wrong: outside the bounds
+# %% wrong: outside
 def bounded(raw, low, high):
     return low + (high - low) * raw.tanh()
 
 
-# %% wrong: cannot get near
+# %% wrong: narrow
 def bounded(raw, low, high):
     return low + raw.sigmoid()
 
 
-# %% wrong: is flat
+# %% wrong: flat
 def bounded(raw, low, high):
     return raw.clamp(low, high).detach() + (raw - raw.detach())
 
 
-# %% wrong: no gradient
+# %% wrong: gradient
 def bounded(raw, low, high):
     return low + (high - low) * raw.detach().sigmoid()
 
@@ -38,7 +38,7 @@ def bounded(raw, low, high):
     return high - (high - low) * raw.sigmoid()
 
 
-# %% wrong: has a corner
+# %% wrong: corner
 def bounded(raw, low, high):
     return low + (high - low) * (raw / 12 + 0.5).clamp(0, 1)
 
@@ -51,10 +51,18 @@ def bounded(raw, low, high):
 # - raw.sigmoid()
 # + (raw.atan() / torch.pi + 0.5)
 
-# %% wrong: is NaN
+# %% wrong: not-a-number
 # - raw.sigmoid()
 # + raw.exp() / (1 + raw.exp())
 
-# %% wrong: has a corner
+# %% wrong: corner
 # - raw.sigmoid()
 # + torch.where(raw > 0, 3 * raw, raw).sigmoid()
+
+# %% wrong: caller-changed
+# - raw.sigmoid()
+# + raw.sigmoid_()
+
+# %% wrong: not-elementwise
+# - raw.sigmoid()
+# + (raw / raw.std()).mul(4).sigmoid()

@@ -11,7 +11,7 @@ class Correlation(nn.Module):
         return self.squash(self.raw)
 
 
-# %% wrong: old value
+# %% wrong: stale-value
 class Correlation(nn.Module):
     def __init__(self, data):
         super().__init__()
@@ -25,7 +25,7 @@ class Correlation(nn.Module):
         return self.squash(self.raw)
 
 
-# %% wrong: In float32
+# %% wrong: edge-infinite
 class Correlation(nn.Module):
     def __init__(self, data):
         super().__init__()
@@ -38,7 +38,7 @@ class Correlation(nn.Module):
         return self.raw.tanh()
 
 
-# %% wrong: In float16
+# %% wrong: edge-infinite
 class Correlation(nn.Module):
     def __init__(self, data):
         super().__init__()
@@ -51,7 +51,7 @@ class Correlation(nn.Module):
         return self.raw.tanh()
 
 
-# %% wrong: 1.5
+# %% wrong: accepted
 class Correlation(nn.Module):
     def __init__(self, data):
         super().__init__()
@@ -62,7 +62,7 @@ class Correlation(nn.Module):
         return self.raw.tanh()
 
 
-# %% wrong: holds nan
+# %% wrong: nan-accepted
 class Correlation(nn.Module):
     def __init__(self, data):
         super().__init__()
@@ -81,18 +81,22 @@ class Correlation(nn.Module):
 # - self.raw.tanh()
 # + 2 * self.raw.sigmoid() - 1
 
-# %% wrong: but by `assert`
+# %% wrong: other-error
 # - raise ValueError(
 # + raise AssertionError(
 
-# %% wrong: yours refuses them
+# %% wrong: edge-refused
 # - data.abs() <= 1
 # + data.abs() < 1
 
-# %% wrong: stores `data` itself
+# %% wrong: no-inverse
 # - .atanh()
 # +
 
-# %% wrong: holds -1.001
+# %% wrong: accepted
 # - data.abs() <= 1
 # + data <= 1
+
+# %% wrong: other-error
+# - raise ValueError
+# + raise RuntimeError

@@ -1,4 +1,4 @@
-# %% right
+# %% wrong: two-groups
 def decay_groups(model, decay):
     return [
         {"params": parameter, "weight_decay": 0 if name[:4] == "log_" else decay}
@@ -7,7 +7,7 @@ def decay_groups(model, decay):
     ]
 
 
-# %% wrong: `head.log_std` has the wrong
+# %% wrong: wrong-group
 def decay_groups(model, decay):
     return [
         {"params": parameter, "weight_decay": 0 if name.startswith("log_") else decay}
@@ -15,7 +15,7 @@ def decay_groups(model, decay):
     ]
 
 
-# %% wrong: `head.analog_gain` has the wrong
+# %% wrong: wrong-group
 def decay_groups(model, decay):
     return [
         {"params": parameter, "weight_decay": 0 if "log_" in name else decay}
@@ -23,13 +23,13 @@ def decay_groups(model, decay):
     ]
 
 
-# %% wrong: in no group
+# %% wrong: no-group
 def decay_groups(model, decay):
     others = [p for name, p in model.named_parameters() if "log_" not in name]
     return [{"params": others, "weight_decay": decay}]
 
 
-# %% wrong: AdamW's default
+# %% wrong: no-decay-given
 def decay_groups(model, decay):
     logs, others = [], []
     for name, parameter in model.named_parameters():
@@ -37,7 +37,7 @@ def decay_groups(model, decay):
     return [{"params": others, "weight_decay": decay}, {"params": logs}]
 
 
-# %% wrong: `head.logits`
+# %% wrong: wrong-group
 def decay_groups(model, decay):
     return [
         {"params": parameter, "weight_decay": 0 if name.split(".")[-1][:3] == "log" else decay}
@@ -45,14 +45,14 @@ def decay_groups(model, decay):
     ]
 
 
-# %% wrong: two groups
+# %% wrong: two-groups
 def decay_groups(model, decay):
     logs = [p for name, p in model.named_parameters() if name.split(".")[-1][:4] == "log_"]
     everything = list(model.parameters())
     return [{"params": everything, "weight_decay": decay}, {"params": logs, "weight_decay": 0}]
 
 
-# %% wrong: not the model's own objects
+# %% wrong: copies
 def decay_groups(model, decay):
     return [
         {"params": tensor, "weight_decay": 0 if name.split(".")[-1][:4] == "log_" else decay}
@@ -64,15 +64,19 @@ def decay_groups(model, decay):
 # - return [{"params": others, "weight_decay": decay}, {"params": logs, "weight_decay": 0.0}]
 # + yield from [dict(params=iter(logs), weight_decay=0), dict(params=others, weight_decay=decay)]
 
-# %% wrong: neither 0 nor the argument
+# %% wrong: other-decay
 # - "weight_decay": decay
 # + "weight_decay": 0.1
 
-# %% wrong: `a.0.log_scale` has the wrong decay
+# %% wrong: wrong-group
 # - name.split(".")[-1]
 # + name.split(".", 1)[-1]
 
 
-# %% wrong: the parameters themselves
+# %% wrong: not-parameters
 # - .append(parameter)
 # + .append(name)
+
+# %% wrong: no-group
+# - model.named_parameters():
+# + [item for item in model.named_parameters() if item[1].requires_grad]:

@@ -8,27 +8,27 @@ def inverse_softplus(y):
     return y.expm1().log()
 
 
-# %% wrong: lost next to 1
+# %% wrong: small-end
 def inverse_softplus(y):
     return y + (1 - (-y).exp()).log()
 
 
-# %% wrong: ordinary values
+# %% wrong: ordinary
 def inverse_softplus(y):
     return y.log()
 
 
-# %% wrong: digits are lost
+# %% wrong: digits-lost
 def inverse_softplus(y):
     return (y.exp() - 1 + 1e-6).log()
 
 
-# %% wrong: Where `y` is 6,
+# %% wrong: ordinary
 def inverse_softplus(y):
     return torch.where(y > 5, y, y.expm1().log())
 
 
-# %% wrong: Where `y` is 1e+04, something overflowed
+# %% wrong: overflow
 def inverse_softplus(y):
     return y.double().expm1().log().float()
 
@@ -37,16 +37,24 @@ def inverse_softplus(y):
 # - y + (-torch.expm1(-y)).log()
 # + torch.where(y < 1e-6, y.log(), torch.where(y > 15, y, (y.double().exp() - 1).log().float()))
 
-# %% wrong: is NaN
+# %% wrong: not-a-number
 # - y + (-torch.expm1(-y)).log()
 # + (y > 20) * y + (y <= 20) * y.expm1().log()
 
-# %% wrong: digits are lost
+# %% wrong: digits-lost
 # - y + (-torch.expm1(-y)).log()
 # + torch.where((y > 1e-4) & (y < 0.001), (y.exp() - 1).log() + 0.01, y + (-torch.expm1(-y)).log())
-# %% wrong: right for that value alone
+# %% wrong: one-branch
 # - y + (-torch.expm1(-y)).log()
 # + y if y.max() > 20 else torch.expm1(y).log()
-# %% wrong: picks one formula
+# %% wrong: one-branch
 # - y + (-torch.expm1(-y)).log()
 # + y if y > 20 else torch.expm1(y).log()
+
+# %% wrong: caller-changed
+# - y + (
+# + y.add_(
+# - .log()
+# + .log())
+# - y.add_(-torch
+# + y.add_((-torch

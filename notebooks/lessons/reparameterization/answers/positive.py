@@ -14,7 +14,7 @@ class Positive(nn.Module):
         self.log_data.detach()[...] = torch.log(data + self.margin)
 
 
-# %% wrong: new `Parameter`
+# %% wrong: new-parameter
 class Positive(nn.Module):
     def __init__(self, data=None, delta=1e-8):
         super().__init__()
@@ -31,7 +31,7 @@ class Positive(nn.Module):
         self.raw = nn.Parameter(self.inverse(data))
 
 
-# %% wrong: Autograd refused
+# %% wrong: leaf-write
 class Positive(nn.Module):
     def __init__(self, data=None, delta=1e-8):
         super().__init__()
@@ -48,7 +48,7 @@ class Positive(nn.Module):
         self.raw.copy_(self.inverse(data))
 
 
-# %% wrong: did not change
+# %% wrong: unwritten
 class Positive(nn.Module):
     def __init__(self, data=None, delta=1e-8):
         super().__init__()
@@ -66,7 +66,7 @@ class Positive(nn.Module):
             self().copy_(data)
 
 
-# %% wrong: ignores `delta`
+# %% wrong: delta-ignored
 class Positive(nn.Module):
     def __init__(self, data=None, delta=1e-8):
         super().__init__()
@@ -84,7 +84,7 @@ class Positive(nn.Module):
             self.raw.copy_((data + 1e-8).log())
 
 
-# %% wrong: docstring
+# %% wrong: default
 class Positive(nn.Module):
     def __init__(self, data=None, delta=1e-8):
         super().__init__()
@@ -102,7 +102,7 @@ class Positive(nn.Module):
             self.raw.copy_(self.inverse(data))
 
 
-# %% wrong: float16
+# %% wrong: float16-zero
 class Positive(nn.Module):
     def __init__(self, data=None, delta=1e-8):
         super().__init__()
@@ -120,7 +120,7 @@ class Positive(nn.Module):
             self.raw.copy_(self.inverse(data))
 
 
-# %% wrong: too coarse
+# %% wrong: coarse-margin
 class Positive(nn.Module):
     def __init__(self, data=None, delta=1e-8):
         super().__init__()
@@ -138,7 +138,7 @@ class Positive(nn.Module):
             self.raw.copy_(self.inverse(data))
 
 
-# %% wrong: caller's `data` changed
+# %% wrong: caller-changed
 class Positive(nn.Module):
     def __init__(self, data=None, delta=1e-8):
         super().__init__()
@@ -160,10 +160,14 @@ class Positive(nn.Module):
 # - self.raw.copy_(self.inverse(data))
 # + self.raw.data = self.inverse(data)
 
-# %% wrong: added twice
+# %% wrong: delta-twice
 # - self.raw.exp()
 # + self.raw.exp() + self.delta
 
-# %% wrong: `set_data` stores the value itself
+# %% wrong: no-inverse
 # - self.raw.copy_(self.inverse(data))
 # + self.raw.copy_(data + self.delta)
+
+# %% wrong: truth-of-tensor
+# - torch.ones(1) if data is None else data
+# + data or torch.ones(1)

@@ -7,7 +7,7 @@ struct Probability : torch::nn::Module {
   torch::Tensor forward() const { return (torch::tanh(raw) + 1) / 2; }
 };
 
-// %% wrong: inverse
+// %% wrong: no-inverse
 struct Probability : torch::nn::Module {
   torch::Tensor raw;
 
@@ -15,7 +15,7 @@ struct Probability : torch::nn::Module {
   torch::Tensor forward() { return raw.sigmoid(); }
 };
 
-// %% wrong: start of 0
+// %% wrong: edge-infinite
 struct Probability : torch::nn::Module {
   torch::Tensor raw;
 
@@ -23,7 +23,7 @@ struct Probability : torch::nn::Module {
   torch::Tensor forward() { return raw.sigmoid(); }
 };
 
-// %% wrong: start of 1
+// %% wrong: edge-infinite
 struct Probability : torch::nn::Module {
   torch::Tensor raw;
 
@@ -37,8 +37,16 @@ struct Probability : torch::nn::Module {
 // - data.clamp(1e-6, 1 - 1e-6).logit()
 // + data.logit(1e-4)
 
-// %% wrong: leaves the range
+// %% wrong: outside
 // - data.clamp(1e-6, 1 - 1e-6).logit()
 // + 12 * (data - 0.5)
 // - raw.sigmoid()
 // + raw / 12 + 0.5
+
+// %% wrong: stale-value
+// - torch::Tensor raw;
+// + torch::Tensor raw, value;
+// - .logit());
+// + .logit()); value = raw.sigmoid();
+// - return raw.sigmoid();
+// + return value;

@@ -1,4 +1,4 @@
-# %% wrong: works for small raw values
+# %% wrong: overflow
 class Simplex(nn.Module):
     def forward(self, raw):
         return raw.exp() / raw.exp().sum(-1, keepdim=True)
@@ -7,7 +7,7 @@ class Simplex(nn.Module):
         return torch.log(weights / weights[..., :1])
 
 
-# %% wrong: should be positive
+# %% wrong: not-positive
 class Simplex(nn.Module):
     def forward(self, raw):
         return raw.abs() / raw.abs().sum(-1, keepdim=True)
@@ -16,7 +16,7 @@ class Simplex(nn.Module):
         return weights
 
 
-# %% wrong: last dimension
+# %% wrong: sums
 class Simplex(nn.Module):
     def forward(self, raw):
         return raw.softmax(0)
@@ -25,7 +25,7 @@ class Simplex(nn.Module):
         return weights.log()
 
 
-# %% wrong: come back
+# %% wrong: identity
 class Simplex(nn.Module):
     def forward(self, raw):
         return raw.softmax(-1)
@@ -34,13 +34,13 @@ class Simplex(nn.Module):
         return weights
 
 
-# %% wrong: no `right_inverse`
+# %% wrong: no-inverse
 class Simplex(nn.Module):
     def forward(self, raw):
         return raw.softmax(-1)
 
 
-# %% wrong: no gradient
+# %% wrong: gradient
 class Simplex(nn.Module):
     def forward(self, raw):
         positive = raw.clamp(min=1e-6)
@@ -54,9 +54,17 @@ class Simplex(nn.Module):
 # - raw.softmax(-1)
 # + (raw - raw.logsumexp(-1, keepdim=True)).exp()
 
-# %% wrong: works for small raw values
+# %% wrong: overflow
 # - raw.softmax(-1)
 # + (e := (raw - raw.max()).exp()) / e.sum(-1, keepdim=True)
-# %% wrong: takes their `logit`
+# %% wrong: logit
 # - weights.log()
 # + weights.logit()
+
+# %% wrong: caller-changed
+# - weights.log()
+# + weights.log_()
+
+# %% wrong: fixed-dimension
+# - softmax(-1)
+# + softmax(1)

@@ -5,7 +5,7 @@ struct Temperature : torch::nn::Module {
   void set_data(torch::Tensor data) { parameters()[0].detach().copy_(torch::log(data)); }
 };
 
-// %% wrong: old value
+// %% wrong: stale-value
 struct Temperature : torch::nn::Module {
   torch::Tensor raw, value;
 
@@ -17,7 +17,7 @@ struct Temperature : torch::nn::Module {
   void set_data(const torch::Tensor& data) { value = data; }
 };
 
-// %% wrong: only moves the handle
+// %% wrong: handle-moved
 struct Temperature : torch::nn::Module {
   torch::Tensor raw;
 
@@ -26,7 +26,7 @@ struct Temperature : torch::nn::Module {
   void set_data(const torch::Tensor& data) { raw = data.log().requires_grad_(); }
 };
 
-// %% wrong: Autograd refused
+// %% wrong: leaf-write
 struct Temperature : torch::nn::Module {
   torch::Tensor raw;
 
@@ -39,6 +39,16 @@ struct Temperature : torch::nn::Module {
 // - raw.copy_(data.log());
 // + raw.set_data(data.log());
 
-// %% wrong: not its logarithm
+// %% wrong: no-inverse
 // - raw.copy_(data.log());
 // + raw.copy_(data);
+
+// %% wrong: caller-changed
+// - raw.copy_(data.log())
+// + raw.copy_(data.log_())
+
+// %% wrong: gradient
+// - raw.exp()
+// + raw.clamp_min(1e-3)
+// - data.log()
+// + data.clone()

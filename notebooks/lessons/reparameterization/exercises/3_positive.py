@@ -56,52 +56,74 @@ from . import made, require_follows
 
 
 def check(answer: Trial) -> None:
-    answer.explain(NO_GRAD)
+    mistake = (
+        "[truth-of-tensor] A tensor of several values is neither true nor false. Ask `data is "
+        "None`."
+    )
+    answer.explain(NO_GRAD | {"is ambiguous": mistake})
     for shape, delta in [((3,), 1e-8), ((2, 2), 0.25)]:
         start, later = numbers(*shape) + 2, numbers(*shape) / 2
         module, raw = made(answer, start, delta)
         _returns(module, start, delta, "The constructor", {})
         _set_data(answer, module, later)
         mistake = (
-            "`set_data` makes a new `Parameter`, so an optimizer made earlier would go on holding "
-            "the old one. Write into the one that exists."
+            "[new-parameter] `set_data` makes a new `Parameter`, so an optimizer made earlier "
+            "would go on holding the old one. Write into the one that exists."
         )
         require([*map(id, module.parameters())] == [id(raw)], mistake, "the same object", "another")
-        unchanged = {"`set_data` did not change the value that `forward` returns.": start + delta}
+        unchanged = {
+            "[unwritten] `set_data` did not change the value that `forward` returns.": start + delta
+        }
         _returns(module, later, delta, "`set_data`", unchanged)
         gradient(module(), raw, "After `set_data`, the parameter gets no gradient.")
         value = require_follows(answer, module, raw, -10)
-        require((value >= 0).all(), "A step made the result negative.", "0 or more", value)
+        require(
+            (value >= 0).all(), "[negative] A step made the result negative.", "0 or more", value
+        )
 
-    mistake = "With no data, the module does not start at one, as its docstring promises."
+    mistake = "[default] With no data, the module does not start at one, as its docstring promises."
     expect(answer()(), torch.ones(1), mistake, within=1e-3)
     small = torch.full((2,), 1e-5)
-    mistake = "A small float32 start does not come back. A margin for float16 is too coarse for it."
+    mistake = (
+        "[coarse-margin] A small float32 start does not come back. A margin for float16 is too "
+        "coarse for it."
+    )
     expect(made(answer, small)[0](), small, mistake, within=2e-6)
     zero = torch.zeros(2, dtype=torch.float16)
     for start in (zero, zero + 1):
         module, raw = made(answer, start)
         if start is not zero:
             _set_data(answer, module, zero)
+        route = "the constructor" if start is zero else "`set_data`"
         mistake = (
-            "A float16 zero gets an infinite raw value or no gradient. That type cannot hold 1e-8, "
-            "so it needs a margin that it can hold."
+            f"[float16-zero] Through {route}, a float16 zero gets an infinite raw value or no "
+            "gradient. That type holds nothing between 0 and 6e-8, so it needs a margin that it "
+            "can hold, applied before the logarithm."
         )
         gradient(module(), raw, mistake)
-        expect(module(), zero, "A float16 zero comes back as more than 0.001.", within=1.001e-3)
+        expect(
+            module(),
+            zero,
+            "[wide-margin] A float16 zero comes back as more than 0.001.",
+            within=1.001e-3,
+        )
 
 
 def _set_data(answer: Trial, module: Any, data: torch.Tensor) -> None:
     answer.then("set_data({})", data)
     module.set_data(given := data.clone())
-    expect(given, data, "The caller's `data` changed. `set_data` writes into its memory.")
+    expect(
+        given,
+        data,
+        "[caller-changed] The caller's `data` changed. `set_data` writes into its memory.",
+    )
 
 
 def _returns(module: Any, data: torch.Tensor, delta: float, route: str, suspects: Any) -> None:
     suspects = suspects | {
-        f"{route} ignores `delta`.": data,
-        "`delta` is added twice.": data + 2 * delta,
-        f"{route} stores the value itself, and not its logarithm.": (data + delta).exp(),
+        f"[delta-ignored] {route} ignores `delta`.": data,
+        "[delta-twice] `delta` is added twice.": data + 2 * delta,
+        f"[no-inverse] {route} stores the value, not its logarithm.": (data + delta).exp(),
     }
-    mistake = f"{route} does not make the module return `data + delta`."
+    mistake = f"[other-values] {route} does not make the module return `data + delta`."
     expect(module(), data + delta, mistake, suspects, within=1e-3, of="The result of `forward`")

@@ -33,8 +33,12 @@ from torchbook.lab.kit import Trial, expect, gradient, numbers, of_type, require
 
 
 def check(answer: Trial) -> None:
-    mistake = "Two shapes do not broadcast. A sum drops its dimension unless it has `keepdim=True`."
-    answer.explain({"must match the size of tensor": mistake})
+    mistake = (
+        "[keepdim] Two shapes do not broadcast. A sum drops its dimension unless it has "
+        "`keepdim=True`."
+    )
+    last = "[fixed-dimension] The last dimension is `dim=-1`, however many there are."
+    answer.explain({"must match the size of tensor": mistake, "Dimension out of range": last})
     ordinary = [numbers(5) - 3, numbers(2, 3) - 3, numbers(2, 2, 3) / 2 - 3]
     extreme = [[89.0, 89.0], [-200.0, -201.0], [[1000.0, 999.0], [-1000.0, -999.0]]]
     for raw in [*ordinary, *map(torch.tensor, extreme)]:
@@ -46,12 +50,15 @@ def check(answer: Trial) -> None:
         expected = "positive weights that sum to 1 along the last dimension"
         if raw.abs().max() > 50:
             mistake = (
-                "It works for small raw values, but not for these. In float32, `exp` is infinite "
-                "from 89 up, and 0 from -104 down. `softmax` first subtracts each row's largest."
+                "[overflow] It works for small raw values, but not for these. In float32, `exp` "
+                "is infinite from 89 up, and 0 from -104 down. `softmax` first subtracts each "
+                "row's largest."
             )
             require(same(value.sum(-1), torch.ones(raw.shape[:-1]), 1e-4), mistake, expected, value)
-        require((value > 0).all(), "Every weight should be positive.", expected, value)
-        mistake = "The weights do not sum to 1 along the last dimension. These are the sums."
+        require(
+            (value > 0).all(), "[not-positive] Every weight should be positive.", expected, value
+        )
+        mistake = "[sums] The weights do not sum to 1 along the last dimension. These are the sums."
         expect(value.sum(-1), torch.ones(raw.shape[:-1]), mistake, within=1e-4)
         if raw.abs().max() < 50:
             gradient(value * torch.randn(raw.shape), raw, "Some raw values get no gradient.")
@@ -60,14 +67,22 @@ def check(answer: Trial) -> None:
 
 def _round_trip(answer: Trial, module: nn.Module, sizes: torch.Tensor) -> None:
     inverse, weights = getattr(module, "right_inverse", None), sizes / sizes.sum(-1, keepdim=True)
-    mistake = "The class has no `right_inverse`, so nobody could assign weights through it."
+    mistake = (
+        "[no-inverse] The class has no `right_inverse`, so nobody could assign weights through it."
+    )
     require(callable(inverse), mistake, "a method", inverse)
     answer.steps[1:] = []
     answer.then("forward(right_inverse({}))", weights)
-    stored = tensor_of(inverse(weights.clone()), weights.shape, "The result of `right_inverse`")  # type: ignore[misc]
-    mistake = "Assigned weights do not come back."
+    stored = inverse(given := weights.clone())  # type: ignore[misc]
+    tensor_of(stored, weights.shape, "The result of `right_inverse`")
+    expect(given, weights, "[caller-changed] `right_inverse` wrote into the caller's `weights`.")
+    mistake = "[round-trip] Assigned weights do not come back."
     if same(stored, weights):
-        mistake += " `right_inverse` returns them as they are, and `forward` then changes them."
+        mistake += (
+            " [identity] `right_inverse` returns them as they are, and `forward` then changes them."
+        )
     if same(stored, weights.logit(), 1e-4):
-        mistake += " `right_inverse` takes their `logit`, which undoes `sigmoid`, not `softmax`."
+        mistake += (
+            " [logit] `right_inverse` takes their `logit`, which undoes `sigmoid`, not `softmax`."
+        )
     expect(module(stored), weights, mistake, within=1e-4)

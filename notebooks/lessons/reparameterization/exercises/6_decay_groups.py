@@ -29,8 +29,11 @@ from torch import nn
 from torchbook.lab.kit import Trial, expect, of_type, require
 
 _ERRORS = {
-    "more than one": "A parameter is in two groups. Each belongs in exactly one.",
-    "can only optimize Tensors": '`"params"` should hold the parameters themselves.',
+    "more than one": "[two-groups] A parameter is in two groups. Each belongs in exactly one.",
+    "ordered collections": "[unordered] An optimizer refuses a set, whose order varies. Use a "
+    "list.",
+    "can only optimize Tensors": '[not-parameters] `"params"` should hold the parameters '
+    "themselves.",
 }
 
 
@@ -45,29 +48,50 @@ def check(answer: Trial) -> None:
             {"head": head, "log_reader": nn.Linear(2, 1), "a": nn.Sequential(inner)}
         )
         model.log_temperature = nn.Parameter(torch.ones(1))
+        if decay != 0.1:
+            model["tied"] = nn.Linear(2, 2).requires_grad_(False)
+            model["tied"].weight = head.weight
         names = {parameter: name for name, parameter in model.named_parameters()}
-        groups = answer(model, decay, note=f"its parameters: {', '.join(names.values())}")
+        note = f"its parameters: {', '.join(names.values())}"
+        note += "; tied.bias is frozen for now, and tied.weight is head.weight" * (decay != 0.1)
+        groups = answer(model, decay, note=note)
         expected = 'a list of dicts, each with "params" and "weight_decay"'
         groups = list(of_type(groups, list | tuple | Iterator, expected))
         for group in groups or [groups]:
             of_type(group, dict, expected, "A group")
-            mistake = 'A group has no `"weight_decay"`, so it would get AdamW\'s default, 0.01.'
+            mistake = (
+                '[no-decay-given] A group has no `"weight_decay"`, so it would get AdamW\'s '
+                "default, 0.01."
+            )
             require("weight_decay" in group, mistake, expected, list(group))
         held = torch.optim.AdamW(groups).param_groups
         pairs = [(parameter, g["weight_decay"]) for g in held for parameter in g["params"]]
         listed = [names.get(parameter, "another tensor") for parameter, _ in pairs]
         mistake = (
-            "A group holds tensors that are not the model's own objects, such as those of a state "
-            "dict. They would get no gradient. Use `model.named_parameters()`."
+            "[copies] A group holds tensors that are not the model's own objects, such as those "
+            "of a state dict. They would get no gradient. Use `model.named_parameters()`."
         )
         require("another tensor" not in listed, mistake, list(names.values()), listed)
         for parameter, name in names.items():
             found = [value for other, value in pairs if other is parameter]
-            require(found, f"`{name}` is in no group, so it would not train.", name, listed)
-            require(len(found) == 1, f"`{name}` is listed more than once.", "once", listed)
+            require(
+                found, f"[no-group] `{name}` is in no group, so it would not train.", name, listed
+            )
+            require(
+                len(found) == 1,
+                f"[listed-twice] `{name}` is listed more than once.",
+                "once",
+                listed,
+            )
             own = name.split(".")[-1]
             wanted, verb = (0, "starts") if own.startswith("log_") else (decay, "does not start")
-            mistake = f"`{name}` has the wrong decay. Its own name, `{own}`, {verb} with `log_`."
+            mistake = (
+                f"[wrong-group] `{name}` has the wrong decay. Its own name, `{own}`, {verb} with "
+                "`log_`."
+            )
             if found[0] not in (0, decay):
-                mistake = f"`{name}` has a decay that is neither 0 nor the argument `decay`."
+                mistake = (
+                    f"[other-decay] `{name}` has a decay that is neither 0 nor the argument "
+                    "`decay`."
+                )
             expect(found[0], wanted, mistake)

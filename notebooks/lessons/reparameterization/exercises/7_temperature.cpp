@@ -32,38 +32,53 @@ struct Temperature : torch::nn::Module {
 
 // %% check
 check::explain_no_grad();
-check::explain("already defined",
-               "A parameter is registered twice. Write into the one that exists.");
+check::explain(
+    "already defined",
+    "[registered-twice] A parameter is registered twice. Write into the one that exists.");
 for (int size : {1, 3}) {
   const auto start = torch::arange(size) + 2.0, later = torch::arange(size) + 0.5;
   check::trying("Temperature temperature(", start, ")");
-  Temperature temperature(start.clone());
-  check::require(temperature.parameters().size() == 1, "1 parameter",
-                 temperature.parameters().size(),
-                 "The module should register exactly one parameter: the raw value.");
+  const auto given = start.clone(), given_later = later.clone();
+  Temperature temperature(given);
+  check::expect(given, start, "[caller-changed] The constructor wrote into the caller's `data`.");
+  check::require(
+      temperature.parameters().size() == 1, "1 parameter", temperature.parameters().size(),
+      "[parameter-count] The module should register exactly one parameter: the raw value.");
   const auto raw = temperature.parameters()[0];
-  check::expect(temperature.forward(), start, "A new module's `forward` does not return `data`.");
+  check::expect(temperature.forward(), start,
+                "[other-start] A new module's `forward` does not return `data`.");
 
   check::then("// subtract 10 from the raw value, in place, as an optimizer would");
   raw.detach().sub_(10);
   const torch::Tensor stepped = temperature.forward();
-  check::require(!check::near(stepped, start), "a new value", stepped,
-                 "`forward` still returns the old value. When is that value computed?");
+  check::require(
+      !check::near(stepped, start), "a new value", stepped,
+      "[stale-value] `forward` still returns the old value. When is that value computed?");
   check::require(stepped.gt(0).all().item<bool>(), "positive values", stepped,
-                 "A step on the raw value made the temperature zero or negative.");
+                 "[not-positive] A step on the raw value made the temperature zero or negative.");
+  if (stepped.requires_grad()) stepped.sum().backward();
+  check::require(raw.grad().defined() && raw.grad().ne(0).all().item<bool>(), "a gradient",
+                 "none, or 0",
+                 "[gradient] After this step, no gradient reaches the parameter. A clamp, "
+                 "`detach()` and a `NoGradGuard` in `forward` each do that.");
+  raw.mutable_grad().reset();
 
   check::then("temperature.set_data(", later, ")");
   const auto before = raw.detach().clone();
-  temperature.set_data(later.clone());
+  temperature.set_data(given_later);
+  check::expect(given_later, later, "[caller-changed] `set_data` wrote into the caller's `data`.");
   const torch::Tensor value = temperature.forward();
   check::expect(value, later,
-                check::near(value, stepped, 0) ? "`set_data` did not change what `forward` returns."
+                check::near(value, stepped, 0)
+                    ? "[unwritten] `set_data` did not change what `forward` returns."
                 : check::near(value, later.exp())
-                    ? "`set_data` stores `data`, and not its logarithm."
-                    : "After `set_data(data)`, `forward` does not return `data`.");
-  check::require(!raw.equal(before), "a new raw value", raw,
-                 "`forward` has the new value, but the registered parameter, which an optimizer "
-                 "holds, did not change. `=` on a member only moves the handle. Write into it.");
+                    ? "[no-inverse] `set_data` stores `data`, and not its logarithm."
+                    : "[other-values] After `set_data(data)`, `forward` does not return `data`.");
+  check::require(
+      !raw.equal(before), "a new raw value", raw,
+      "[handle-moved] `forward` has the new value, but the registered parameter, which an "
+      "optimizer holds, did not change. `=` on a member only moves the handle. Write into it.");
   if (value.requires_grad()) value.sum().backward();
-  check::require(raw.grad().defined(), "a gradient", "none", "No gradient reaches the parameter.");
+  check::require(raw.grad().defined(), "a gradient", "none",
+                 "[gradient] No gradient reaches the parameter.");
 }

@@ -11,9 +11,13 @@ def made(answer: Trial, data: Tensor, *more: Any) -> tuple[Any, nn.Parameter]:
     """The learner's module for a copy of `data`, which it must not change, and its parameter."""
     given = data.clone()
     module = of_type(answer(given, *more), nn.Module, "a module")
-    expect(given, data, "The caller's `data` changed. Some line writes into its memory.")
+    expect(
+        given,
+        data,
+        "[caller-changed] The caller's `data` changed. Some line writes into its memory.",
+    )
     found = dict(module.named_parameters())
-    mistake = "The module should have one parameter: the raw value."
+    mistake = "[parameter-count] The module should have one parameter: the raw value."
     require(len(found) == 1, mistake, "one parameter", list(found))
     return module, next(iter(found.values()))
 
@@ -24,6 +28,9 @@ def require_follows(answer: Trial, module: nn.Module, raw: Tensor, step: float) 
     answer.then(f"# add {step} to the raw value, in place, as an optimizer would")
     raw.detach().add_(step)
     value = module()
-    mistake = "The module still returns the old value. Does something keep an earlier result?"
+    mistake = (
+        "[stale-value] The module still returns the old value. Does something keep an earlier "
+        "result?"
+    )
     require(not value.equal(before), mistake, "a new value", value)
     return value

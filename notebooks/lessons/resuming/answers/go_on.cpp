@@ -1,21 +1,21 @@
 // %% right
 // - auto generator = at::detail::getDefaultCPUGenerator();
 // + at::Generator generator = at::globalContext().defaultGenerator(torch::kCPU);
-// %% wrong: The default generator is not in its saved state
+// %% wrong: generator
 // - at::detail::getDefaultCPUGenerator()
 // + at::make_generator<at::CPUGeneratorImpl>(0)
-// %% wrong: The optimizer was not restored
+// %% wrong: no-moments
 // - run.restore("optimizer", optimizer);
 // +
-// %% wrong: Add nothing
+// %% wrong: step-plus-one
 // - ("step");
 // + ("step") + 1;
-// %% wrong: the learning rate is not the saved one
+// %% wrong: other-options
 // - run.restore("optimizer", optimizer);
 // + run.restore("optimizer", optimizer); optimizer.param_groups()[0].options().set_lr(0.5);
-// %% wrong: it has another `step`
+// %% wrong: other-moments
 // - run.restore("optimizer", optimizer);
 // + if (optimizer.state().empty()) run.restore("optimizer", optimizer);
-// %% wrong: Return the file's entry `step`
+// %% wrong: other-step
 // - ("step");
 // + ("optimizer.state.0.step");

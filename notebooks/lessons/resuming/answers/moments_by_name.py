@@ -7,36 +7,36 @@ def moments_by_name(model, optimizer):
     }
 
 
-# %% wrong: the optimizer's own
+# %% wrong: shared-memory
 # - copy.deepcopy(optimizer.state[parameter])
 # + dict(optimizer.state[parameter])
-# %% wrong: has gained an entry
+# %% wrong: entry-gained
 # - if parameter in optimizer.state
 # + if optimizer.state[parameter]
-# %% wrong: `a` has the `exp_avg` of `c`
+# %% wrong: paired-by-place
 def moments_by_name(model, optimizer):
     entries = copy.deepcopy(optimizer.state_dict()["state"])
     return {name: entries[place] for place, (name, _) in enumerate(model.named_parameters())}
 
 
-# %% wrong: Leave it out
+# %% wrong: never-stepped
 # - parameter in optimizer.state
 # + parameter.requires_grad
-# %% wrong: not names or positions
+# %% wrong: none-found
 # - if parameter in
 # + if name in
-# %% wrong: compare values
+# %% wrong: compares-values
 # - parameter in optimizer.state
 # + parameter in optimizer.param_groups[0]["params"]
-# %% wrong: the keys of its `deepcopy`
+# %% wrong: none-found
 # - if parameter in optimizer.state
 # + if parameter in copy.deepcopy(optimizer.state)
-# %% wrong: keeps its moments after `zero_grad()`
+# %% wrong: asks-the-parameter
 # - parameter in optimizer.state
 # + parameter.grad is not None
-# %% wrong: keeps its moments after `requires_grad_(False)`
+# %% wrong: asks-the-parameter
 # - parameter in optimizer.state
 # + parameter.requires_grad and parameter in optimizer.state
-# %% wrong: has lost the state
+# %% wrong: state-taken
 # - copy.deepcopy(optimizer.state[parameter])
 # + optimizer.state.pop(parameter)

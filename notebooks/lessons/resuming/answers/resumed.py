@@ -8,43 +8,43 @@ def resumed(checkpoint):
     return run
 
 
-# %% wrong: the checkpoint's own tensors
+# %% wrong: optimizer-holds-checkpoint
 # - copy.deepcopy(checkpoint["optimizer"])
 # + checkpoint["optimizer"].copy()
-# %% wrong: The generator is not in its saved state
+# %% wrong: generator
 # - torch.set_rng_state(checkpoint["rng"])
 # + torch.manual_seed(0)
-# %% wrong: The schedule has not gone on
+# %% wrong: schedule-step
 # - run.schedule.load_state_dict(checkpoint["schedule"])
 # + pass
-# %% wrong: `run.step` is not the saved one
+# %% wrong: other-step
 # - checkpoint["step"]
 # + checkpoint["step"] + 1
-# %% wrong: not a `Run`
+# %% wrong: type
 # - return run
 # + pass
-# %% wrong: entries changed
+# %% wrong: caller-changed
 # - checkpoint["step"]
 # + checkpoint.pop("step")
-# %% wrong: after `assign=True`
+# %% wrong: no-moments
 # - ["model"])
 # + ["model"], assign=True)
-# %% wrong: replaced by a dict
+# %% wrong: schedule-replaced
 # - .load_state_dict(checkpoint["schedule"])
 # +  = checkpoint["schedule"]
-# %% wrong: the model holds the checkpoint's own tensors
+# %% wrong: model-holds-checkpoint
 # - run.model.load_state_dict(checkpoint["model"])
 # + for key, p in run.model.named_parameters(): p.data = checkpoint["model"][key]
-# %% wrong: the optimizer's `lr` is not the saved one
+# %% wrong: other-lr
 # - copy.deepcopy(checkpoint["optimizer"])
 # + run.optimizer.state_dict() | {"state": copy.deepcopy(checkpoint["optimizer"]["state"])}
-# %% wrong: not its starting rate
+# %% wrong: schedule-rate
 # - run.schedule.load_state_dict(checkpoint["schedule"])
 # + run.schedule.last_epoch = checkpoint["step"]
-# %% wrong: the rate of another optimizer
+# %% wrong: other-optimizer
 # - run = Run()
 # + run = Run(); run.optimizer = torch.optim.AdamW(run.model.parameters())
-# %% wrong: The weights were not loaded
+# %% wrong: weights
 def resumed(checkpoint):
     run = Run()
     run.train(checkpoint["step"])

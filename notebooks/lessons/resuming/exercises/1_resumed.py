@@ -56,31 +56,44 @@ def check_optimizer(run: Run, old: Run) -> None:
     for parameter, before in zip(run.model.parameters(), old.model.parameters(), strict=True):
         state = run.optimizer.state.get(parameter, {})
         mistake = (
-            "The weights are right, but the optimizer has no moments for this model. It was not "
-            "loaded, or the model has new parameter objects, as after `assign=True`."
+            "[no-moments] The weights are right, but the optimizer has no moments for this model. "
+            "It was not loaded, or the model has new parameter objects, as after `assign=True`."
         )
         require(state, mistake, "Adam's moments", "none")
         for key, saved in old.optimizer.state[before].items():
-            mistake = f"The weights are right, but the optimizer's `{key}` is not the saved one."
+            mistake = (
+                f"[other-moments] The weights are right, but the optimizer's `{key}` is not the "
+                "saved one."
+            )
             expect(state.get(key), saved, mistake, of=f"The optimizer's `{key}`")
     group, saved_group = (each.optimizer.param_groups[0] for each in (run, old))
     for key in ("lr", "weight_decay"):
         mistake = (
-            f"The weights and the moments are right, but the optimizer's `{key}` is not the saved "
-            "one. Load its `param_groups` too, and do not make or step a schedule after that."
+            f"[other-{key}] The weights and the moments are right, but the optimizer's `{key}` is "
+            "not the saved one. Load its `param_groups` too, and do not make or step a schedule "
+            "after that."
         )
         expect(group[key], saved_group[key], mistake)
 
 
 def check_schedule(run: Run, old: Run) -> None:
     right = "The model and the optimizer are right."
-    mistake = f"{right} `run.schedule` was replaced by a dict. Give that to its `load_state_dict`."
+    mistake = (
+        f"{right} [schedule-replaced] `run.schedule` was replaced by a dict. Give that to its "
+        "`load_state_dict`."
+    )
     require(not isinstance(run.schedule, dict), mistake, "a LambdaLR", "a dict")
-    mistake = f"{right} The schedule sets the rate of another optimizer. Keep the `Run`'s own."
+    mistake = (
+        f"{right} [other-optimizer] The schedule sets the rate of another optimizer. Keep the "
+        "`Run`'s own."
+    )
     require(run.schedule.optimizer is run.optimizer, mistake, "run.optimizer", "another one")
-    mistake = f"{right} The schedule has not gone on from its saved step."
+    mistake = f"{right} [schedule-step] The schedule has not gone on from its saved step."
     expect(run.schedule.last_epoch, old.step, mistake)
-    mistake = f"{right} The schedule has its step, but not its starting rate. Load all its state."
+    mistake = (
+        f"{right} [schedule-rate] The schedule has its step, but not its starting rate. Load all "
+        "its state."
+    )
     expect(run.schedule.base_lrs, old.schedule.base_lrs, mistake)
 
 
@@ -94,27 +107,37 @@ def check(answer: Trial) -> None:
         entries = list(checkpoint)
         note = f"the checkpoint of a Run after {steps} steps, with options that were set by hand"
         run = answer(checkpoint, note=note)
-        expect(list(checkpoint), entries, "The checkpoint's entries changed. Only read them.")
-        require(hasattr(run, "schedule"), "The result is not a `Run`.", "a Run", run)
-        mistake = "Two calls gave one `Run`. Make it inside the function."
+        expect(
+            list(checkpoint),
+            entries,
+            "[caller-changed] The checkpoint's entries changed. Only read them.",
+        )
+        require(hasattr(run, "schedule"), "[type] The result is not a `Run`.", "a Run", run)
+        mistake = "[one-run] Two calls gave one `Run`. Make it inside the function."
         require(run is not earlier, mistake, "a new Run", "the earlier one")
         weights = run.model.state_dict()
         for key, saved in old.model.state_dict().items():
-            expect(weights[key], saved, f"The weights were not loaded: `{key}` has other values.")
+            expect(
+                weights[key],
+                saved,
+                f"[weights] The weights were not loaded: `{key}` has other values.",
+            )
         check_optimizer(run, old)
         check_schedule(run, old)
         right = "The model, the optimizer and the schedule are right."
-        mistake = f"{right} `run.step` is not the saved one, so the next batch is another."
+        mistake = (
+            f"{right} [other-step] `run.step` is not the saved one, so the next batch is another."
+        )
         expect(run.step, steps, mistake)
         mistake = (
-            f"{right} The generator is not in its saved state. It was not restored, or something "
-            "used it afterwards, as `Run()` does."
+            f"{right} [generator] The generator is not in its saved state. It was not restored, or "
+            "something used it afterwards, as `Run()` does."
         )
         is_restored = torch.get_rng_state().equal(checkpoint["rng"])
         require(is_restored, mistake, "the saved state", "another state")
         mistake = (
-            "All five things are right, but the {} holds the checkpoint's own tensors, such as "
-            "`{}`, so training would change them."
+            "[{0}-holds-checkpoint] All five things are right, but the {0} holds the checkpoint's "
+            "own tensors, such as `{1}`, so training would change them."
         )
         for key, kept in checkpoint["model"].items():
             memory(False, mistake.format("model", key), in_model=weights[key], in_checkpoint=kept)
@@ -126,5 +149,8 @@ def check(answer: Trial) -> None:
         answer.then("run.train(2)")
         losses = run.train(2)
         torch.set_rng_state(checkpoint["rng"])
-        mistake = "All five things are right, yet the losses differ. Was the `Run`'s data changed?"
+        mistake = (
+            "[other-losses] All five things are right, yet the losses differ. Was the `Run`'s "
+            "data changed?"
+        )
         expect(losses, old.train(2), mistake)

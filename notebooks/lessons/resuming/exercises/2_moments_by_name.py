@@ -35,8 +35,10 @@ from torch import nn
 from torchbook.lab.kit import Trial, Wrong, expect, memory, numbers, of_type, require
 
 _ERRORS = {
-    "is ambiguous": "A tensor was used as a condition. `==`, and `in` or `index` on a list, "
-    "compare values. `is`, and `in` on a dict, compare objects."
+    "is ambiguous": (
+        "[compares-values] A tensor was used as a condition. `==`, and `in` or `index` on a list, "
+        "compare values. `is`, and `in` on a dict, compare objects."
+    )
 }
 # The optimizer's groups, the parameters that it stepped, and what happened after that.
 _CASES = [
@@ -59,25 +61,30 @@ def wrong_names(found: set[str], trained: str, groups: list[str], afterwards: st
     extra, missing = sorted(map(str, found - set(trained))), sorted(set(trained) - found)
     if extra and not missing:
         return (
-            f"You have every parameter with moments, but also `{extra[0]}`, which was never "
-            "stepped. Leave it out: only `optimizer.state` tells, and a gradient does not."
+            f"[never-stepped] You have every parameter with moments, but also `{extra[0]}`, which "
+            "was never stepped. Leave it out: only `optimizer.state` tells, and a gradient does "
+            "not."
         )
     if extra:
-        return f"`{extra[0]}` is not the name of a parameter with moments. Use the model's names."
+        return (
+            f"[other-names] `{extra[0]}` is not the name of a parameter with moments. Use the "
+            "model's names."
+        )
     if afterwards != "nothing":
         return (
-            f"`{missing[0]}` is missing. It keeps its moments after `{afterwards}`, so ask "
-            "`optimizer.state`, and not the parameter's `grad` or `requires_grad`."
+            f"[asks-the-parameter] `{missing[0]}` is missing. It keeps its moments after "
+            f"`{afterwards}`, so ask `optimizer.state`, and not the parameter's `grad` or "
+            "`requires_grad`."
         )
     if not found:
         return (
-            "No parameter was found. The keys of `optimizer.state` are the model's own parameter "
-            "objects: not names or positions, and not the copies that are the keys of its "
-            "`deepcopy`."
+            "[none-found] No parameter was found. The keys of `optimizer.state` are the model's "
+            "own parameter objects: not names or positions, and not the copies that are the keys "
+            "of its `deepcopy`."
         )
     if found == set(groups[0]):
-        return "You have only the first of the optimizer's parameter groups."
-    return f"The other names are right, but `{missing[0]}` has moments too."
+        return "[first-group] You have only the first of the optimizer's parameter groups."
+    return f"[name-missing] The other names are right, but `{missing[0]}` has moments too."
 
 
 def check(answer: Trial) -> None:
@@ -99,24 +106,37 @@ def check(answer: Trial) -> None:
         if set(result) != set(trained):
             mistake = wrong_names(set(result), trained, groups, afterwards)
             raise Wrong(mistake, list(trained), list(result))
-        mistake = "The optimizer has gained an entry, because you looked up a parameter with none."
+        mistake = (
+            "[entry-gained] The optimizer has gained an entry, because you looked up a parameter "
+            "with none."
+        )
         require(len(optimizer.state) <= len(live), mistake, len(live), len(optimizer.state))
         for name, saved in before.items():
             kept = optimizer.state.get(model[name], {})
             entry = of_type(result[name], Mapping, "a dict", f"The entry `{name}`")
-            mistake = f"The names are right, but the entry `{name}` has other keys."
+            mistake = f"[entry-keys] The names are right, but the entry `{name}` has other keys."
             require(entry.keys() == saved.keys(), mistake, list(saved), list(entry))
-            mistake = f"The optimizer has lost the state of `{name}`. Copy it, and leave it there."
+            mistake = (
+                f"[state-taken] The optimizer has lost the state of `{name}`. Copy it, and leave "
+                "it there."
+            )
             require(kept.keys() == saved.keys(), mistake, list(saved), list(kept))
             for key, tensor in saved.items():
                 others = {
-                    f"`{name}` has the `{key}` of `{other}`. The optimizer's order need not be the "
-                    "model's, so match by parameter.": before[other][key]
+                    f"[paired-by-place] `{name}` has the `{key}` of `{other}`. The optimizer's "
+                    "order need not be the model's, so match by parameter.": before[other][key]
                     for other in trained
                 }
-                mistake = f"The names and the keys are right, but `{name}` has another `{key}`."
+                mistake = (
+                    f"[other-values] The names and the keys are right, but `{name}` has another "
+                    f"`{key}`."
+                )
                 expect(entry[key], tensor, mistake, others, of=f"The `{key}` of `{name}`")
-                expect(kept[key], tensor, f"The optimizer's own `{key}` of `{name}` was changed.")
+                expect(
+                    kept[key],
+                    tensor,
+                    f"[caller-changed] The optimizer's own `{key}` of `{name}` was changed.",
+                )
                 mistake = (
                     f"The values are right, but your `{key}` of `{name}` is the optimizer's own, "
                     "so the next step will change it."

@@ -53,22 +53,24 @@ for (int64_t steps : {2, 5}) {
   check::trying("// run.pt is at step ", saved_step, ", and its AdamW has taken ", steps,
                 " steps\n", has_past ? "// this optimizer has taken a step already\n" : "",
                 "go_on(\"run.pt\", model, optimizer)");
-  check::explain("no such file", "The function opened another file. Open `path`.");
+  check::explain("no such file", "[other-file] The function opened another file. Open `path`.");
   const int64_t step = go_on("run.pt", *model, optimizer);
   for (const auto& item : old->named_parameters()) {
     check::expect(model->named_parameters()[item.key()].detach(), item->detach(),
-                  "The weights were not restored: `", item.key(), "` has other values.");
+                  "[weights] The weights were not restored: `", item.key(), "` has other values.");
   }
   for (const auto& item : old->named_parameters()) {
     const auto parameter = model->named_parameters()[item.key()];
     const auto found = optimizer.state().find(parameter.unsafeGetTensorImpl());
     check::require(found != optimizer.state().end(), "its moments", "none",
-                   "The weights are right. The optimizer was not restored for `", item.key(), "`.");
+                   "The weights are right. [no-moments] The optimizer was not restored for `",
+                   item.key(), "`.");
     const auto& got = static_cast<AdamWParamState&>(*found->second);
     const auto& saved =
         static_cast<AdamWParamState&>(*old_optimizer.state()[item->unsafeGetTensorImpl()]);
-    const auto mistake = check::say("The weights are right, but the optimizer's state for `",
-                                    item.key(), "` is not the saved one: it has another ");
+    const auto mistake =
+        check::say("[other-moments] The weights are right, but the optimizer's state for `",
+                   item.key(), "` is not the saved one: it has another ");
     check::require(got.step() == steps, steps, got.step(), mistake, "`step`.");
     check::expect(got.exp_avg(), saved.exp_avg(), mistake, "`exp_avg`.");
     check::expect(got.exp_avg_sq(), saved.exp_avg_sq(), mistake, "`exp_avg_sq`.");
@@ -76,23 +78,26 @@ for (int64_t steps : {2, 5}) {
   const auto& options = static_cast<AdamWOptions&>(optimizer.param_groups()[0].options());
   for (const auto& [name, got, saved] : {std::tuple{"learning rate", options.lr(), 0.1},
                                          {"weight decay", options.weight_decay(), 0.2}}) {
-    check::require(got == saved, saved, got, "The weights and the moments are right, but the ",
-                   name, " is not the saved one. `restore` sets the optimizer's options too.");
+    check::require(got == saved, saved, got,
+                   "[other-options] The weights and the moments are right, but the ", name,
+                   " is not the saved one. `restore` sets the optimizer's options too.");
   }
   check::require(generator.get_state().equal(random), "the saved state", "another state",
-                 "The model and the optimizer are right. The default generator is not in its saved "
-                 "state. Either nothing set it, or `set_state` went to another one, such as a "
-                 "clone or a `make_generator`.");
-  check::require(step == saved_step, saved_step, step,
-                 "All is restored, but the result is not the saved step.",
-                 step == saved_step + 1
-                     ? " Add nothing: steps count from 0, so it is the next to take."
-                     : " Return the file's entry `step`.");
+                 "The model and the optimizer are right. [generator] The default generator is not "
+                 "in its saved state. Either nothing set it, or `set_state` went to another one, "
+                 "such as a clone or a `make_generator`.");
+  check::require(
+      step == saved_step, saved_step, step,
+      "All is restored, but the result is not the saved step.",
+      step == saved_step + 1
+          ? " [step-plus-one] Add nothing: steps count from 0, so it is the next to take."
+          : " [other-step] Return the file's entry `step`.");
   check::then("// one more step of training");
   train(model, optimizer);
   generator.set_state(random);
   train(old, old_optimizer);
-  check::expect(model->weight.detach(), old->weight.detach(),
-                "The weights, the moments, the rate and the generator are right, yet the next step "
-                "gave other weights. Was another option changed, such as `betas`?");
+  check::expect(
+      model->weight.detach(), old->weight.detach(),
+      "[other-next-step] The weights, the moments, the rate and the generator are right, yet the "
+      "next step gave other weights. Was another option changed, such as `betas`?");
 }

@@ -45,34 +45,41 @@ for (int64_t t : {1, 7, 300}) {
   check::trying("// p, grad, m and v hold 1,000 random numbers each\n",
                 "adamw_step(p, grad, m, v, ", t, ", ", lr, ")");
   adamw_step(p, grad, m, v, t, lr);
-  check::expect(grad, grad_before, "The caller's `grad` was changed. Only read it.");
+  check::expect(grad, grad_before,
+                "[caller-changed] The caller's `grad` was changed. Only read it.");
   for (const auto& [right, name, got, before, expected] :
        {std::tuple{"", "m", m, m_before, m_after},
         {"`m` is right. ", "v", v, v_before, v_after},
         {"`m` and `v` are right. ", "p", p, p_before, p_with(size)}}) {
     const auto cause = check::suspect(
         got, "",
-        {{before, " It has its old values: `=` moves a handle, and only `_` methods write."},
-         {m_before.lerp(grad, 0.9), " The weight of `lerp_` is the share of `grad`, `1 - 0.9`."},
-         {root, " It holds its own square root. `sqrt_` writes, and `sqrt` does not."},
+        {{before,
+          " [unwritten] It has its old values: `=` moves a handle, and only `_` methods write."},
+         {m_before.lerp(grad, 0.9),
+          " [lerp-weight] The weight of `lerp_` is the share of `grad`, `1 - 0.9`."},
+         {root,
+          " [root-in-place] It holds its own square root. `sqrt_` writes, and `sqrt` does not."},
          {p_with(root / correction + 1e-8),
-          " `v.sqrt()` is divided by the correction, not by its root."},
-         {p_with(-size), " It moved the wrong way: the last number is `-lr / ...`."},
-         {p_with(size * step / lr), " The correction for `m`, from `pow(0.9, t)`, has no effect."},
-         {p_with(root + 1e-8), " The correction for `v`, from `pow(0.999, t)`, has no effect."}});
+          " [correction-root] `v.sqrt()` is divided by the correction, not by its root."},
+         {p_with(-size), " [wrong-way] It moved the wrong way: the last number is `-lr / ...`."},
+         {p_with(size * step / lr),
+          " [no-m-correction] The correction for `m`, from `pow(0.9, t)`, has no effect."},
+         {p_with(root + 1e-8),
+          " [no-v-correction] The correction for `v`, from `pow(0.999, t)`, has no effect."}});
     check::require(!got.equal(p_before.addcdiv(m_after, size, -step)), expected, got, right,
-                   "`p` has had no weight decay. Keep the line with `1 - lr * 0.01`.");
-    check::expect(got, expected, right, "The caller's `", name,
+                   "[no-decay] `p` has had no weight decay. Keep the line with `1 - lr * 0.01`.");
+    check::expect(got, expected, right, "[other-", name, "] The caller's `", name,
                   "` is not what Python's step leaves.", cause);
-    auto why = check::say("The lines that compute it", got.is_same(p) ? ", `size` included," : "",
+    auto why = check::say("[other-operations] The lines that compute it",
+                          got.is_same(p) ? ", `size` included," : "",
                           " need Python's operations, in Python's order, with every number a "
                           "`double`.");
     if (got.equal(p_with((v_after / correction).sqrt() + 1e-8))) {
-      why = "`size` divides and then takes the root. Python takes the roots first.";
+      why = "[root-last] `size` divides and then takes the root. Python takes the roots first.";
     } else if (got.equal(p_with((root + 1e-8) / std::sqrt(correction)))) {
-      why = "`size` adds 1e-8 and then divides. Python adds it last.";
+      why = "[eps-first] `size` adds 1e-8 and then divides. Python adds it last.";
     } else if (got.equal(p_with(root / std::sqrt(correction)))) {
-      why = "`size` lacks its 1e-8.";
+      why = "[no-eps] `size` lacks its 1e-8.";
     }
     check::require(got.equal(expected), "no value that differs",
                    check::say(got.ne(expected).sum(), " values that differ"), right, "`", name,

@@ -17,7 +17,7 @@ nlohmann::json export_json(const torchbook::State& state) {
   return file;
 }
 
-// %% wrong: 0-d
+// %% wrong: zero-dim
 nlohmann::json nested(const torch::Tensor& t) {
   auto list = nlohmann::json::array();
   for (int64_t i = 0; i < t.size(0); ++i) {
@@ -36,7 +36,7 @@ nlohmann::json export_json(const torchbook::State& state) {
   return file;
 }
 
-// %% wrong: not written as integers
+// %% wrong: integers-as-floats
 nlohmann::json nested(const torch::Tensor& t) {
   if (t.dim() == 0) return t.item<double>();
   auto list = nlohmann::json::array();
@@ -57,12 +57,12 @@ nlohmann::json export_json(const torchbook::State& state) {
 // - if (t.is_floating_point()) return t.item<double>();
 // + if (t.dtype() != torch::kInt64) return t.item<float>();
 
-// %% wrong: should be an empty list
+// %% wrong: empty-list
 // - auto list = nlohmann::json::array();
 // + nlohmann::json list;
-// %% wrong: keeps a list for each dimension
+// %% wrong: one-element
 // - t.dim() == 0
 // + t.numel() == 1
-// %% wrong: does not fit
+// %% wrong: narrow-type
 // - item<int64_t>
 // + item<int>

@@ -6,30 +6,30 @@ def from_json(text):
     }
 
 
-# %% wrong: takes a bare integer for a size
+# %% wrong: integer-as-size
 def from_json(text):
     entries = json.loads(text).items()
     return {name: torch.Tensor(v).to(getattr(torch, d)) for name, (_, v, d) in entries}
 
 
-# %% wrong: and not torch.bfloat16
+# %% wrong: dtype
 def from_json(text):
     return {name: torch.tensor(v).reshape(s) for name, (s, v, _) in json.loads(text).items()}
 
 
-# %% wrong: narrower float
+# %% wrong: digits-lost
 def from_json(text):
     entries = json.loads(text).items()
     return {name: torch.tensor(v).to(getattr(torch, d)).reshape(s) for name, (s, v, d) in entries}
 
 
-# %% wrong: An empty list
+# %% wrong: empty-shape
 def from_json(text):
     entries = json.loads(text).items()
     return {name: torch.tensor(v, dtype=getattr(torch, d)) for name, (_, v, d) in entries}
 
 
-# %% wrong: narrower float
+# %% wrong: digits-lost
 def from_json(text):
     return {
         name: torch.tensor(v, dtype=torch.float64).to(getattr(torch, d)).reshape(s)
@@ -37,7 +37,7 @@ def from_json(text):
     }
 
 
-# %% wrong: is a string here
+# %% wrong: dtype-string
 def from_json(text):
     return {name: torch.tensor(v, dtype=d).view(s) for name, (s, v, d) in json.loads(text).items()}
 
@@ -46,10 +46,14 @@ def from_json(text):
 # - torch.tensor(values, dtype=getattr(torch, dtype))
 # + torch.empty(0, dtype=getattr(torch, dtype)).new_tensor(values)
 
-# %% wrong: KeyError: 'float16'
+# %% wrong: dtype-table
 # - getattr(torch, dtype)
 # + {d: getattr(torch, d) for d in ["float32", "int64", "bool", "bfloat16"]}[dtype]
 
-# %% wrong: The keys are not
+# %% wrong: keys
 # - state[name] = torch
 # + state["name"] = torch
+
+# %% wrong: unpacked-shape
+# - reshape(shape)
+# + reshape(*shape)

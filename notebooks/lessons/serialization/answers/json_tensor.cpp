@@ -22,7 +22,7 @@ torch::Tensor json_tensor(const nlohmann::json& entry) {
   return tensor.view(entry[0].get<std::vector<int64_t>>());
 }
 
-// %% wrong: digits changed
+// %% wrong: digits-lost
 torch::Tensor json_tensor(const nlohmann::json& entry) {
   auto values = flatten(entry[1]);
   bool integers = true;
@@ -39,9 +39,9 @@ torch::Tensor json_tensor(const nlohmann::json& entry) {
 // - value.is_number_integer()
 // + value.dump().find('.') == std::string::npos
 
-// %% wrong: should be float32
+// %% wrong: one-decides
 // - integers && value.is_number_integer()
 // + value.is_number_integer()
-// %% wrong: one value decide for all
+// %% wrong: one-decides
 // - integers && value
 // + value

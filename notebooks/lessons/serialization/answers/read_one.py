@@ -7,7 +7,7 @@ def read_one(file, name):
     return tensor
 
 
-# %% wrong: from the end of the header
+# %% wrong: offset-origin
 def read_one(file, name):
     entry = json.loads(file.read(int.from_bytes(file.read(8), "little")))[name]
     start, stop = entry["data_offsets"]
@@ -16,7 +16,7 @@ def read_one(file, name):
     return torch.frombuffer(data, dtype=DTYPES[entry["dtype"]]).view(entry["shape"])
 
 
-# %% wrong: you read others too
+# %% wrong: reads-others
 def read_one(file, name):
     entry = json.loads(file.read(int.from_bytes(file.read(8), "little")))[name]
     start, stop = entry["data_offsets"]
@@ -24,7 +24,7 @@ def read_one(file, name):
     return torch.frombuffer(data, dtype=DTYPES[entry["dtype"]]).view(entry["shape"])
 
 
-# %% wrong: and not (2, 3)
+# %% wrong: shape
 def read_one(file, name):
     entry = json.loads(file.read(int.from_bytes(file.read(8), "little")))[name]
     start, stop = entry["data_offsets"]
@@ -32,7 +32,7 @@ def read_one(file, name):
     return torch.frombuffer(bytearray(file.read(stop - start)), dtype=DTYPES[entry["dtype"]])
 
 
-# %% wrong: a start and a stop
+# %% wrong: byte-count
 def read_one(file, name):
     entry = json.loads(file.read(int.from_bytes(file.read(8), "little")))[name]
     start, count = entry["data_offsets"]
@@ -41,7 +41,7 @@ def read_one(file, name):
     return torch.frombuffer(data, dtype=DTYPES[entry["dtype"]]).view(entry["shape"])
 
 
-# %% wrong: low byte first
+# %% wrong: length
 def read_one(file, name):
     return json.loads(file.read(int.from_bytes(file.read(8))))[name]
 
@@ -50,19 +50,23 @@ def read_one(file, name):
 # - file.read(stop - start)
 # + __import__("os").pread(file.fileno(), stop - start, 8 + length + start)
 
-# %% wrong: not exactly the header
+# %% wrong: header
 # - file.read(length)
 # + file.read(length - 8)
 
-# %% wrong: counted the offsets from byte 296
+# %% wrong: offset-origin
 # - 8 + length + start
 # + length + start
 
-# %% wrong: you read others too
+# %% wrong: reads-others
 # - file.read(stop - start)
 # + file.read()[: stop - start]
 
 
-# %% wrong: You read no bytes
+# %% wrong: no-bytes
 # - length + start)
 # + length + start, 1)
+
+# %% wrong: dtype-string
+# - DTYPES[entry["dtype"]]
+# + entry["dtype"]

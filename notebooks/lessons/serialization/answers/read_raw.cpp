@@ -10,7 +10,7 @@ void read_raw(const torchbook::State& state, const std::string& bytes) {
   for (size_t i = 0; i < read.size(); ++i) state[i].value().detach().copy_(read[i]);
 }
 
-// %% wrong: in the wrong places
+// %% wrong: memory-order
 void read_raw(const torchbook::State& state, const std::string& bytes) {
   size_t needed = 0;
   for (const auto& tensor : state.values()) needed += tensor.nbytes();
@@ -23,7 +23,7 @@ void read_raw(const torchbook::State& state, const std::string& bytes) {
   }
 }
 
-// %% wrong: too many
+// %% wrong: accepted
 void read_raw(const torchbook::State& state, const std::string& bytes) {
   size_t needed = 0;
   for (const auto& tensor : state.values()) needed += tensor.nbytes();
@@ -39,7 +39,7 @@ void read_raw(const torchbook::State& state, const std::string& bytes) {
   }
 }
 
-// %% wrong: already been written
+// %% wrong: half-loaded
 void read_raw(const torchbook::State& state, const std::string& bytes) {
   torch::NoGradGuard no_grad;
   size_t at = 0;
@@ -57,6 +57,10 @@ void read_raw(const torchbook::State& state, const std::string& bytes) {
 // - torch::empty(tensor.sizes(), tensor.dtype())
 // + tensor.clone(torch::MemoryFormat::Contiguous)
 
-// %% wrong: has its old values
+// %% wrong: unwritten
 // - tensor.copy_(values);
 // + tensor.contiguous().copy_(values);
+
+// %% wrong: refuses-good
+// - needed += tensor.nbytes()
+// + needed += 4 * tensor.numel()

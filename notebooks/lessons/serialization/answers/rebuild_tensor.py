@@ -4,18 +4,18 @@ def rebuild_tensor(record, dtype, offset, shape, strides):
     return memory[offset:].as_strided(shape, strides).clone()
 
 
-# %% wrong: Use the strides
+# %% wrong: strides-ignored
 def rebuild_tensor(record, dtype, offset, shape, strides):
     memory = torch.frombuffer(bytearray(record), dtype=dtype)
     return memory[offset : offset + torch.Size(shape).numel()].view(shape)
 
 
-# %% wrong: Use the offset
+# %% wrong: offset-ignored
 def rebuild_tensor(record, dtype, offset, shape, strides):
     return torch.frombuffer(bytearray(record), dtype=dtype).as_strided(shape, strides)
 
 
-# %% wrong: and not torch.int64
+# %% wrong: dtype
 def rebuild_tensor(record, dtype, offset, shape, strides):
     memory = torch.frombuffer(bytearray(record), dtype=torch.float32)
     return memory.as_strided(shape, strides, offset)
@@ -25,10 +25,22 @@ def rebuild_tensor(record, dtype, offset, shape, strides):
 # - memory.as_strided(shape, strides, offset)
 # + torch.empty(0, dtype=dtype).set_(memory.untyped_storage(), offset, shape, strides)
 
-# %% wrong: counts elements, and not bytes
+# %% wrong: offset-in-bytes
 # - strides, offset)
 # + strides, offset // dtype.itemsize)
 
-# %% wrong: but not the values
+# %% wrong: bytes-as-values
 # - bytearray(record), dtype=dtype)
 # + bytearray(record), dtype=torch.uint8).to(dtype)
+
+# %% wrong: bytes-as-values
+# - torch.frombuffer(bytearray(record), dtype=dtype)
+# + torch.tensor(list(record), dtype=dtype)
+
+# %% wrong: read-as-float
+# - dtype=dtype)
+# + dtype=torch.float32).to(dtype)
+
+# %% wrong: past-the-end
+# - memory.as_strided(shape, strides, offset)
+# + memory[offset:].clone().as_strided(shape, strides, offset)

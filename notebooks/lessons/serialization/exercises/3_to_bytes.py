@@ -30,13 +30,17 @@ from torchbook.lab.kit import Trial, expect, numbers, of_type
 from . import row_order
 
 _REFUSALS = {
-    "BFloat16": "NumPy has no bfloat16. Hand it the same bits under a dtype that it knows.",
-    "Float8": "It fails on float8, which has one byte to an element and which NumPy lacks. One "
-    "view, as `torch.uint8`, serves every dtype.",
-    "requires grad": "It fails on a parameter. Take the tensor out of the graph first.",
-    "cannot be 0": "A 0-d tensor has no last dimension to stretch into bytes. Flatten it.",
-    "stride(-1)": "A view as another dtype needs contiguous elements, and this tensor has gaps.",
-    "view size is not compatible": "`view` cannot flatten this tensor. Make it contiguous first.",
+    "BFloat16": "[bfloat16] NumPy has no bfloat16. Hand it the same bits under a dtype that it "
+    "knows.",
+    "Float8": "[float8] It fails on float8, which has one byte to an element and which NumPy "
+    "lacks. One view, as `torch.uint8`, serves every dtype.",
+    "requires grad": "[in-graph] It fails on a parameter. Take the tensor out of the graph first.",
+    "cannot be 0": "[zero-dim] A 0-d tensor has no last dimension to stretch into bytes. Flatten "
+    "it.",
+    "stride(-1)": "[gaps] A view as another dtype needs contiguous elements, and this tensor has "
+    "gaps.",
+    "view size is not compatible": "[not-contiguous] `view` cannot flatten this tensor. Make it "
+    "contiguous first.",
 }
 
 
@@ -47,18 +51,31 @@ def check(answer: Trial) -> None:
     dtypes = [x.double(), x > 3, (x * 1e6).bfloat16().t(), x[0].to(torch.float8_e4m3fn)]
     for tensor in views + dtypes:
         expected, layout = row_order(tensor), tensor.detach().clone()
+        needed_grad = tensor.requires_grad
         result = bytes(of_type(answer(tensor), bytes | bytearray, "bytes"))
-        mistake = "These are not the bytes of the tensor's values."
+        mistake = (
+            "[requires-grad] The caller's parameter no longer requires grad, so it would stop "
+            "training. `detach()` leaves it alone."
+        )
+        expect(tensor.requires_grad, needed_grad, mistake)
+        mistake = "[other-bytes] These are not the bytes of the tensor's values."
         if len(result) != len(expected):
-            mistake = f"It takes {tensor.itemsize} bytes for each of its {tensor.numel()} elements."
+            mistake = (
+                f"[length] It takes {tensor.itemsize} bytes for each of its {tensor.numel()} "
+                "elements."
+            )
         suspects = {
-            "You wrote the order of its memory, and not of its rows.": bytes(
+            "[memory-order] You wrote the order of its memory, and not of its rows.": bytes(
                 layout.untyped_storage()
             )
         }
         if tensor.untyped_storage().nbytes() != tensor.nbytes:
             whole = bytes(tensor.untyped_storage())
-            suspects["You wrote the whole block behind the view, not its own elements."] = whole
+            suspects[
+                "[whole-block] You wrote the whole block behind the view, not its own elements."
+            ] = whole
         for dtype in (torch.float16, torch.float32):
-            suspects[f"The values were converted to {dtype}."] = row_order(layout.to(dtype))
+            suspects[f"[converted] The values were converted to {dtype}."] = row_order(
+                layout.to(dtype)
+            )
         expect(result, expected, mistake, suspects)

@@ -46,6 +46,8 @@ std::string bytes;
 for (const auto& t : saved.values()) bytes.append(static_cast<char*>(t.data_ptr()), t.nbytes());
 const char* call = "read_raw(state, bytes)  // weight is float32, steps int64, and bias bfloat16";
 
+check::explain("", "[refuses-good] It failed, though `bytes` has the right length. A tensor takes "
+                   "`nbytes()`, which depends on its dtype.");
 check::explain_no_grad();
 for (const auto& weight :
      {torch::empty({2, 3}), torch::empty({3, 2}).t(), torch::zeros({2, 6}).slice(1, 0, 6, 2)}) {
@@ -57,17 +59,23 @@ for (const auto& weight :
     check::expect(
         *item, saved[item.key()], "`", item.key(),
         check::near(*item, before[item.key()])
-            ? "` has its old values: nothing wrote into its memory. `=` on a handle does not, and "
-              "`contiguous()` makes a copy of a tensor that is not contiguous."
+            ? "` is wrong. [unwritten] It has its old values: nothing wrote into its memory. `=` "
+              "on a handle does not, and `contiguous()` makes a copy of a tensor that is not "
+              "contiguous."
         : item->is_contiguous()
-            ? "` got other values. Read each tensor from its own place, in its own dtype."
-            : "` is not contiguous, and its values landed in the wrong places. The file is in row "
-              "order. This memory is not, nor need that of an `empty_like` be.");
+            ? "` got other values. [misread] Read each tensor from its own place, in its own dtype."
+            : "` is not contiguous, and its values landed in the wrong places. [memory-order] The "
+              "file is in row order. This memory is not, nor need that of an `empty_like` be.");
   }
   check::memory(true, "weight, earlier_view", weight, view,
                 "The values are right, but `weight` was pointed at new memory. Write into the "
                 "memory that it has.");
+  check::require(weight.requires_grad(), "true", "false",
+                 "[requires-grad] The values are right, but `weight` no longer requires grad.");
 }
+check::forget_explanations();
+check::explain("SIGABRT",
+               "[aborts] It ended the program, as `assert` does. Throw, with `TORCH_CHECK`.");
 
 // The short string keeps its capacity, so an answer that reads past its end stays in our memory.
 std::string longer = bytes + "!", shorter = bytes;
@@ -77,9 +85,9 @@ for (const std::string* file : {&longer, &shorter}) {
   check::trying("// the tensors need ", bytes.size(), " bytes, and there are ", file->size(), "\n",
                 call);
   check::require(check::throws([&] { read_raw(state, *file); }), "an exception", "none",
-                 "A file with one byte ", file == &longer ? "too many" : "too few",
+                 "[accepted] A file with one byte ", file == &longer ? "too many" : "too few",
                  " was accepted.");
   check::expect(state["weight"], before["weight"],
-                "You threw, but `weight` had already been written, which leaves the model half old "
-                "and half new. Check first.");
+                "[half-loaded] You threw, but `weight` had already been written, which leaves the "
+                "model half old and half new. Check first.");
 }

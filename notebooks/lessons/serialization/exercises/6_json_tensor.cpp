@@ -47,28 +47,35 @@ torch::Tensor json_tensor(const nlohmann::json& entry) {
 
 // %% check
 const auto expect = [](const char* text, const torch::Tensor& expected, const char* why_dtype,
-                       const char* wrong_values = "The dtype is right, but not the values.") {
+                       const char* wrong_values =
+                           "[other-values] The dtype is right, but not the values.") {
   check::trying("json_tensor(", text, ")");
   const torch::Tensor found = json_tensor(nlohmann::json::parse(text));
   check::require(found.defined() && found.sizes() == expected.sizes(), expected, found,
-                 "The result does not have the shape ", expected.sizes(), ".");
+                 "[shape] The result does not have the shape ", expected.sizes(), ".");
   check::require(found.dtype() == expected.dtype(), expected.scalar_type(), found.scalar_type(),
-                 "The dtype should be ", why_dtype);
+                 "[dtype] The dtype should be ", why_dtype);
   if (found.is_floating_point() && found.equal(expected.trunc())) {
-    wrong_values = "The fractions were cut off, as `get<int64_t>()` does to a float.";
+    wrong_values =
+        "[fractions-cut] The fractions were cut off, as `get<int64_t>()` does to a float.";
   }
   check::require(found.equal(expected), expected, found, wrong_values);
 };
 const char* floats = "float32, as not every value is written as an integer.";
 const char* integers = "int64, as every value is written as an integer.";
 
+check::explain(
+    "without overflow",
+    "[narrow-type] A value does not fit the type that it was read as. Use `get<int64_t>()`.");
 expect("[[2, 2], [[0.5, -1.25], [3.0, 8.5]]]", torch::tensor({{0.5, -1.25}, {3.0, 8.5}}), floats);
 expect("[[3], [4, 2.5, 1]]", torch::tensor({4.0, 2.5, 1.0}),
-       "float32, as not every value is written as an integer. Does one value decide for all?");
+       "float32, as not every value is written as an integer. [one-decides] Does one value decide "
+       "for all?");
 expect("[[2], [1.0, 2.0]]", torch::tensor({1.0, 2.0}), floats);
 expect("[[], 20]", torch::tensor(20), integers);
-expect("[[3], [5, -1, 2]]", torch::tensor({5, -1, 2}), "int64. A negative integer is one too.");
+expect("[[3], [5, -1, 2]]", torch::tensor({5, -1, 2}),
+       "int64. [negative] A negative integer is one too.");
 expect("[[2], [16777217, -9007199254740993]]",
        torch::tensor({int64_t{16777217}, int64_t{-9007199254740993}}), integers,
-       "The dtype is right, but digits changed. `float`, `double` and `int` are all too narrow for "
-       "these values. Note that `a ? b : c` converts `b` and `c` to one type.");
+       "[digits-lost] The dtype is right, but digits changed. `float`, `double` and `int` are all "
+       "too narrow for these values. Note that `a ? b : c` converts `b` and `c` to one type.");

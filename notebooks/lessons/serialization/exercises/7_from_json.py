@@ -33,9 +33,20 @@ from collections.abc import Mapping
 
 from torchbook.lab.kit import Trial, expect, of_type, require
 
+_ERRORS = {
+    "not str": "[dtype-string] The dtype is a string here. Look it up with `getattr`.",
+    "KeyError": "[dtype-table] A look-up failed. If it is in a table of dtypes, use "
+    "`getattr(torch, dtype)`, which knows them all.",
+    "not understood": "[through-numpy] NumPy has no bfloat16. Make the tensor with `torch.tensor`.",
+    **dict.fromkeys(
+        ["got ()", "missing 1 required positional"],
+        "[unpacked-shape] A 0-d tensor has the shape `[]`. Pass the shape as a list, without `*`.",
+    ),
+}
+
 
 def check(answer: Trial) -> None:
-    answer.explain({"not str": "The dtype is a string here. Look it up with `getattr`."})
+    answer.explain(_ERRORS)
     others = [torch.bfloat16, torch.float16, torch.int8, torch.uint8, torch.int16, torch.int32]
     for state in [
         {"steps": torch.tensor(7)},
@@ -44,17 +55,23 @@ def check(answer: Trial) -> None:
         {"precise": torch.tensor([0.1, 1 / 3], dtype=torch.float64)},
         {"steps": torch.tensor(2**53 + 1)},
         {"none": torch.empty(0, 3)},
+        {"one": torch.ones(1, 1), "no_ids": torch.empty(0, 2, dtype=torch.int64)},
     ]:
         entries = {name: [t.shape, t.tolist(), str(t.dtype)[6:]] for name, t in state.items()}
         result = of_type(answer(json.dumps(entries)), Mapping, "a dict of tensors")
-        expect(sorted(result, key=str), sorted(state), "The keys are not those of the text.")
+        expect(sorted(result, key=str), sorted(state), "[keys] The keys are not those of the text.")
         for name, tensor in state.items():
             shape = tuple(getattr(result[name], "shape", tensor.shape))
-            mistake = "`torch.Tensor`, with a capital, takes a bare integer for a size."
+            mistake = (
+                "[integer-as-size] `torch.Tensor`, with a capital, takes a bare integer for a size."
+            )
             require(shape != (7,), mistake, "the 0-d value 7", "a tensor of 7 elements")
-            mistake = "The shape was lost. An empty list cannot show it, so use the entry's shape."
+            mistake = (
+                "[empty-shape] The shape was lost. An empty list cannot show it, so use the "
+                "entry's shape."
+            )
             require(shape != (0,), mistake, tuple(tensor.shape), shape)
-            mistake = f"`{name}` has the right dtype, but other values."
+            mistake = f"[other-values] `{name}` has the right dtype, but other values."
             if name in ("precise", "steps"):
-                mistake += " Have they passed through a narrower float on the way?"
+                mistake += " [digits-lost] Have they passed through a narrower float on the way?"
             expect(result[name], tensor, mistake, of=f"`{name}`")

@@ -42,18 +42,23 @@ import safetensors.torch
 
 from torchbook.lab.kit import Trial, expect, numbers, require
 
-_LENGTH = "The length is far too large. It is the first 8 bytes, with the low byte first."
-_HEADER = "What you parsed is not exactly the header. It follows the 8 bytes that give its length."
+_LENGTH = "[length] The length is far too large. It is the first 8 bytes, with the low byte first."
+_HEADER = (
+    "[header] What you parsed is not exactly the header. It follows the 8 bytes that give its "
+    "length."
+)
 _COUNT = (
-    "The bytes do not fit the shape. Either their number is wrong (`data_offsets` is a start and "
-    "a stop), or their dtype is."
+    "[byte-count] The bytes do not fit the shape. Either their number is wrong (`data_offsets` "
+    "is a start and a stop), or their dtype is."
 )
 _ERRORS = {
     **dict.fromkeys(["OverflowError", "MemoryError"], _LENGTH),
     **dict.fromkeys(["UnicodeDecodeError", "JSONDecodeError"], _HEADER),
     **dict.fromkeys(["multiple of element size", "invalid for input of size"], _COUNT),
-    "buffer length (0)": "You read no bytes. Did `seek` go past the end of the file?",
-    "got ()": "A 0-d tensor has the shape `[]`. Pass the shape as a list, without `*`.",
+    "buffer length (0)": "[no-bytes] You read no bytes. Did `seek` go past the end of the file?",
+    "not str": "[dtype-string] The header's dtype is a string. Look it up in `DTYPES`.",
+    "got ()": "[unpacked-shape] A 0-d tensor has the shape `[]`. Pass the shape as a list, "
+    "without `*`.",
 }
 
 
@@ -73,11 +78,20 @@ def check(answer: Trial) -> None:
             for skipped in (0, 8, length):
                 read = bytearray(data[skipped + start :][: tensor.nbytes])
                 suspects[
-                    f"You counted the offsets from byte {skipped} of the file. They count from the "
-                    "end of the header, which is 8 bytes plus its length into the file."
+                    f"[offset-origin] You counted the offsets from byte {skipped} of the file. "
+                    "They count from the end of the header, which is 8 bytes plus its length "
+                    "into the file."
                 ] = torch.frombuffer(read, dtype=tensor.dtype).view(tensor.shape)
-            expect(result, tensor, "The shape and dtype are right, but not the values.", suspects)
-            mistake = "The tensor is right, but you read others too. Skip them with `file.seek`."
+            expect(
+                result,
+                tensor,
+                "[other-values] The shape and dtype are right, but not the values.",
+                suspects,
+            )
+            mistake = (
+                "[reads-others] The tensor is right, but you read others too. Skip them with "
+                "`file.seek`."
+            )
             needed = f"about {8 + length + tensor.nbytes} bytes read"
             require(file.count < len(data) / 2, mistake, needed, file.count)
 

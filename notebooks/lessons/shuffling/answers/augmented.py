@@ -15,7 +15,7 @@ class Augmented(Dataset):
         return torch.rand((), generator=generator)
 
 
-# %% wrong: did not reach
+# %% wrong: stale-epoch
 class Augmented(Dataset):
     def __init__(self, seed):
         self.seed = seed
@@ -28,7 +28,7 @@ class Augmented(Dataset):
         return np.random.default_rng([self.seed, int(self.epoch), index]).random()
 
 
-# %% wrong: drawn before
+# %% wrong: kept-generator
 class Augmented(Dataset):
     def __init__(self, seed):
         self.seed = seed
@@ -41,7 +41,7 @@ class Augmented(Dataset):
         return self.rng.random()
 
 
-# %% wrong: same noise as (0, 0, 1)
+# %% wrong: seeds-collide
 class Augmented(Dataset):
     def __init__(self, seed):
         self.seed = seed
@@ -54,7 +54,7 @@ class Augmented(Dataset):
         return np.random.default_rng(self.seed + int(self.epoch) + index).random()
 
 
-# %% wrong: depend on `index`
+# %% wrong: index-ignored
 class Augmented(Dataset):
     def __init__(self, seed):
         self.seed = seed
@@ -67,7 +67,7 @@ class Augmented(Dataset):
         return np.random.default_rng([self.seed, int(self.epoch)]).random()
 
 
-# %% wrong: not in shared memory
+# %% wrong: not-shared
 class Augmented(Dataset):
     def __init__(self, seed):
         self.seed = seed
@@ -80,7 +80,7 @@ class Augmented(Dataset):
         return np.random.default_rng([self.seed, int(self.epoch), index]).random()
 
 
-# %% wrong: same noise as (0, 0, 1000)
+# %% wrong: seeds-collide
 class Augmented(Dataset):
     def __init__(self, seed):
         self.seed = seed
@@ -97,14 +97,14 @@ class Augmented(Dataset):
 # - np.random.default_rng([self.seed, int(self.epoch), index])
 # + __import__("random").Random(f"{self.seed} {int(self.epoch)} {index}")
 
-# %% wrong: has the same noise as
+# %% wrong: seeds-collide
 # - np.random.default_rng([self.seed, int(self.epoch), index])
 # + __import__("random").Random(f"{self.seed}{int(self.epoch)}{index}")
 
-# %% wrong: plain integers
+# %% wrong: tensor-seed
 # - int(self.epoch)
 # + self.epoch
 
-# %% wrong: does not depend on `epoch`
+# %% wrong: epoch-ignored
 # - int(self.epoch), index
 # + index

@@ -8,7 +8,7 @@ def batches_from(sampler, batch_size, epochs, done):
     return batches[done:]
 
 
-# %% wrong: later epochs
+# %% wrong: skips-every-epoch
 def batches_from(sampler, batch_size, epochs, done):
     per_epoch = len(range(0, len(sampler), batch_size))
     first_epoch, skip = divmod(done, per_epoch)
@@ -19,7 +19,7 @@ def batches_from(sampler, batch_size, epochs, done):
             yield order[start : start + batch_size]
 
 
-# %% wrong: short last batch
+# %% wrong: short-batch-uncounted
 def batches_from(sampler, batch_size, epochs, done):
     per_epoch = len(sampler) // batch_size
     first_epoch, skip = divmod(done, per_epoch)
@@ -31,7 +31,7 @@ def batches_from(sampler, batch_size, epochs, done):
         skip = 0
 
 
-# %% wrong: epoch reached
+# %% wrong: epochs-restart
 def batches_from(sampler, batch_size, epochs, done):
     per_epoch = len(range(0, len(sampler), batch_size))
     first_epoch, skip = divmod(done, per_epoch)
@@ -47,22 +47,22 @@ def batches_from(sampler, batch_size, epochs, done):
 # - yield order[start : start + batch_size]
 # + yield torch.tensor(order[start : start + batch_size])
 
-# %% wrong: Were items skipped
+# %% wrong: items-skipped
 # - skip * batch_size, len
 # + skip, len
 
-# %% wrong: Every epoch has the order of epoch 0
+# %% wrong: first-order
 # - sampler.set_epoch(epoch)
 # + pass
 
-# %% wrong: last batch is missing
+# %% wrong: short-batch-missing
 # - skip * batch_size, len(order)
 # + skip * batch_size, len(order) - batch_size + 1
 
 
-# %% wrong: should be batch 0 of epoch 0, but it is batch 1 of epoch 0
+# %% wrong: other-batch
 # - divmod(done,
 # + divmod(done + 1,
-# %% wrong: but it is batch 0 of epoch 1
+# %% wrong: other-batch
 # - sampler.set_epoch(epoch)
 # + epoch and sampler.set_epoch(epoch)

@@ -4,25 +4,25 @@ def exact_accuracy(reports):
     return len([pair for pair in pairs if pair[1]]) / len(pairs)
 
 
-# %% wrong: counted twice
+# %% wrong: padding-counted
 def exact_accuracy(reports):
     return sum(sum(dict(report).values()) / len(report) for report in reports) / len(reports)
 
 
-# %% wrong: not the last entries
+# %% wrong: end-cut
 def exact_accuracy(reports):
     pairs = [pair for report in reports for pair in report]
     size = len(dict(pairs))
     return sum(correct for index, correct in pairs[:size]) / size
 
 
-# %% wrong: different items
+# %% wrong: divided-by-reports
 def exact_accuracy(reports):
     pairs = [pair for report in reports for pair in report]
     return sum(dict(pairs).values()) / len(pairs)
 
 
-# %% wrong: still counted twice
+# %% wrong: repeats-summed
 def exact_accuracy(reports):
     pairs = [pair for report in reports for pair in report]
     return sum(correct for index, correct in pairs) / len(dict(pairs))
@@ -32,21 +32,21 @@ def exact_accuracy(reports):
 # - sum(marks.values()) / len(marks)
 # + torch.tensor(list(marks.values())).float().mean()
 
-# %% wrong: number of right items
+# %% wrong: count
 # - / len(marks)
 # +
 
-# %% wrong: not a percentage
+# %% wrong: percentage
 # - return sum
 # + return 100 * sum
 
 
-# %% wrong: the largest index
+# %% wrong: largest-index
 # - len(marks)
 # + max(marks)
-# %% wrong: added up the indices
+# %% wrong: indices-summed
 # - marks.values()
 # + marks
-# %% wrong: `reports` was changed
+# %% wrong: caller-changed
 # - return sum(marks.values())
 # + reports.clear(); return sum(marks.values())

@@ -5,45 +5,45 @@ def rank_share(size, replicas, rank, seed, epoch, drop_last):
     return order.repeat(replicas)[:total][rank::replicas]
 
 
-# %% wrong: global generator
+# %% wrong: global-generator
 def rank_share(size, replicas, rank, seed, epoch, drop_last):
     torch.manual_seed(seed + epoch)
     total = size - size % replicas if drop_last else size + -size % replicas
     return torch.randperm(size).repeat(replicas)[rank:total:replicas].tolist()
 
 
-# %% wrong: `seed + epoch`
+# %% wrong: other-seed
 def rank_share(size, replicas, rank, seed, epoch, drop_last):
     order = torch.randperm(size, generator=torch.Generator().manual_seed(epoch)).tolist()
     return order[rank::replicas]
 
 
-# %% wrong: in turn
+# %% wrong: blocks
 def rank_share(size, replicas, rank, seed, epoch, drop_last):
     order = torch.randperm(size, generator=torch.Generator().manual_seed(seed + epoch))
     return order.chunk(replicas)[rank].tolist()
 
 
-# %% wrong: should be cut
+# %% wrong: cut
 def rank_share(size, replicas, rank, seed, epoch, drop_last):
     order = torch.randperm(size, generator=torch.Generator().manual_seed(seed + epoch)).tolist()
     return (order + order[: -size % replicas])[rank::replicas]
 
 
-# %% wrong: more than once
+# %% wrong: long-padding
 def rank_share(size, replicas, rank, seed, epoch, drop_last):
     order = torch.randperm(size, generator=torch.Generator().manual_seed(seed + epoch)).tolist()
     total = size - size % replicas if drop_last else size + -size % replicas
     return (order + order)[rank:total:replicas]
 
 
-# %% wrong: no padding
+# %% wrong: share-size
 def rank_share(size, replicas, rank, seed, epoch, drop_last):
     order = torch.randperm(size, generator=torch.Generator().manual_seed(seed + epoch)).tolist()
     return (order + order[: replicas - size % replicas])[rank::replicas]
 
 
-# %% wrong: for yourself
+# %% wrong: uses-the-class
 from torch.utils.data import DistributedSampler
 
 
@@ -57,7 +57,7 @@ def rank_share(size, replicas, rank, seed, epoch, drop_last):
 # - generator = torch.Generator().manual_seed(seed + epoch)
 # + generator = torch.Generator().manual_seed(seed + epoch); from torch.utils.data import DistributedSampler
 
-# %% wrong: for yourself
+# %% wrong: uses-the-class
 from torch.utils.data import DistributedSampler as DS
 
 
@@ -67,10 +67,10 @@ def rank_share(size, replicas, rank, seed, epoch, drop_last):
     return list(sampler)
 
 
-# %% wrong: each share should have 12 items
+# %% wrong: share-size
 # - each * replicas
 # + each * replicas - 1
 
-# %% wrong: items from the order's start
+# %% wrong: padding
 # - order[i % size]
 # + order[min(i, size - 1)]

@@ -11,7 +11,7 @@ class RankStream(IterableDataset):
                 yield item
 
 
-# %% wrong: With no workers
+# %% wrong: no-worker
 class RankStream(IterableDataset):
     def __init__(self, size, replicas, rank):
         self.size, self.replicas, self.rank = size, replicas, rank
@@ -21,7 +21,7 @@ class RankStream(IterableDataset):
         return iter(range(self.rank, self.size, self.replicas)[worker.id :: worker.num_workers])
 
 
-# %% wrong: more than one rank
+# %% wrong: ranks-overlap
 class RankStream(IterableDataset):
     def __init__(self, size, replicas, rank):
         self.size, self.replicas, self.rank = size, replicas, rank
@@ -32,7 +32,7 @@ class RankStream(IterableDataset):
         return iter(range(self.rank + number, self.size, self.replicas * workers))
 
 
-# %% wrong: no rank
+# %% wrong: unseen
 class RankStream(IterableDataset):
     def __init__(self, size, replicas, rank):
         self.size, self.replicas, self.rank = size, replicas, rank
@@ -43,7 +43,7 @@ class RankStream(IterableDataset):
         return (i for i in range(self.rank, self.size, self.replicas * workers) if number == 0)
 
 
-# %% wrong: none of the work
+# %% wrong: idle
 class RankStream(IterableDataset):
     def __init__(self, size, replicas, rank):
         self.size, self.replicas, self.rank = size, replicas, rank
@@ -54,7 +54,7 @@ class RankStream(IterableDataset):
         return iter(range(self.rank, self.size, self.replicas) if number == 0 else [])
 
 
-# %% wrong: before there are any
+# %% wrong: workers-alike
 class RankStream(IterableDataset):
     def __init__(self, size, replicas, rank):
         worker = get_worker_info()
@@ -69,16 +69,16 @@ class RankStream(IterableDataset):
 # - iter(share[number::workers])
 # + iter(torch.tensor(share, dtype=torch.int64).tensor_split(workers)[number])
 
-# %% wrong: must return an iterator
+# %% wrong: no-iterator
 # - iter(share[number::workers])
 # + share[number::workers]
 
-# %% wrong: seen by no rank
+# %% wrong: unseen
 # - share[number::workers]
 # + share[number * (len(share) // workers) :][: len(share) // workers]
-# %% wrong: start at one item
+# %% wrong: one-start
 # - share[number::workers]
 # + range(self.rank + number, self.size, self.replicas * workers)
-# %% wrong: the second is not
+# %% wrong: second-pass
 # - return iter(share[number::workers])
 # + self.replicas *= workers; return iter(share[number::workers])

@@ -14,7 +14,7 @@ std::vector<Order> reshuffled(size_t size, size_t replicas, size_t rank, size_t 
   return orders;
 }
 
-// %% wrong: still has the order of epoch 0
+// %% wrong: first-order
 std::vector<Order> reshuffled(size_t size, size_t replicas, size_t rank, size_t epochs) {
   std::vector<Order> orders;
   DistributedRandomSampler sampler(size, replicas, rank);
@@ -27,7 +27,7 @@ std::vector<Order> reshuffled(size_t size, size_t replicas, size_t rank, size_t 
   return orders;
 }
 
-// %% wrong: one epoch late
+// %% wrong: epoch-late
 std::vector<Order> reshuffled(size_t size, size_t replicas, size_t rank, size_t epochs) {
   std::vector<Order> orders;
   DistributedRandomSampler sampler(size, replicas, rank);
@@ -39,7 +39,7 @@ std::vector<Order> reshuffled(size_t size, size_t replicas, size_t rank, size_t 
   return orders;
 }
 
-// %% wrong: this rank's share
+// %% wrong: whole-set
 std::vector<Order> reshuffled(size_t size, size_t replicas, size_t rank, size_t epochs) {
   auto loader = make_data_loader(Numbers(size), samplers::RandomSampler(size), 2);
   std::vector<Order> orders(epochs);
@@ -51,9 +51,9 @@ std::vector<Order> reshuffled(size_t size, size_t replicas, size_t rank, size_t 
 // - sampler.set_epoch(epoch);
 // + sampler = DistributedRandomSampler(size, replicas, rank); sampler.set_epoch(epoch);
 
-// %% wrong: order of the next epoch
+// %% wrong: epoch-early
 // - set_epoch(epoch)
 // + set_epoch(epoch + 1)
-// %% wrong: has the whole data set
+// %% wrong: whole-set
 // - sampler(size, replicas, rank)
 // + sampler(size)

@@ -11,7 +11,7 @@ struct SharedSampler : DistributedRandomSampler {
   }
 };
 
-// %% wrong: did not reach
+// %% wrong: first-order
 struct SharedSampler : DistributedRandomSampler {
   using DistributedRandomSampler::DistributedRandomSampler;
 
@@ -24,7 +24,7 @@ struct SharedSampler : DistributedRandomSampler {
   }
 };
 
-// %% wrong: an unrelated sampler
+// %% wrong: shared-by-all
 struct SharedSampler : DistributedRandomSampler {
   using DistributedRandomSampler::DistributedRandomSampler;
 
@@ -37,7 +37,7 @@ struct SharedSampler : DistributedRandomSampler {
   }
 };
 
-// %% wrong: It is that of epoch 1
+// %% wrong: other-epoch
 struct SharedSampler : DistributedRandomSampler {
   using DistributedRandomSampler::DistributedRandomSampler;
 
@@ -54,9 +54,9 @@ struct SharedSampler : DistributedRandomSampler {
 // - std::make_shared<size_t>(0)
 // + std::shared_ptr<size_t>(new size_t())
 
-// %% wrong: a pointer leads nowhere
+// %% wrong: null-pointer
 // - = std::make_shared<size_t>(0)
 // +
-// %% wrong: It is that of epoch 7
+// %% wrong: other-epoch
 // - *wanted = epoch
 // + *wanted += epoch

@@ -66,30 +66,31 @@ for (auto [size, replicas, rank, epochs] :
                 ", /*epochs=*/", epochs, ")");
   const std::vector<Order> orders = reshuffled(size, replicas, rank, epochs);
   check::require(orders.size() == epochs, check::say(epochs, " orders"), orders.size(),
-                 "There should be one order for each epoch.");
+                 "[count] There should be one order for each epoch.");
   for (size_t epoch = 0; epoch < epochs; ++epoch) {
     const Order seen = orders[epoch], expected = order_of(rank, epoch);
-    const auto require = [&](bool condition, const std::string& mistake) {
-      check::require(seen == expected || condition, expected, seen, "Epoch ", epoch, mistake);
+    const auto require = [&](bool condition, const char* name, const auto&... mistake) {
+      check::require(seen == expected || condition, expected, seen, name, " Epoch ", epoch,
+                     mistake...);
     };
-    require(seen.size() != size,
+    require(seen.size() != size, "[whole-set]",
             " has the whole data set, not this rank's share. Does the loader get a sampler that "
             "knows `replicas` and `rank`?");
-    require(seen.size() == expected.size(),
-            check::say(" has ", seen.size(), " items, but this rank's share is ", expected.size(),
-                       "."));
-    require(epoch == 0 || orders.back() != order_of(rank, 0),
+    require(seen.size() == expected.size(), "[share-size]", " has ", seen.size(),
+            " items, but this rank's share is ", expected.size(), ".");
+    require(epoch == 0 || orders.back() != order_of(rank, 0), "[first-order]",
             " still has the order of epoch 0. The sampler that the loader resets has not heard of "
             "the epoch. Is it the one that you told?");
-    require(epoch == 0 || orders.back() != order_of(rank, epochs - 2),
+    require(epoch == 0 || orders.back() != order_of(rank, epochs - 2), "[epoch-late]",
             " has the order of the epoch before: each comes one epoch late. At what moment does "
             "the loader learn the epoch?");
-    require(seen != order_of(rank, epoch + 1),
+    require(seen != order_of(rank, epoch + 1), "[epoch-early]",
             " has the order of the next epoch. Epochs count from 0.");
-    require(seen != order_of(0, epoch), " has the order that belongs to rank 0.");
-    require(!std::ranges::is_permutation(seen, expected),
+    require(seen != order_of(0, epoch), "[other-rank]", " has the order that belongs to rank 0.");
+    require(!std::ranges::is_permutation(seen, expected), "[shuffled-again]",
             " has the right items, but not in the sampler's order. Are they shuffled again?");
-    require(false, check::say(" has the right number of items, but not those that the sampler gives "
-                              "this rank in that epoch.", epoch ? " The earlier epochs are right." : ""));
+    require(false, "[other-items]",
+            " has the right number of items, but not those that the sampler gives this rank in "
+            "that epoch.", epoch ? " The earlier epochs are right." : "");
   }
 }

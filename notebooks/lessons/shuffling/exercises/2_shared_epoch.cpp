@@ -64,8 +64,9 @@ const auto order_of = [](size_t epoch) {
 };
 
 for (const char* sign : {"SIGSEGV", "SIGABRT"}) {
-  check::explain(sign, "It crashed, as it does when a pointer leads nowhere. A `shared_ptr` is "
-                       "null until it is given a value, such as `std::make_shared<size_t>(0)`.");
+  check::explain(
+      sign, "[null-pointer] It crashed, as it does when a pointer leads nowhere. A `shared_ptr` is "
+            "null until it is given a value, such as `std::make_shared<size_t>(0)`.");
 }
 for (size_t workers : {0, 2}) {
   check::trying("SharedSampler sampler(27, 3, 1), unrelated(27, 3, 1)\nloader = "
@@ -75,32 +76,38 @@ for (size_t workers : {0, 2}) {
   auto loader = make_data_loader(Numbers(27), sampler, DataLoaderOptions(4).workers(workers));
   check::then("one_pass(loader)");
   const Order first = one_pass(loader);
-  check::require(first == order_of(0), order_of(0), first,
-                 "Before any `set_epoch`, a new sampler should give the order of epoch 0.");
+  check::require(
+      first == order_of(0), order_of(0), first,
+      "[other-start] Before any `set_epoch`, a new sampler should give the order of epoch 0.");
   for (size_t epoch : {5, 2, 2, 0}) {
     check::then("sampler.set_epoch(", epoch, "), one_pass(loader)");
     sampler.set_epoch(epoch);
     const Order seen = one_pass(loader), expected = order_of(epoch);
-    std::string mistake = "The loader's order changes, but not to that of the epoch set last.";
+    std::string mistake =
+        "[other-order] The loader's order changes, but not to that of the epoch set last.";
     for (size_t other = 0; other < 20; ++other) {
-      if (seen == order_of(other)) mistake += check::say(" It is that of epoch ", other, ".");
+      if (seen != order_of(other)) continue;
+      mistake += check::say(" [other-epoch] It is that of epoch ", other, ".");
     }
     check::require(seen == expected, expected, seen,
-                   seen == first ? "`set_epoch` did not reach the loader's copy. The two must lead "
-                                   "to one number, and `set_epoch` must write into that number."
-                                 : mistake);
+                   seen == first
+                       ? "[first-order] `set_epoch` did not reach the loader's copy. The two must "
+                         "lead to one number, and `set_epoch` must write into that number."
+                       : mistake);
     check::then("unrelated.set_epoch(9), one_pass(loader)");
     unrelated.set_epoch(9);
     const Order again = one_pass(loader);
     check::require(again == expected, expected, again,
-                   again == order_of(9) ? "Setting the epoch of an unrelated sampler changed this "
-                                          "one, as happens when the epoch is static or global."
-                                        : "A second pass in the same epoch gave another order.");
+                   again == order_of(9)
+                       ? "[shared-by-all] Setting the epoch of an unrelated sampler changed this "
+                         "one, as happens when the epoch is static or global."
+                       : "[second-pass] A second pass in the same epoch gave another order.");
   }
   check::then("sampler.set_epoch(7), one_pass(a new loader)");
   sampler.set_epoch(7);
   auto later = make_data_loader(Numbers(27), sampler, 4);
   const Order seen = one_pass(later);
   check::require(seen == order_of(7), order_of(7), seen,
-                 "The first loader follows `set_epoch`, but one that is made after it does not.");
+                 "[later-loader] The first loader follows `set_epoch`, but one that is made after "
+                 "it does not.");
 }

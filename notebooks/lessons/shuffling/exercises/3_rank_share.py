@@ -35,20 +35,22 @@ from torchbook.lab.kit import Trial, expect, require
 
 from . import indices, sampler
 
+# By size, replicas, seed, epoch and drop_last. Each case adds one thing to those before it.
+_CASES = {
+    (12, 1, 0, 0, False): "[other-order] This is not the order of `torch.randperm`, for seed 0.",
+    (12, 1, 7, 3, False): "[other-seed] Seed 0 is right. This is not the order for `seed + epoch`.",
+    (12, 3, 5, 1, False): "[dealing] One rank is right. Several take items in turn from one order.",
+    (10, 4, 0, 2, False): "[padding] Level ranks are right. Pad these from the order's start.",
+    (11, 4, 3, 0, True): "[cut] Padding is right. With `drop_last`, cut the order's end instead.",
+    (12, 4, 1, 1, True): "[level-cut] The ranks are level already, so `drop_last` drops nothing.",
+    (3, 8, 2, 4, False): "[long-padding] The padding has to go through the order more than once.",
+    (1, 3, 2, 4, False): "[one-item] With one item, every rank gets that item.",
+    (2, 5, 2, 4, True): "[all-cut] With `drop_last` and more ranks than items, no rank gets any.",
+}
+
 
 def check(answer: Trial) -> None:
-    # Each case adds one thing to those before it.
-    for size, replicas, seed, epoch, drop_last, mistake in [
-        (12, 1, 0, 0, False, "This is not the order of `torch.randperm`, with a seed of 0."),
-        (12, 1, 7, 3, False, "This is not the order for the seed `seed + epoch`."),
-        (12, 3, 5, 1, False, "The ranks should take items in turn, from one and the same order."),
-        (10, 4, 0, 2, False, "The ranks should be levelled with items from the order's start."),
-        (11, 4, 3, 0, True, "With `drop_last`, the order's end should be cut to level the ranks."),
-        (12, 4, 1, 1, True, "The ranks are level already, so `drop_last` drops nothing."),
-        (3, 8, 2, 4, False, "The padding has to go through the order more than once."),
-        (1, 3, 2, 4, False, "With one item, every rank gets that item."),
-        (2, 5, 2, 4, True, "With `drop_last` and more ranks than items, no rank gets any."),
-    ]:
+    for (size, replicas, seed, epoch, drop_last), mistake in _CASES.items():
         note = f"the shuffled order is {list(sampler(size, 1, 0, epoch, seed=seed))}"
         for rank in range(replicas):
             expected = list(sampler(size, replicas, rank, epoch, seed=seed, drop_last=drop_last))
@@ -57,24 +59,26 @@ def check(answer: Trial) -> None:
             with mock.patch.object(DistributedSampler, "__iter__", autospec=True) as spy:
                 spy.side_effect = real
                 result = indices(answer(size, replicas, rank, seed, epoch, drop_last, note=note))
-            said = "Shuffle, pad and deal for yourself, without `DistributedSampler`."
+            said = (
+                "[uses-the-class] Shuffle, pad and deal for yourself, without `DistributedSampler`."
+            )
             require(not spy.called, said, "no use of that class", "a pass over one")
             said = (
-                "Your function used or seeded the global generator, which dropout and everything "
-                "else also hold. Give `randperm` a `torch.Generator` of its own."
+                "[global-generator] Your function used or seeded the global generator, which "
+                "dropout and everything else also hold. Give `randperm` a `torch.Generator` of "
+                "its own."
             )
             require(torch.get_rng_state().equal(before), said, "its state as before", "a new state")
             if size % replicas == 0 and not drop_last and len(result) != len(expected):
                 mistake = (
-                    "The ranks are level with no padding and no cut, so each share should have "
-                    f"{len(expected)} items."
+                    "[share-size] The ranks are level with no padding and no cut, so each share "
+                    f"should have {len(expected)} items."
                 )
             order, each = list(sampler(size, 1, 0, epoch, seed=seed)), len(expected)
             suspects = {
-                "The shuffle is right, but each rank takes one block of it. The ranks should take "
-                "items in turn.": order[rank * each : (rank + 1) * each],
-                "The share has the right length, but its seed leaves out the epoch.": list(
-                    sampler(size, replicas, rank, 0, seed=seed, drop_last=drop_last)
-                ),
+                "[blocks] The shuffle is right, but each rank takes one block of it. The ranks "
+                "should take items in turn.": order[rank * each : (rank + 1) * each],
+                "[epoch-ignored] The share has the right length, but its seed leaves out the "
+                "epoch.": list(sampler(size, replicas, rank, 0, seed=seed, drop_last=drop_last)),
             }
             expect(result, expected, mistake, suspects if size == 12 else None)

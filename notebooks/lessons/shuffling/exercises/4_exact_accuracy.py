@@ -33,24 +33,26 @@ def check(answer: Trial) -> None:
         for right in [{shares[0][0], shares[1][0]}, set(range(1, size, 2)), set(seen), set()]:
             reports = [[(i, i in right) for i in share] for share in shares]
             result = number(answer(reports, note=f"{len(right)} of the {size} items are right"))
-            marks = [i in right for i in seen]
+            marks, count = [i in right for i in seen], len(right)
             suspects = {
-                "The padded items are counted twice. An item and its repeat are in the reports of "
-                "different ranks.": sum(marks) / len(seen),
-                "You divided by the number of reports, not of different items.": len(right)
-                / len(seen),
-                "The padding is not the last entries of the joined reports: it is spread over the "
-                "ends of several ranks.": sum(marks[:size]) / size,
-                "The number of items is right, but a padded item's result is still counted "
-                "twice.": sum(marks) / size,
-                "You divided by the largest index, and not by the number of items.": len(right)
-                / (size - 1),
-                "You added up the indices, and not their results.": sum(range(size)) / size,
-                "This is the share of wrong items.": 1 - len(right) / size,
-                "This is the number of right items, and not their share.": len(right),
-                "Return a number from 0 to 1, and not a percentage.": 100 * len(right) / size,
+                "[padding-counted] The padded items are counted twice. An item and its repeat are "
+                "in the reports of different ranks.": sum(marks) / len(seen),
+                "[divided-by-reports] You divided by the number of reports, not of different "
+                "items.": count / len(seen),
+                "[end-cut] The padding is not the last entries of the joined reports: it is "
+                "spread over the ends of several ranks.": sum(marks[:size]) / size,
+                "[repeats-summed] The number of items is right, but a padded item's result is "
+                "still counted twice.": sum(marks) / size,
+                "[largest-index] You divided by the largest index, and not by the number of "
+                "items.": count / (size - 1),
+                "[indices-summed] You added up the indices, not their results.": (size - 1) / 2,
+                "[wrong-share] This is the share of wrong items.": 1 - count / size,
+                "[count] This is the number of right items, and not their share.": count,
+                "[percentage] Return a number from 0 to 1, not a percentage.": 100 * count / size,
             }
-            mistake = "This is not the share of the different items that are right."
-            expect(result, len(right) / size, mistake, suspects, within=1e-5)
+            mistake = "[other-value] This is not the share of the different items that are right."
+            expect(result, count / size, mistake, suspects, within=1e-5)
             given = [[(i, i in right) for i in share] for share in shares]
-            expect(reports, given, "The accuracy is right, but `reports` was changed.")
+            expect(
+                reports, given, "[caller-changed] The accuracy is right, but `reports` was changed."
+            )

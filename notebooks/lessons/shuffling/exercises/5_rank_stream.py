@@ -41,10 +41,14 @@ from torchbook.lab.kit import Trial, require
 from ..workers import read_streams
 from . import ENDLESS, indices
 
-_NO_ITERATOR = {"non-iterator": "`__iter__` must return an iterator: use `iter(...)` or `yield`."}
+_NO_ITERATOR = {
+    "non-iterator": "[no-iterator] `__iter__` must return an iterator: use `iter(...)` or `yield`."
+}
 _NO_WORKER = {
-    "'NoneType' object has no attribute": "With no workers, `get_worker_info()` is `None`. The "
-    "stream should then yield the rank's whole share."
+    "'NoneType' object has no attribute": (
+        "[no-worker] With no workers, `get_worker_info()` is `None`. The stream should then yield "
+        "the rank's whole share."
+    )
 }
 
 
@@ -53,7 +57,7 @@ def check(answer: Trial) -> None:
     for workers in [0, 3]:
         streams = [answer(size, count, rank) for size, count in jobs for rank in range(count)]
         bases = [base.__name__ for base in type(streams[0]).__bases__]
-        mistake = "Keep `IterableDataset` as its base."
+        mistake = "[base-class] Keep `IterableDataset` as its base."
         require(isinstance(streams[0], IterableDataset), mistake, "IterableDataset", bases)
         answer.explain(_NO_ITERATOR if workers else _NO_ITERATOR | _NO_WORKER)
         answer.steps = [f"# (size, replicas) is each of {jobs}, and num_workers={workers}"]
@@ -63,7 +67,10 @@ def check(answer: Trial) -> None:
             answer.steps = [f"RankStream({size=}, {replicas=}, rank)  # with num_workers={workers}"]
             _judge(answer, [next(ranks) for _ in range(replicas)], size)
         answer.steps = [f"# two passes over one stream, with num_workers={workers}"]
-        mistake = "The first pass is right, but the second is not: `__iter__` changes the stream."
+        mistake = (
+            "[second-pass] The first pass is right, but the second is not: `__iter__` changes the "
+            "stream."
+        )
         for first, second in zip(passes, ranks, strict=False):
             require(list(map(sorted, first)) == list(map(sorted, second)), mistake, first, second)
 
@@ -78,21 +85,25 @@ def _judge(answer: Trial, parts: list[list[list[Any]]], size: int) -> None:
     def need(condition: Any, mistake: str) -> None:
         require(condition, mistake, f"each of 0 to {size - 1} once", seen)
 
-    need(all(0 <= item < size for item in seen), "Some items are not in `range(size)`.")
+    need(all(0 <= item < size for item in seen), "[outside] Some items are not in `range(size)`.")
     need(
         not any(len(rank) > 1 and rank[0] and rank[0] == rank[1] for rank in parts),
-        "The workers of a rank read the same items. Each must ask which worker it is, in "
-        "`__iter__`: `__init__` runs before there are any.",
+        "[workers-alike] The workers of a rank read the same items. Each must ask which worker it "
+        "is, in `__iter__`: `__init__` runs before there are any.",
     )
-    need(all(len(set(share)) == len(share) for share in shares), "A rank sees some items twice.")
-    mistake = "Some items are seen by more than one rank."
+    need(
+        all(len(set(share)) == len(share) for share in shares),
+        "[seen-twice] A rank sees some items twice.",
+    )
+    mistake = "[ranks-overlap] Some items are seen by more than one rank."
     starts = [part[0] for rank in parts for part in rank if part]
     if len(set(starts)) < len(starts):
         mistake += (
-            " Two copies start at one item. Each pair of rank and worker needs its own start."
+            " [one-start] Two copies start at one item. Each pair of rank and worker needs its "
+            "own start."
         )
     need(len(set(seen)) == len(seen), mistake)
-    need(len(seen) == size, f"{sorted(set(range(size)) - set(seen))} are seen by no rank.")
+    need(len(seen) == size, f"[unseen] {sorted(set(range(size)) - set(seen))} are seen by no rank.")
     counts = [[len(part) for part in rank] for rank in parts]
-    mistake = "Every item is seen once, but a worker or a rank does none of the work."
+    mistake = "[idle] Every item is seen once, but a worker or a rank does none of the work."
     require(size < 10 or all(map(all, counts)), mistake, "some items for each", counts)

@@ -55,39 +55,48 @@ from . import number
 
 _ITEMS = [0, 1, 2, 3]
 _ERRORS = {
-    "SemLock": "A lock that was made for forked processes cannot go to these workers. Pass "
-    "`lock=False` to `Value`, or use a shared tensor.",
-    "SeedSequence": "NumPy takes plain integers as a seed. `int(tensor)` gives one.",
-    "len() of a 0-d tensor": "NumPy takes plain integers as a seed. `int(tensor)` gives one.",
+    "SemLock": (
+        "[forked-lock] A lock that was made for forked processes cannot go to these workers. Pass "
+        "`lock=False` to `Value`, or use a shared tensor."
+    ),
+    **dict.fromkeys(
+        ["SeedSequence", "len() of a 0-d tensor"],
+        "[tensor-seed] NumPy takes plain integers as a seed. `int(tensor)` gives one.",
+    ),
 }
 
 
 def check(answer: Trial) -> None:
     answer.explain(_ERRORS)
     first = _noise(answer, 0, 0, _ITEMS)
-    mistake = "Two data sets with one seed gave different noise, so a run could not be repeated."
+    mistake = (
+        "[unrepeatable] Two data sets with one seed gave different noise, so a run could not be "
+        "repeated."
+    )
     expect(_noise(answer, 0, 0, _ITEMS), first, mistake)
     mistake = (
-        "An item's noise depends on which items were drawn before it, and so on which worker gets "
-        "it. A generator that is kept between calls remembers them."
+        "[kept-generator] An item's noise depends on which items were drawn before it, and so on "
+        "which worker gets it. A generator that is kept between calls remembers them."
     )
     expect(_noise(answer, 0, 0, _ITEMS[::-1]), first[::-1], mistake)
     for name, seed, epoch in [("index", 0, 0), ("epoch", 0, 1), ("seed", 1, 0)]:
         noise = _noise(answer, seed, epoch, _ITEMS)
         varies = len(set(noise)) > 1 if name == "index" else noise != first
-        require(
-            varies, f"The noise does not depend on `{name}`.", f"new noise for each {name}", noise
-        )
+        mistake = f"[{name}-ignored] The noise does not depend on `{name}`."
+        require(varies, mistake, f"new noise for each {name}", noise)
 
     owners: dict[float, tuple[int, ...]] = {}
     for case in itertools.product(
         [0, 1, 11], [0, 1, 2, 11], [0, 1, 2, 11, 10, 100, 1000, 10**4, 10**5]
     ):
         [value] = _noise(answer, case[0], case[1], case[2:])
-        require(0 <= value < 1, "Keep the noise between 0 and 1.", "from 0 up to 1", value)
+        require(
+            0 <= value < 1, "[outside] Keep the noise between 0 and 1.", "from 0 up to 1", value
+        )
         mistake = (
-            f"(seed, epoch, index) = {case} has the same noise as {owners.get(value)}. Are the "
-            "three joined into one number, which is the same for both?"
+            f"[seeds-collide] (seed, epoch, index) = {case} has the same noise as "
+            f"{owners.get(value)}. Are the three joined into one number, which is the same for "
+            "both?"
         )
         require(owners.setdefault(value, case) == case, mistake, "another number", value)
     _check_in_workers(answer)
@@ -108,8 +117,8 @@ def _check_in_workers(answer: Trial) -> None:
     answer.then("set_epoch(4)")
     dataset.set_epoch(4)
     mistake = (
-        "`set_epoch` writes into a tensor that is not in shared memory, so a worker that starts by "
-        "`fork` would keep an old copy. Call `share_memory_()` on it in `__init__`."
+        "[not-shared] `set_epoch` writes into a tensor that is not in shared memory, so a worker "
+        "that starts by `fork` would keep an old copy. Call `share_memory_()` on it in `__init__`."
     )
     require(all(map(torch.equal, private, before)), mistake, "is_shared() is True", "False")
 
@@ -120,13 +129,15 @@ def _check_in_workers(answer: Trial) -> None:
             dataset.set_epoch(epoch)
             other.set_epoch(9)
             suspects = {
-                f"It is right with no workers, but `set_epoch({epoch})` did not reach them. It "
-                "has to write into shared memory that was made in `__init__`.": wanted[0],
-                "The workers used epoch 9, which was set on another data set. Each needs shared "
-                "memory of its own.": wanted[9],
+                f"[stale-epoch] It is right with no workers, but `set_epoch({epoch})` did not "
+                "reach them. It has to write into shared memory that was made in "
+                "`__init__`.": wanted[0],
+                "[shared-by-all] The workers used epoch 9, which was set on another data set. "
+                "Each needs shared memory of its own.": wanted[9],
             }
             mistake = (
-                "An item's noise is not the same in a worker as outside one. The worker's id, its "
-                "seed, a class attribute and `hash` of a string can all differ there."
+                "[differs-in-worker] An item's noise is not the same in a worker as outside one. "
+                "The worker's id, its seed, a class attribute and `hash` of a string can all "
+                "differ there."
             )
             expect([number(item) for item in loader], wanted[epoch], mistake, suspects)

@@ -55,19 +55,20 @@ def check(answer: Trial) -> None:
         got = [indices(batch, "A batch") for batch in entries(result, "batches")]
         expected, (epoch, skip) = _resumed(job, done, each), divmod(done, each)
         suspects = {
-            "Nothing was left out.": _resumed(job, 0, each),
-            "The first epoch resumes rightly, but the later epochs should be whole.": [
-                batch for batches in job[epoch:] for batch in batches[skip:]
+            "[nothing-skipped] Nothing was left out.": _resumed(job, 0, each),
+            "[skips-every-epoch] The first epoch resumes rightly, but the later epochs should be "
+            "whole.": [batch for batches in job[epoch:] for batch in batches[skip:]],
+            "[short-batch-uncounted] An epoch's short last batch counts too, in the batches that "
+            "are done.": _resumed(job, done, items // batch_size),
+            "[whole-set] An epoch has `len(sampler)` items, and not as many as the whole data "
+            "set.": _resumed(job, done, math.ceil(size / batch_size)),
+            "[epochs-restart] The orders start again from epoch 0. Go on in the epoch that was "
+            "reached.": _resumed(job[: epochs - epoch], skip, each),
+            "[first-order] Every epoch has the order of epoch 0. Does each get its "
+            "`set_epoch`?": _resumed(job[:1] * epochs, done, each),
+            "[short-batch-missing] The short last batch is missing.": [
+                batch for batch in expected if len(batch) == batch_size
             ],
-            "An epoch's short last batch counts too.": _resumed(job, done, items // batch_size),
-            "An epoch has `len(sampler)` items, and not the whole data set's.": _resumed(
-                job, done, math.ceil(size / batch_size)
-            ),
-            "The orders start again from epoch 0. Go on in the epoch reached.": _resumed(
-                job[: epochs - epoch], skip, each
-            ),
-            "Every epoch has the order of epoch 0.": _resumed(job[:1] * epochs, done, each),
-            "The short last batch is missing.": [b for b in expected if len(b) == batch_size],
         }
         expect(got, expected, _first_difference(got, job, done), suspects)
 
@@ -89,6 +90,9 @@ def _first_difference(got: Batches, job: list[Batches], done: int) -> str:
         if yours != wanted:
             found = " or ".join(name for batch, name in places if batch == yours)
             if not found:
-                return f"Your batch {at} is no batch of the job. Were items skipped, not batches?"
-            return f"Your batch {at} should be {place}, but it is {found}."
-    return f"You gave {len(got)} batches, and {len(places[done:])} are left."
+                return (
+                    f"[items-skipped] Your batch {at} is no batch of the job. Were items skipped, "
+                    "not batches?"
+                )
+            return f"[other-batch] Your batch {at} should be {place}, but it is {found}."
+    return f"[count] You gave {len(got)} batches, and {len(places[done:])} are left."

@@ -27,7 +27,9 @@ def entries(result: Any, what: str, of: str = "The result") -> list[Any]:
 def indices(result: Any, of: str = "The result") -> list[int]:
     found = entries(result, "a list of indices", of)
     integers = all(hasattr(entry, "__index__") for entry in found)
-    require(integers, f"{of} holds something that is no integer.", "a list of indices", found)
+    require(
+        integers, f"[type] {of} holds something that is no integer.", "a list of indices", found
+    )
     return [int(entry) for entry in found]
 
 

@@ -5,19 +5,19 @@ def halved(weights):
     return result
 
 
-# %% wrong: caller's tensor changed
+# %% wrong: caller-changed
 def halved(weights):
     result = weights.detach()
     result /= 2
     return result
 
 
-# %% wrong: rounded down
+# %% wrong: rounded
 def halved(weights):
     return torch.floor(weights / 2)
 
 
-# %% wrong: `return` missing
+# %% wrong: no-return
 def halved(weights):
     weights / 2
 
@@ -26,10 +26,14 @@ def halved(weights):
 # - weights / 2
 # + torch.ldexp(weights, torch.tensor(-1))
 
-# %% wrong: nothing halved
+# %% wrong: not-halved
 # - return weights / 2
 # + weights / 2; return weights
 
-# %% wrong: not half of it
+# %% wrong: other-values
 # - weights / 2
 # + weights.abs() / 2
+
+# %% wrong: shared-memory
+# - weights / 2
+# + weights.detach().div_(2)

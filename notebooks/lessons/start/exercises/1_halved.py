@@ -23,17 +23,24 @@ def halved(weights):
 
 
 # %% check
-from torchbook.lab.kit import Trial, expect, numbers
+from torchbook.lab.kit import Trial, expect, memory, numbers
 
 
 def check(answer: Trial) -> None:
     for weights in [numbers(3), -numbers(2, 4) / 4, torch.tensor(5.0)]:
         before = weights.clone()
         result = answer(weights)
-        expect(weights, before, "The caller's tensor changed. Which line writes into `weights`?")
+        changed = "[caller-changed] The caller's tensor changed."
+        if not weights.equal(before) and torch.is_tensor(result):
+            mistake = (
+                f"{changed} Your result is in its memory. `=`, `detach()`, `.data`, a view and "
+                "`copy.copy` all keep that memory."
+            )
+            memory(False, mistake, weights=weights, result=result)
+        expect(weights, before, f"{changed} Which line writes into `weights`?")
         suspects = {
-            "The result has the values of `weights`, with nothing halved.": before,
-            "The halves were rounded down.": before // 2,
+            "[not-halved] The result has the values of `weights`, with nothing halved.": before,
+            "[rounded] The halves were rounded down.": before // 2,
         }
-        mistake = "The caller's tensor is safe, but the result is not half of it."
+        mistake = "[other-values] The caller's tensor is safe, but the result is not half of it."
         expect(result, before / 2, mistake, suspects, within=1e-6)

@@ -52,8 +52,9 @@ inline void explain(const char* phrase, const char* diagnosis) {
 inline void forget_explanations() { explain("", ""); }
 
 inline void explain_no_grad() {
-  explain("leaf Variable", "[leaf-write] Autograd refused a write into a parameter. Declare a "
-                           "`torch::NoGradGuard no_grad;` before the write.");
+  explain("leaf Variable", "[leaf-write] Autograd refused a write into a parameter. Declare "
+                           "`torch::NoGradGuard no_grad;`, with a name and no parentheses, before "
+                           "the write and in a block that is still open there.");
 }
 
 // Ends the check. trial.py says in which parts the two differ by more than `within`.
@@ -142,7 +143,7 @@ bool throws(Action&& action) {
 // Says that the check ran to its end, which an answer that calls exit() prevents.
 struct Finish {
   Finish() { torch::manual_seed(0); }
-  ~Finish() { report("finished"); }
+  ~Finish() { report("finished\x1f", torch::GradMode::is_enabled()); }
 };
 
 }  // namespace check

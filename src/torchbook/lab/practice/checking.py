@@ -20,6 +20,7 @@ from ..cpp.runner import execute
 from ..cpp.watching import Listener
 from ..display.picture import BLUE, GREEN, GREY, RED, Picture, card, listing, paragraph
 from .exercise import Exercise
+from .expecting import require
 from .starters import is_starter
 from .trial import Trial, Wrong
 
@@ -32,6 +33,7 @@ _LOOKS = {
 _CPP_SECONDS = 20
 AT_FAULT = "The exercise's own check is at fault, and not the answer. Its author has to mend it."
 _NAME = re.compile(r"(?:^|(?<=[.?:\]] ))\[([A-Za-z][\w-]+)\] ")  # as in "[too-late] The copy ..."
+_GRAD_OFF = "[grad-left-off] Your code left autograd switched off, so nothing trains afterwards."
 _ASSERT = "#undef assert\n#define assert(...) check::asserted(#__VA_ARGS__, __VA_ARGS__)"
 
 
@@ -104,6 +106,7 @@ def judge(exercise: Exercise, answer: Any, first_line: int = 1, hidden: str = ""
                 _judge_cpp(exercise, trial, Piece("cell", answer, first_line), hidden, output)
             for run in checks:
                 run(trial)
+            require(torch.is_grad_enabled(), _GRAD_OFF, "autograd on", "autograd off")
     except Wrong as mistake:
         return failed("wrong", str(mistake), *mistake.outcome, memory=mistake.memory)
     except cpp.NoCompiler as error:
@@ -200,9 +203,10 @@ def _judge_cpp(
         except cpp.RunError as error:
             trial.replay(error.stderr, output.picture)
             raise
-    if "\x1efinished" not in result.stderr:
-        trial.replay(result.stderr)
-        raise Wrong("[exit] Your code ended the program before the check's end.", "return", "exit")
+    trial.replay(result.stderr)
+    mistake = "[exit] Your code ended the program before the check had finished."
+    require("\x1efinished" in result.stderr, mistake, "return", "exit")
+    require("\x1efinished\x1f1" in result.stderr, _GRAD_OFF, "autograd on", "autograd off")
 
 
 def _check_compiles(exercise: Exercise, hidden: str) -> bool:

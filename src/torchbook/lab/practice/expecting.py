@@ -12,7 +12,8 @@ from ..display.show import show
 from .trial import Wrong, describe
 
 NO_GRAD = {
-    "leaf Variable": "[leaf-write] Autograd refused a write to a parameter. Use `torch.no_grad()`."
+    "leaf Variable": "[leaf-write] Autograd refused a write into a parameter. Put that line "
+    "inside `with torch.no_grad():`."
 }
 
 
