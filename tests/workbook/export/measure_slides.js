@@ -1,7 +1,7 @@
 // Turn through a deck, and report on each slide as it appears in a 1280 by 720 window.
 () =>
   [...document.querySelectorAll(".slide")].map((slide, index) => {
-    show(index);
+    show(index, false);
     const bottom = document.querySelector("footer").getBoundingClientRect().top;
     const outside = (box) =>
       box.width && (box.left < 0 || box.right > 1280 || box.top < 0 || box.bottom > bottom + 1);

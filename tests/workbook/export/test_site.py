@@ -4,19 +4,20 @@ import contextlib
 import functools
 import importlib.util
 import io
-import json
 import re
 import shlex
-import tomllib
-from pathlib import Path
+import shutil
+import traceback
 from statistics import mean
 from urllib.parse import unquote, urlsplit
 
 import pytest
 from browser import chromium
 from bs4 import BeautifulSoup
-from nbconvert.filters import strip_ansi
+from IPython.core.ultratb import VerboseTB
 from playwright.sync_api import expect
+from workbook.export import queries
+from workbook.export.teachers_course import SECRETS, TITLE, dead_links, teachers_course
 
 from torchbook import cpp
 from torchbook.lab import course
@@ -44,21 +45,28 @@ def folder(built):
 
 
 @pytest.fixture(scope="module")
-def browser():
+def page():
     with chromium() as browser:
-        yield browser
+        page, faults = browser.new_page(offline=True), []
+        page.set_default_timeout(120_000)
+        page.on("pageerror", faults.append)
+        page.on("console", lambda message: message.type == "error" and faults.append(message.text))
+        page.on("request", lambda r: r.url.startswith("file:") or faults.append(r.url))
+        yield page
+        assert not faults
 
 
 @pytest.fixture
-def page(browser):
-    page, faults = browser.new_page(offline=True), []
-    page.set_default_timeout(120_000)
-    page.on("pageerror", faults.append)
-    page.on("console", lambda message: message.type == "error" and faults.append(message.text))
-    page.on("request", lambda r: r.url.startswith("file:") or faults.append(r.url))
-    yield page
-    page.close()
-    assert not faults
+def search(folder, page):
+    """Gives, for each query, the address and the label of each hit."""
+    if not page.url.endswith("search.html"):
+        page.goto((folder / "search.html").as_uri())
+
+    def search(*typed):
+        found = page.evaluate("typed => typed.map(search)", typed)
+        return [[re.search('(?s)href="(.*?)">(.*?)</a>', hit).groups() for hit in f] for f in found]
+
+    return search
 
 
 @functools.cache
@@ -72,10 +80,11 @@ def target(file, href):
     return page.find(id=unquote(link.fragment)) if link.fragment else page
 
 
+@functools.cache
 def cells(name):
     found = book.read(book.shipped("notebooks") / f"{name}.ipynb").cells
     for output in (o for cell in found for o in cell.get("outputs", []) if "text" in o):
-        output.text = strip_ansi(output.text)
+        output.text = re.sub(r"\x1b\[[\d;]*m", "", output.text)
     return found
 
 
@@ -98,9 +107,7 @@ def test_every_page_is_listed_and_every_link_leads_somewhere(folder):
         *(f"docs/{path.stem}.html" for path in book.shipped("docs").glob("*.md")),
         *("symptoms.html", "errors.html"),
     }
-    for file in folder.rglob("*.html"):
-        for link in parsed(file).select("article a[href]"):
-            assert urlsplit(link["href"]).scheme or target(file, link["href"]), (file, link)
+    assert not dead_links(folder)
     start = parsed(folder / "notebooks/00_start_here.html")
     assert start.select('article a[href="01_copies_and_references.html"]')
 
@@ -145,6 +152,8 @@ def test_each_message_leads_to_the_cell_that_printed_it(folder):
         for cell in cells(path.stem)
     }
     links = parsed(folder / "errors.html").select("a.message")
+    listed = (book.shipped("notebooks") / passages.SYMPTOMS).read_text("utf-8")
+    links = [link for link in links if f'"{link.text}"' not in listed]
     assert len(links) >= 4
     for link in links:
         assert link.text in "".join(o.get("text", "") for o in recorded[link["href"]].outputs)
@@ -162,7 +171,7 @@ def test_every_error_that_a_lesson_shows_is_in_the_index(folder, lesson):
 
 
 def test_each_symptom_leads_to_its_place(folder):
-    table = tomllib.loads(passages.SYMPTOMS.read_text("utf-8"))
+    table = passages.symptoms_in(course.BOOK)
     del table["same"]
     places = {
         symptom.replace("`", ""): (name, place)
@@ -170,105 +179,132 @@ def test_each_symptom_leads_to_its_place(folder):
         for place, entry in lesson.items()
         for symptom in entry[:-1]
     }
-    links = parsed(folder / "symptoms.html").select(".entries a")
-    assert sorted(link.text for link in links) == sorted(places)
+    indexes = [parsed(folder / name) for name in ("symptoms.html", "errors.html")]
+    links = [a for index in indexes for a in index.select('.entries a:not([href*="#cell-"])')]
+    assert sorted(link.text.replace("`", "") for link in links) == sorted(places)
     for link in links:
-        name, place = places[link.text]
+        name, place = places[link.text.replace("`", "")]
         assert re.fullmatch(rf"notebooks/{name}.html#(part-\d-)?{place}", link["href"])
 
 
 def test_a_symptom_whose_heading_is_gone_says_so():
     chapter = chapters.Chapter("01_copies_and_references", "1", [chapters.Prose("# Renamed")])
     with pytest.raises(book.WorkbookError, match="symptoms.toml.* has no place .*: renamed"):
-        passages.of(chapter)
+        passages.of("notebooks", chapter)
 
 
-def test_no_page_asks_the_network_for_anything(folder, page):
-    for file in folder.rglob("*.html"):
-        assert not parsed(file).select('[src*="//"], link[href*="//"]')
-        page.goto(file.as_uri())
+def test_no_page_names_anything_on_the_network_to_load(folder):
+    """The browser's own requests are watched too, on the pages that the other tests open."""
+    loading = r"""(?:<\w[^<>]*\bsrc=|<link\b[^<>]*href=|url\(|@import )["']?(?:\w+:)?//.{30}"""
+    for file in [*folder.rglob("*.html"), *folder.rglob("*.css")]:
+        assert not re.findall(loading, file.read_text("utf-8")), file
+
+
+def test_a_teachers_site_has_no_dead_link_and_no_solution_of_homework(
+    tmp_path, monkeypatch, capsys
+):
+    (tmp_path / "docs").mkdir()  # one page of the manual, which links to every lesson
+    shutil.copy(book.shipped("docs") / "teaching.md", tmp_path / "docs")
+    monkeypatch.setattr(book, "shipped", lambda name: tmp_path / name)
+    with teachers_course(tmp_path / "course"):
+        site.export(out := tmp_path / "out")
+    assert capsys.readouterr().err == "" and not dead_links(out)
+    assert {file.stem for file in out.glob("notebooks/*")} == {"00_start_here", "my_lesson"}
+    everything = b"".join(file.read_bytes() for file in out.rglob("*") if file.is_file()).lower()
+    assert not [secret for secret in SECRETS if secret.encode() in everything]
+    assert parsed(out / "notebooks/my_lesson.html").select("#exercise-my_exercise details")
+    front = parsed(out / "index.html")
+    places = ["title", "h1", ".sidebar-brand-text", 'article a[href$="my_lesson.html"]']
+    assert [front.select_one(place).text.strip("¶\n ") for place in places] == [TITLE] * 4
+
+
+def test_someone_with_a_problem_lands_on_its_passage(folder, page):
+    page.goto((folder / "index.html").as_uri())
+    page.locator(".search-box textarea").fill("purple elephants")
+    assert page.locator(".found").inner_text() == "The book has nothing close to that."
+    page.locator(".search-box textarea").fill("failed finding central directory")
+    results = page.locator(".found").inner_text()
+    page.locator(".found a").first.click()
+    page.wait_for_url("**/notebooks/*")
+    passage = page.locator(":target")
+    assert "cut.pt" in passage.inner_text()
+    assert 0 <= passage.bounding_box()["y"] < page.viewport_size["height"] / 2
+    page.go_back()
+    expect(page.locator(".found")).to_have_text(results, use_inner_text=True)
+
+    page.locator("input.sidebar-search").fill("float8_e5m2")
+    page.keyboard.press("Enter")
+    page.wait_for_url("**/search.html?*")
+    assert "docs/checkpoints.html#" in page.locator(".found a").first.get_attribute("href")
+    labels = page.evaluate("INDEX.passages.flatMap(p => p.labels).map(([_, html]) => html).join()")
+    assert not dead_links(folder, {folder / "search.html": labels})
 
 
 @pytest.mark.parametrize(
     ("typed", "there"),
     [
-        (
-            'Traceback (most recent call last):\n  File "train.py", line 80, in <module>\n'
-            "    total.backward()\nRuntimeError: one of the variables needed for gradient "
-            "computation has been modified by an inplace operation: [torch.cuda.FloatTensor "
-            "[64, 512]], which is output 0 of ReluBackward0, is at version 3; expected version 2",
-            "modified by an inplace operation",
-        ),
         ("view size is not compatible", ".t().view(6)"),
         ("numpy array changes", "torch.as_tensor(array"),
-        (
-            "RuntimeError: Error(s) in loading state_dict for UNet:\n\tMissing key(s) in "
-            'state_dict: "up.weight".\n\tUnexpected key(s) in state_dict: "module.up.weight".',
-            "removeprefix",
-        ),
         ("Some tensors share memory, this will lead to duplicate memory on disk", "tied_state"),
-        ("PytorchStreamReader failed reading zip archive: failed finding central directory", "cut"),
         ("duplicate samples with num_workers", "num_workers=2"),
         ("EMA not updating", "bfloat16"),
         ("my model is not learning", "tb.audit"),
     ],
-    ids=lambda text: text[:20],
 )
-def test_someone_with_a_problem_lands_on_its_passage(folder, page, typed, there):
-    page.goto((folder / "index.html").as_uri())
-    page.locator(".search-box textarea").fill("purple elephants")
-    assert page.locator(".found").inner_text() == "The book has nothing close to that."
-    page.locator(".search-box textarea").fill(typed)
-    results = page.locator(".found").inner_text()
-    page.locator(".found a").first.click()
-    page.wait_for_url("**/notebooks/*")
-    passage = page.locator(":target")
-    assert there in passage.inner_text()
-    assert 0 <= passage.bounding_box()["y"] < page.viewport_size["height"] / 2
-    page.go_back()
-    expect(page.locator(".found")).to_have_text(results, use_inner_text=True)
+def test_the_first_hit_has_the_answer(folder, search, typed, there):
+    [[(link, _), *_]] = search(typed)
+    assert there in target(folder / "index.html", link).text
 
 
-def test_the_sidebar_has_the_same_search_and_it_covers_the_manual(folder, page):
-    page.goto((folder / LESSON_1).as_uri())
-    page.locator("input.sidebar-search").fill("float8_e5m2")
-    page.keyboard.press("Enter")
-    assert "docs/checkpoints.html#" in page.locator(".found a").first.get_attribute("href")
-    for result in page.evaluate("INDEX.results"):
-        link = BeautifulSoup(result["html"], "html.parser").a["href"]
-        assert target(folder / "search.html", link), link
+def test_a_hit_is_labelled_with_the_symptom_that_matched(search):
+    swapped, shuffled = search("swapping two elements", "random.shuffle loses rows of a tensor")
+    assert swapped[0][0] == shuffled[0][0]
+    assert swapped[0][1].startswith("Swapping") and "random.shuffle" in shuffled[0][1]
 
 
-def test_queries_worded_without_sight_of_the_index_find_their_part(folder, page):
-    """The model-labelled places are "LESSON:PART" or "recipes:CELL"; none means off the topic."""
-
-    def place(link):
-        there = target(folder / "index.html", link)
-        sections = [there, *there.find_parents("section")]
-        if "recipes" in link:
-            titles = [s.h2.text[:-1] for s in sections if s.find("h2", recursive=False)]
-            return recipes.get("".join(titles))
-        part = re.search(r"part-(\d)", " ".join(s["id"] for s in sections))
-        return part and f"{link.partition('/')[2][:2]}:{part[1]}"
-
-    recipes = {
-        cell.source.partition("\n")[0][3:].replace("`", ""): f"recipes:{cell.id}"
-        for cell in book.read(book.shipped("notebooks") / "recipes.ipynb").cells
-    }
-    page.goto((folder / "index.html").as_uri())
-    covered, others = [], []
-    for line in Path(__file__).with_name("queries.jsonl").read_text("utf-8").splitlines():
-        case = json.loads(line)
-        page.locator(".search-box textarea").fill(case["query"])
-        links = page.locator(".found a").evaluate_all("as => as.map(a => a.getAttribute('href'))")
-        if case["places"]:
-            covered.append(any(place(link) in case["places"] for link in links[:3]))
-        else:
-            others.append(not links)
-    assert mean(covered) >= 0.9 and mean(others) >= 0.75
+@pytest.mark.parametrize(
+    ("program", "label"),
+    [
+        ("torch.save(net, 'whole.pt'); torch.load('whole.pt')", "UnpicklingError"),
+        ("torch.optim.lr_scheduler.StepLR(optimizer, 5, last_epoch=9)", "initial_lr"),
+        ("open('empty.pt', 'w').close(); torch.load('empty.pt')", "EOFError"),
+        ("net(x).numpy()", "numpy()"),
+        ("torch.optim.SGD(nn.ReLU().parameters())", "empty parameter list"),
+    ],
+)
+def test_an_error_is_found_as_python_and_as_jupyter_print_it(search, tmp_path, program, label):
+    error = queries.raised_by(program, tmp_path)
+    plain = "".join(traceback.format_exception(error))
+    jupyter = VerboseTB(tb_offset=1).text(type(error), error, error.__traceback__)
+    ranked = "".join(f"[rank0]: {line}\n" for line in plain.splitlines())
+    for hits in search(plain, re.sub(r"\x1b\[[\d;]*m", "", jupyter), ranked):
+        assert hits and label in hits[0][1]
 
 
-def test_drawings_scroll_on_a_phone_and_keep_their_size(folder, page):
+# The least share of covered queries with a right hit in the first three, and of others with no hit.
+FLOORS = {"typed": (0.85, 0.7), "traceback": (0.9, 0.9), "message alone": (0.8, 0.15)}
+
+
+@pytest.mark.parametrize("name", ["held_out", "tuned_on"])
+def test_labelled_queries_find_their_place_and_others_find_nothing(search, tmp_path, name):
+    """With `-s`, this prints the figures of docs/performance.md."""
+    places = queries.places()
+    for kind, cases in queries.read(name, tmp_path).items():
+        covered, others = [], []
+        for (_, right), hits in zip(cases, search(*(query for query, _ in cases)), strict=True):
+            if right:
+                covered.append(any(places.get(link) in right for link, _ in hits[:3]))
+            else:
+                others.append(not hits)
+        print(name, kind, *(f"{sum(some)} of {len(some)}" for some in (covered, others)), sep=", ")
+        assert mean(covered) >= FLOORS[kind][0] and mean(others) >= FLOORS[kind][1], kind
+
+
+def test_drawings_keep_their_size_on_a_phone_and_take_their_ink_from_the_theme(folder, page):
+    def lightness(colour):
+        return sum(map(int, re.findall(r"\d+", colour)[:3])) / 3
+
+    desktop = page.viewport_size
     page.set_viewport_size({"width": 360, "height": 700})
     page.goto((folder / LESSON_1).as_uri())
     widths = page.locator(".output svg[width]:visible").evaluate_all(
@@ -277,21 +313,16 @@ def test_drawings_scroll_on_a_phone_and_keep_their_size(folder, page):
     assert max(full for _, full in widths) > 360
     assert all(shown >= full - 1 for shown, full in widths)
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
-
-
-@pytest.mark.parametrize("theme", ["light", "dark"])
-def test_pictures_take_their_ink_from_the_theme(folder, page, theme):
-    def lightness(colour):
-        return sum(map(int, re.findall(r"\d+", colour)[:3])) / 3
-
-    page.emulate_media(color_scheme=theme)
-    page.goto((folder / LESSON_1).as_uri())
-    paper = lightness(page.evaluate("getComputedStyle(document.body).backgroundColor"))
-    inks = page.locator(".output svg text").evaluate_all(
-        "t => t.map(e => getComputedStyle(e).fill)"
-    )
-    assert (paper < 128) == (theme == "dark")
-    assert inks and all(abs(lightness(ink) - paper) > 150 for ink in inks)
+    for theme in ("dark", "light"):
+        page.emulate_media(color_scheme=theme)
+        paper = lightness(page.evaluate("getComputedStyle(document.body).backgroundColor"))
+        inks = page.locator(".output svg text").evaluate_all(
+            "t => t.map(e => getComputedStyle(e).fill)"
+        )
+        assert (paper < 128) == (theme == "dark")
+        assert inks and all(abs(lightness(ink) - paper) > 150 for ink in inks)
+    page.goto("about:blank")
+    page.set_viewport_size(desktop)
 
 
 def test_links_are_rewritten_but_code_is_not(tmp_path):

@@ -41,6 +41,7 @@ class Task:
     anchor: str
     language: str
     exercise: Exercise
+    outputs: list[Output]  # what the starter shows, without the check's verdict
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ def _part(cell: NotebookNode) -> Part:
         return Question(f"predict-{prediction.id}", language, prediction, answer)
     language = "cpp" if cell.source.startswith("%%cpp") else "python"
     if exercise := preparing.exercise_in(cell):
-        return Task(cell.id, language, exercise)
+        return Task(cell.id, language, exercise, list(map(_output, cell.outputs[:-1])))
     outputs, tags = list(map(_output, cell.outputs)), cell.metadata.get("tags", [])
     return Code(f"cell-{cell.id}", language, cell.source, outputs, tags)
 
@@ -101,9 +102,13 @@ def _part(cell: NotebookNode) -> Part:
 def _output(output: NotebookNode) -> Output:
     data = output.get("data", {})
     text = output.get("text") or data.get("text/plain", "")
-    html = data.get("text/html", "")
-    present = "|".join(path.stem for path in book.notebooks())
-    html = re.sub(rf'(href="(?:{present}))\.ipynb', r"\1.html", html)
-    html = re.sub(r'<a href="[\w-]+\.ipynb[^>]*>(.*?)</a>', r"\1", html)  # a lesson left out
-    html = html.replace(".html#cell-id=", ".html#")
-    return Output(re.sub(r"\x1b\[[\d;]*m", "", text).rstrip(), html or None)
+    image = "image/png" in data and f'<img alt="" src="data:image/png;base64,{data["image/png"]}">'
+    html = data.get("text/html") or image or None
+    return Output(re.sub(r"\x1b\[[\d;]*m", "", text).rstrip(), html)
+
+
+def linked(html: str, notebooks: list[Path]) -> str:
+    """Links to these notebooks go to their pages. One to any other file becomes its words."""
+    names = "|".join(path.stem for path in notebooks)
+    html = re.sub(rf'<a href="(?!\w+:|#|(?:\./)?(?:{names})\.ipynb)[^>]*>(.*?)</a>', r"\1", html)
+    return re.sub(r'(<a href="[\w./-]+)\.ipynb(?:(#)(?:cell-id=)?)?', r"\1.html\2", html)

@@ -19,9 +19,8 @@ from .. import chapters, destination
 from ..chapters import Chapter, Prose
 from . import pages, passages, search
 from .passages import Passage
-from .search import Entry
 
-_NEEDED = ("sphinx", "myst_parser", "furo", "bm25s")
+_NEEDED = ("sphinx", "myst_parser", "furo")
 _CODE_OR_LINK = re.compile(
     r"^(`{3,}).*?^\1$|`[^`\n]*`|(?<!!)\[((?:`[^`\n]*`|[^\[\]`])*)\]\(([^)\s]+)\)", re.M | re.S
 )
@@ -55,9 +54,6 @@ def _write_sources(source: Path) -> None:
     (source / "notebooks").mkdir()
     for chapter in lessons:
         (source / "notebooks" / f"{chapter.name}.md").write_text(pages.lesson(chapter), "utf-8")
-    for page in source.glob("*/**/*.md"):
-        page.write_text(_with_site_links(page, source), "utf-8")
-
     manual = sorted(source.glob("docs/*.md"))
     current = course.current()
     (source / "title.txt").write_text(escape(current.title, quote=False), "utf-8")
@@ -65,22 +61,21 @@ def _write_sources(source: Path) -> None:
         source / "index.md",
         title=re.sub(r"[\\`*_\[\]<>&#]", r"\\\g<0>", " ".join(current.title.split())),
         description=current.description,
-        contents="\n".join(f"- [{c.title}](notebooks/{c.name}.md)" for c in lessons),
+        contents="\n".join(f"- [](notebooks/{chapter.name}.md)" for chapter in lessons),
         lessons="\n".join(f"notebooks/{chapter.name}" for chapter in lessons),
         manual="\n".join(f"docs/{page.stem}" for page in manual),
     )
-    entries = [entry for chapter in lessons for entry in _entries("notebooks", chapter)]
-    _fill(source / "symptoms.md", entries=_index(entries, lambda p: p.symptoms))
-    _fill(source / "errors.md", entries=_index(entries, lambda p: p.errors, "message"))
+    for page in source.rglob("*.md"):
+        page.write_text(_with_site_links(page, source), "utf-8")
+
+    found = [passage for chapter in lessons for passage in passages.of("notebooks", chapter)]
+    _fill(source / "symptoms.md", entries=_index(found, lambda p: p.symptoms))
+    _fill(source / "errors.md", entries=_index(found, lambda p: p.errors))
     for page in manual:
         text = page.read_text("utf-8")
         title = text.partition("\n")[0].lstrip("# ")
-        entries += _entries("docs", Chapter(page.stem, title, [Prose(text)]))
-    (source / "static" / "index.js").write_text(search.script(entries), "utf-8")
-
-
-def _entries(folder: str, chapter: Chapter) -> list[Entry]:
-    return [Entry(f"{folder}/{chapter.name}", chapter.title, p) for p in passages.of(chapter)]
+        found += passages.of("docs", Chapter(page.stem, title, [Prose(text)]))
+    (source / "static" / "index.js").write_text(search.script(found), "utf-8")
 
 
 def _with_site_links(page: Path, source: Path) -> str:
@@ -101,10 +96,10 @@ def _with_site_links(page: Path, source: Path) -> str:
     return _CODE_OR_LINK.sub(rewrite, page.read_text("utf-8"))
 
 
-def _index(entries: list[Entry], labels: Callable[[Passage], list[str]], kind: str = "") -> str:
+def _index(found: list[Passage], labels: Callable[[Passage], list[str]]) -> str:
     sections = []
-    for title, some in groupby(entries, lambda entry: entry.title):
-        if items := "".join(e.html(label, kind) for e in some for label in labels(e.passage)):
+    for title, some in groupby(found, lambda passage: passage.title):
+        if items := "".join(passage.html(label) for passage in some for label in labels(passage)):
             sections += [f"## {title}", pages.raw(f'<ul class="entries">{items}</ul>')]
     return "\n\n".join(sections)
 

@@ -4,7 +4,8 @@ import re
 from html import escape
 
 from ....lab.display.picture import inline
-from ..chapters import Chapter, Code, Output, Part, Prose, Question, Task
+from ... import book
+from ..chapters import Chapter, Code, Output, Part, Prose, Question, Task, linked
 
 
 def lesson(chapter: Chapter) -> str:
@@ -32,12 +33,12 @@ def _part(part: Part) -> str:
 def _output(output: Output) -> str:
     if output.html is None:
         return raw(f'<pre class="output">\n{escape(output.text)}</pre>')
-    return raw(f'<div class="output">{output.html}</div>')
+    return raw(f'<div class="output">{linked(output.html, book.notebooks())}</div>')
 
 
 def _exercise(task: Task) -> list[str]:
     exercise = task.exercise
-    pieces = [_fenced(task.language, exercise.starter)]
+    pieces = [_fenced(task.language, exercise.starter), *map(_output, task.outputs)]
     for number, hint in enumerate(exercise.hints, 1):
         pieces += _folded(f"Hint {number}", raw(f"<p>{inline(hint)}</p>"))
     if exercise.is_homework:

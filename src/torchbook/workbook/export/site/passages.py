@@ -3,16 +3,19 @@
 import re
 import tomllib
 from dataclasses import dataclass, field
+from functools import partial
+from html import escape
 from pathlib import Path
 from typing import Any
 
 from ....lab import course
+from ....lab.display.picture import inline
 from ....lab.practice.sections import text_of
 from ... import book
 from ..chapters import Chapter, Code, Part, Prose, Question
 
 SYMPTOMS = "symptoms.toml"
-_MESSAGE = re.compile(r"^[\w.]*(?:Error|Exception|Warning): .*(?:\n\s.*)*", re.MULTILINE)
+_MESSAGE = re.compile(r"^[\w.]*(?:Error|Exception|Warning)(?:$|: .*(?:\n\s.*)*)", re.MULTILINE)
 _FENCE_OR_HEADING = re.compile(r"(?s:^```.*?^```)|^#{1,6} (.+)$", re.MULTILINE)
 
 
@@ -20,6 +23,8 @@ _FENCE_OR_HEADING = re.compile(r"(?s:^```.*?^```)|^#{1,6} (.+)$", re.MULTILINE)
 class Passage:
     """The text under one heading, a prediction, an exercise, or a cell that prints an error."""
 
+    page: str  # from the site's root, without the suffix
+    title: str  # the page's
     heading: str  # the one under which it stands
     anchor: str
     text: str = ""
@@ -27,27 +32,35 @@ class Passage:
     symptoms: list[str] = field(default_factory=list)
     words: str = ""  # other ways in which people ask for it
 
+    def html(self, label: str) -> str:
+        href = escape(f"{self.page}.html#{self.anchor}")
+        kind, words = ("message", escape(label)) if label in self.errors else ("", inline(label))
+        steps = dict.fromkeys([self.title, self.heading])
+        where = " › ".join(inline(step) for step in steps if step != label)
+        return f'<li><a class="{kind}" href="{href}">{words}</a><small>{where}</small></li>'
 
-def of(chapter: Chapter) -> list[Passage]:
+
+def of(folder: str, chapter: Chapter) -> list[Passage]:
+    passage = partial(Passage, f"{folder}/{chapter.name}", chapter.title)
     found: list[Passage] = []
-    section = Passage(chapter.title, "")
+    section = passage(chapter.title, "")
     for part in (piece for whole in chapter.parts for piece in _cut_at_headings(whole)):
         if isinstance(part, str):
             heading = re.sub(r"\[(.*?)\]\(\S*\)", r"\1", part)  # a link shows only its words
-            found.append(section := Passage(heading, _anchor(heading)))
+            found.append(section := passage(heading, _anchor(heading)))
         elif isinstance(part, Prose):
             section.text += part.markdown + "\n"
         elif isinstance(part, Code):
-            section.text += " ".join(set(re.findall(r"\w{4,}", part.source))) + "\n"
+            section.text += " ".join(dict.fromkeys(re.findall(r"\w{4,}", part.source))) + "\n"
             printed = "\n".join(output.text for output in part.outputs if output.html is None)
-            known = [error for passage in found for error in passage.errors]
+            known = [error for earlier in found for error in earlier.errors]
             if errors := [m.rstrip() for m in _MESSAGE.findall(printed) if m.rstrip() not in known]:
-                found.append(Passage(section.heading, part.anchor, errors=errors))
+                found.append(passage(section.heading, part.anchor, errors=errors))
         elif isinstance(part, Question):
             text = [part.prediction.question, part.prediction.options[part.answer]]
-            found.append(Passage(section.heading, part.anchor, "\n".join(text)))
+            found.append(passage(section.heading, part.anchor, "\n".join(text)))
         else:
-            found.append(Passage(section.heading, part.anchor, part.exercise.explanation))
+            found.append(passage(section.heading, part.anchor, part.exercise.explanation))
     _add_symptoms(chapter.name, found)
     return found
 
@@ -75,7 +88,9 @@ def _add_symptoms(page: str, passages: list[Passage]) -> None:
                 f"{homes[page] / SYMPTOMS}: {page} has no place {place!r}. Its places are: "
                 + ", ".join(places)
             )
-        *places[place].symptoms, places[place].words = entry
+        *labels, places[place].words = entry
+        places[place].errors += filter(_MESSAGE.match, labels)
+        places[place].symptoms += (label for label in labels if not _MESSAGE.match(label))
 
 
 def _anchor(heading: str) -> str:

@@ -5,7 +5,6 @@ fits each idea on as few slides as it needs: see templates/layout.js.
 """
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from html import escape
 from pathlib import Path
@@ -17,9 +16,9 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
 from ....lab import course
-from ...book import lesson_notebooks
+from ...book import WorkbookError, lesson_notebooks
 from .. import chapters, destination
-from ..chapters import Chapter, Code, Output, Part, Prose, Question, Task
+from ..chapters import Chapter, Code, Output, Prose, Question, Task
 from . import plan
 
 _TEMPLATES = Path(__file__).with_name("templates")
@@ -33,14 +32,26 @@ class Idea:
     heading: str
     body: list[str]
     lead: list[str] = field(default_factory=list)  # the words that introduce the body
-    meaning: list[str] = field(default_factory=list)  # the words that explain its output
+    meaning: list[str] = field(default_factory=list)  # the words that explain it
     anchor: str = ""
+    step: str = ""  # the one at which its stepper stands, if it is about one step
 
     def html(self) -> str:
         roles = {"lead": self.lead, "body": self.body, "meaning": self.meaning}
         blocks = [f'<div class="{role}">{b}</div>' for role, some in roles.items() for b in some]
-        opening = f'<section data-kind="{self.kind}" data-anchor="{escape(self.anchor)}">'
-        return f"{opening}<h2>{self.heading}</h2>{''.join(blocks)}</section>"
+        data = (
+            f'data-kind="{self.kind}" data-anchor="{escape(self.anchor)}" data-step="{self.step}"'
+        )
+        return f"<section {data}><h2>{self.heading}</h2>{''.join(blocks)}</section>"
+
+
+@dataclass
+class _Text:
+    """A heading, a quotation, or a paragraph with the lists, tables and listings under it."""
+
+    tag: str
+    blocks: list[str]
+    step: str = ""  # from a comment `<!-- step 3 -->` above it
 
 
 def export(out: Path) -> None:
@@ -57,93 +68,83 @@ def deck(chapter: Chapter) -> str:
     return _fill(
         "deck.html",
         title=escape(chapter.title),
-        ideas="\n".join(idea.html() for idea in ideas(chapter)),
+        ideas=chapters.linked("\n".join(map(Idea.html, ideas(chapter))), lesson_notebooks()),
         style=_read("deck.css") + HtmlFormatter(style="xcode").get_style_defs(".code"),
         script=_read("layout.js") + _read("navigation.js"),
     )
 
 
 def ideas(chapter: Chapter) -> list[Idea]:
-    found: list[Idea] = []
-    heading = section = ""
-    waiting: list[str] = []  # prose that may turn out to introduce what comes next
-    explains: Idea | None = None  # the output that the next paragraph is about
-    silent: Idea | None = None  # code with no output, which gets that paragraph if no cell does
-
-    def flush() -> None:
-        if silent and silent is found[-1] and not silent.meaning and _one_paragraph(waiting):
-            silent.meaning.append(waiting.pop())
-        if waiting:
-            found.append(Idea("prose", heading, waiting.copy()))
-            waiting.clear()
-
+    """A paragraph explains the cell above it, or introduces the one below, or stands alone."""
     parts, homework = plan.for_class(chapter)
-    for kind, block in _blocks(parts):
-        previous, explains = explains, None
-        if not isinstance(block, str):
-            new = _cell(block, heading, homework)
-            new[0].lead, waiting[:] = waiting.copy(), []
+    items = [
+        item for part in parts for item in (_texts(part) if isinstance(part, Prose) else [part])
+    ]
+    found: list[Idea] = []
+    lead: list[str] = []
+    heading = section = ""
+    for at, item in enumerate(items):
+        above, below = items[at - 1], [*items[at + 1 :], _Text("end", [])]
+        beyond = next(later for later in below if not isinstance(later, _Text) or later.tag != "p")
+        introduces = not isinstance(below[0], _Text) or isinstance(beyond, Task)
+        under_output = isinstance(above, Code | Task) and above.outputs
+        if not isinstance(item, _Text):
+            new = _cell(item, heading, homework)
+            new[0].lead, lead = lead, []
             found += new
-            explains = new[0] if isinstance(block, Code) and block.outputs else None
-            silent = new[0] if isinstance(block, Code) and not block.outputs else None
-            heading = section if isinstance(block, Task) else heading
-        elif kind in ("h1", "h2", "h3", "h4", "h5", "h6"):
-            flush()
-            silent, heading = None, re.sub(r"</?h\d>", "", block).strip()
+            heading = section if isinstance(item, Task) else heading
+        elif item.tag.startswith("h"):
+            heading = re.sub(r"</?h\d>", "", item.blocks[0])
             section = section if heading.startswith("Exercise") else heading
-            if kind == "h1":
-                explains = Idea("title", heading, [])
-                found.append(explains)
-        elif kind == "blockquote":
-            flush()
-            found.append(Idea("rule", heading, [block]))
-        elif previous and kind == "p" and not _announces(block):
-            previous.meaning.append(block)
+            found += [Idea("title", heading, [])] if item.tag == "h1" else []
+        elif item.tag == "blockquote":
+            found.append(Idea("rule", heading, item.blocks))
+        elif item.step:
+            stepper = _stepper(chapter, found, int(item.step))
+            found.append(Idea("code", heading, [stepper], meaning=item.blocks, step=item.step))
+        elif isinstance(above, _Text) and above.tag == "h1":
+            found[-1].body += item.blocks
+        elif under_output or (isinstance(above, Code) and not introduces):
+            found[-1].meaning += item.blocks
+        elif introduces:
+            lead += item.blocks
         else:
-            # A list, table or formula stays with its paragraph, and an exercise with its text.
-            follows = _one_paragraph(waiting) and (kind != "p" or _announces(waiting[0]))
-            if not (follows or heading.startswith("Exercise")):
-                flush()
-            waiting.append(block)
-    flush()
-    return [idea for idea in found if not _is_bare_assert(idea)]
+            found.append(Idea("prose", heading, item.blocks))
+    return found
 
 
-def _one_paragraph(blocks: list[str]) -> bool:
-    return len(blocks) == 1 and blocks[0].startswith("<p>")
+def _texts(prose: Prose) -> list[_Text]:
+    # The author's HTML is trusted, and mistune would take `a.ipynb#Part-1:-Title` for a protocol.
+    renderer = mistune.HTMLRenderer(escape=False, allow_harmful_protocols=True)
+    mistune.create_markdown(renderer=renderer, plugins=["table"])  # teaches it to write tables
+    tokens, state = mistune.create_markdown(renderer=None, plugins=["table"]).parse(prose.markdown)
+    texts: list[_Text] = []
+    step = ""
+    for token in tokens:
+        assert isinstance(token, dict)
+        html = renderer([token], state).strip()
+        if token["type"] == "block_code":
+            html = _listing(token["raw"], token.get("attrs", {}).get("info", ""))
+        if mark := re.fullmatch(r"<!--\s*step (\d+)\s*-->", html):
+            step = mark[1]
+        elif opening := re.match(r"<(h\d|blockquote|p)>", html):
+            texts.append(_Text(opening[1], [html], step))
+            step = ""
+        elif html and texts and texts[-1].tag == "p":
+            texts[-1].blocks.append(html)
+        elif html:
+            texts.append(_Text("p", [html]))
+    return texts
 
 
-def _announces(paragraph: str) -> bool:
-    return paragraph.endswith(":</p>")
-
-
-def _blocks(parts: list[Part]) -> Iterator[tuple[str, str | Code | Task | Question]]:
-    """Each cell, and the tag and HTML of each block of prose."""
-    parse = mistune.create_markdown(renderer=None, plugins=["table"])
-    render = mistune.create_markdown(escape=False, plugins=["table"]).renderer
-    assert render is not None
-    decks = "|".join(path.stem for path in lesson_notebooks())
-    for part in parts:
-        if isinstance(part, Prose):
-            tokens, state = parse.parse(part.markdown)
-            for token in tokens:
-                assert isinstance(token, dict)
-                if token["type"] == "block_code":
-                    language = token.get("attrs", {}).get("info", "")
-                    yield "pre", _listing(token["raw"], language)
-                elif html := render([token], state).strip():
-                    html = re.sub(rf'(href="(?:{decks}))\.ipynb', r"\1.html", html)
-                    html = re.sub(r'<a href="[\w-]+\.ipynb[^>]*>(.*?)</a>', r"\1", html)
-                    yield re.split(r"\W", html + " ")[1], html
-        else:
-            yield "cell", part
-
-
-def _is_bare_assert(idea: Idea) -> bool:
-    """A cell that only asserts, with no words about it, tells the room nothing."""
-    lines = re.sub("<.*?>", "", "".join(idea.body)).splitlines()
-    asserts = all(line.startswith(("assert ", " ", ")")) for line in lines if line)
-    return idea.kind == "code" and asserts and not (idea.lead or idea.meaning)
+def _stepper(chapter: Chapter, earlier: list[Idea], step: int) -> str:
+    steppers = [block for idea in earlier for block in idea.body if "<form data-steps" in block]
+    if not (steppers and 1 <= step <= steppers[-1].count('type="radio"')):
+        raise WorkbookError(
+            f"{chapter.name}: a paragraph is marked `step {step}`, but the last stepper that is "
+            "recorded above it has no such step."
+        )
+    return steppers[-1]
 
 
 def _cell(part: Code | Task | Question, heading: str, homework: set[str]) -> list[Idea]:
@@ -151,9 +152,9 @@ def _cell(part: Code | Task | Question, heading: str, homework: set[str]) -> lis
         body = [_listing(part.source, part.language), *map(_output, part.outputs)]
         return [Idea("code", heading, body, anchor=part.anchor)]
     if isinstance(part, Task):
-        starter = _listing(part.exercise.starter, part.language)
+        starter = _listing(part.exercise.cell(part.exercise.starter), part.language)
         kind = "homework" if part.exercise.id in homework else "exercise"
-        return [Idea(kind, heading, [starter], anchor=part.anchor)]
+        return [Idea(kind, heading, [starter, *map(_output, part.outputs)], anchor=part.anchor)]
     code = _listing(part.prediction.code, part.language)
     asked = [part.question_html(), code, part.options_html()]
     # The reasons against the other options are for the room to give.
@@ -180,8 +181,8 @@ def _output(output: Output) -> str:
 def _lines(classes: str, html: str, text: str) -> str:
     """One element for each line, so that a long listing can go on to another slide."""
     lines = "".join(
-        f"<span>{line}\n</span>" if line else '<span class="blank">\n</span>'
-        for line in html.rstrip("\n").split("\n")
+        f'<span data-line="{number}">{line}\n</span>' if line else '<span class="blank">\n</span>'
+        for number, line in enumerate(html.rstrip("\n").split("\n"), 1)
     )
     # Longer lines than these wrap, and so do not set the size of the type.
     columns = max([1, *(len(line) for line in text.split("\n") if len(line) <= 104)])

@@ -29,4 +29,5 @@ def for_class(chapter: Chapter) -> tuple[list[Part], set[str]]:
     if lesson.discuss:
         core.append(Prose("\n\n".join(["## Discuss", *lesson.discuss])))
     later = {part.exercise.id for part in further if isinstance(part, Task)}
-    return core + further, later | set(lesson.homework)
+    marked = {id for id, exercise in lesson.exercises.items() if exercise.is_homework}
+    return core + further, {*later, *marked, *lesson.homework}

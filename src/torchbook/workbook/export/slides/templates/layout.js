@@ -1,14 +1,10 @@
 // Fit each idea on as few slides as it needs, by trying it in the reader's own fonts.
 
-// Type sizes in pixels, and the enlargement of pictures. Rather than go below the last, we split.
-const SIZES = [
-  { prose: 30, code: 26, zoom: 2 },
-  { prose: 28, code: 24, zoom: 1.85 },
-  { prose: 26, code: 22, zoom: 1.7 },
-  { prose: 24, code: 20, zoom: 1.55 },
-  { prose: 22, code: 18, zoom: 1.4 },
-];
-const [ROOMY, TIGHT] = SIZES.slice(-2);
+// Pixels for prose and code, and the enlargement of pictures. Rather than go below the last, we split.
+const SIZES = [4, 3, 2, 1, 0].map((more) => [22 + 2 * more, 18 + 2 * more, 1.4 + 0.15 * more]);
+const TIGHT = SIZES.at(-1);
+// What cannot be cut, such as one tall drawing, is made smaller until it fits.
+const SQUEEZED = [...Array(14).keys()].map((step) => TIGHT.map((size) => size * (0.95 - step / 20)));
 const stage = document.querySelector("main");
 
 const isCode = (block) => block.firstChild.matches(".code");
@@ -28,45 +24,37 @@ function compose(idea, blocks, paired) {
     copies.splice(at, 2, element("div", "pair", copies[at], copies[at + 1]));
   }
   const content = element("div", "content", ...copies);
-  const slide = element("section", "slide", idea.firstChild.cloneNode(true), content);
+  const slide = element("section", "slide current", idea.firstChild.cloneNode(true), content);
   slide.classList.toggle("words", !content.querySelector("pre, table, .picture, .options"));
   Object.assign(slide.dataset, idea.dataset);
   return slide;
 }
 
-function resize(slide, { prose, code, zoom }) {
+function hasRoom(slide, [prose, code, zoom]) {
   slide.style.cssText = `--prose: ${prose}px; --code: ${code}px; --zoom: ${zoom}`;
-  return slide;
-}
-
-function hasRoom(slide) {
-  stage.append(slide);
-  slide.classList.add("current");
+  stage.replaceChildren(slide);
   const { scrollHeight, clientHeight, scrollWidth, clientWidth } = slide.lastChild;
-  slide.classList.remove("current");
-  slide.remove();
   return scrollHeight <= clientHeight && scrollWidth <= clientWidth;
 }
 
 // The slide that holds these blocks in the largest type, if any does.
-function fit(idea, blocks, sizes = SIZES) {
+function fit(idea, blocks, sizes) {
   const at = blocks.findIndex(isCode);
   const layouts = [compose(idea, blocks, false)];
   if (at >= 0 && blocks[at + 1] && isOutput(blocks[at + 1])) {
     layouts.push(compose(idea, blocks, true));
   }
   for (const size of sizes) {
-    const found = layouts.find((slide) => hasRoom(resize(slide, size)));
+    const found = layouts.find((slide) => hasRoom(slide, size));
     if (found) return found;
   }
   return null;
 }
 
-const fits = (idea, blocks, size = TIGHT) => fit(idea, blocks, [size]) !== null;
+const fits = (idea, blocks) => fit(idea, blocks, [TIGHT]) !== null;
 
 // The element whose children are a block's lines, rows, items or stacked pictures.
 function seam(block) {
-  if (block.querySelector("[data-steps]")) return null; // a stepper works only when whole
   let inner = block;
   while (inner.children.length === 1 && !inner.matches("svg, p")) inner = inner.firstElementChild;
   if (inner.matches("table")) inner = inner.tBodies[0];
@@ -77,13 +65,20 @@ function slice(block, from, to) {
   const copy = block.cloneNode(true);
   const inner = seam(copy);
   inner.replaceChildren(...[...inner.children].slice(from, to));
+  inner.classList.add("cut");
   if (inner.matches("ol")) inner.start += from;
   return copy;
 }
 
 // Cut a block that is too large for any slide near its middle, at a blank line if there is one.
 function divide(idea, block) {
-  if (fits(idea, [block]) || !seam(block)) return [block];
+  if (block.querySelector("[data-steps]")) {
+    // A stepper works only when whole. If it would be too small to read, its words must do.
+    const bulk = fit(idea, [block], [SQUEEZED[1]]) ? [] : block.querySelectorAll("svg, .tb-unmarked");
+    bulk.forEach((part) => part.remove());
+    return [block];
+  }
+  if (!seam(block) || fits(idea, [block])) return [block];
   const rows = [...seam(block).children];
   const cost = (at) => {
     const afterBlank = isCode(block) && !rows[at - 1].textContent.trim();
@@ -94,42 +89,16 @@ function divide(idea, block) {
   return [slice(block, 0, at), slice(block, at)].flatMap((half) => divide(idea, half));
 }
 
-// Fill slides from the last block backwards, so that an output stays with the end of its code.
-function pack(idea, blocks) {
+// Fill slides from the last block backwards, so that an output stays with what is said of it.
+function slidesOf(idea) {
   const pages = [];
-  for (const block of blocks.flatMap((whole) => divide(idea, whole)).reverse()) {
+  for (const block of [...idea.children].slice(1).flatMap((b) => divide(idea, b)).reverse()) {
     if (pages.length && fits(idea, [block, ...pages[0]])) pages[0].unshift(block);
     else pages.unshift([block]);
   }
-  return pages;
-}
-
-// What cannot be cut, such as one tall drawing, is made smaller until it fits.
-function squeeze(idea, blocks) {
-  const smaller = [...Array(14).keys()].map((step) => {
-    const entries = Object.entries(TIGHT);
-    return Object.fromEntries(entries.map(([name, size]) => [name, size * (0.95 - step / 20)]));
-  });
-  return fit(idea, blocks, smaller) ?? resize(compose(idea, blocks, false), smaller.at(-1));
-}
-
-function slidesOf(idea) {
-  const [lead, body, meaning] = ["lead", "body", "meaning"].map((role) =>
-    [...idea.children].filter((block) => block.className === role),
-  );
-  const wordy = idea.dataset.kind === "code" && lead.some((b) => b.textContent.length > 180);
-  const crowded = wordy && fits(idea, body) && !fits(idea, [...lead, ...body], ROOMY);
-  const pages = (crowded ? [lead, body] : [[...lead, ...body]]).flatMap((some) => pack(idea, some));
-  const last = pages.pop() ?? [];
-  if (!meaning.length || fits(idea, [...last, ...meaning], ROOMY)) {
-    pages.push([...last, ...meaning]);
-  } else {
-    // The words go on to the next slide, and take with them the output that they explain.
-    const explained = [...last.filter(isOutput), ...meaning];
-    if (!fits(idea, explained)) pages.push(...(last.length ? [last] : []), ...pack(idea, meaning));
-    else pages.push(...(last.every(isOutput) ? [] : [last]), explained);
-  }
-  return pages.map((blocks) => fit(idea, blocks) ?? squeeze(idea, blocks));
+  // When nothing fits, the stage still holds the last try, which is the smallest.
+  const sized = (blocks) => fit(idea, blocks, [...SIZES, ...SQUEEZED]) ?? stage.firstChild;
+  return (pages.length ? pages : [[]]).map(sized);
 }
 
 // A drawing may be on two slides, and a reference to a hidden one's definitions finds nothing.
@@ -141,4 +110,4 @@ function ownIds(slide, number) {
 
 const slides = [...document.querySelector("template").content.children].flatMap(slidesOf);
 slides.forEach(ownIds);
-stage.append(...slides);
+stage.replaceChildren(...slides);
