@@ -138,7 +138,8 @@ def progress() -> Picture:
 
 def _places(lesson: course.Lesson) -> dict[str, str]:
     """Each exercise's part, in brackets, since only JupyterLab can follow a link to a cell."""
-    places, part = {}, ""
+    places: dict[str, str] = {}
+    part = ""
     for cell in json.loads(lesson.path.read_bytes())["cells"]:
         source = "".join(cell["source"])
         if cell["cell_type"] == "code":

@@ -76,7 +76,7 @@ def test_progress_has_no_links_on_colab(workbook, monkeypatch):
         (URL, f"git+{URL}"),
         (f"git+{URL}@v1", f"git+{URL}@v1"),
         ("https://example.org/main.zip", "https://example.org/main.zip"),
-        ("/content/it's \"$(x)\" {a}\n/torchbook-1-py3-none-any.whl",) * 2,
+        ('/content/it\'s "$(x)" {a}\n/torchbook-1-py3-none-any.whl',) * 2,
     ],
 )
 def test_the_source_reaches_pip_as_one_argument(tmp_path, monkeypatch, source, for_pip):
@@ -156,7 +156,9 @@ def test_a_teachers_notebook_carries_its_course_without_the_secrets(workbook, tm
 def test_a_notebook_that_comes_back_without_ids_is_marked(exported, workbook, capfd):
     work = Submission(COPIES, exported / f"{COPIES}.ipynb").solve("snapshot")
     cells = [{key: cell[key] for key in cell if key != "id"} for cell in work.cells]
-    Path("Copy.ipynb").write_text(json.dumps({**work.notebook, "cells": cells, "nbformat_minor": 0}))
+    Path("Copy.ipynb").write_text(
+        json.dumps({**work.notebook, "cells": cells, "nbformat_minor": 0})
+    )
     run("check", "Copy.ipynb", "--json")
     marks = {row["exercise"]: row["status"] for row in json.loads(capfd.readouterr().out)}
     assert marks.pop("snapshot") == "passed" and set(marks.values()) == {"unattempted"}

@@ -119,10 +119,10 @@ def _run(
             raise Interrupted(f"Interrupted: {said}") from None
     status = host.child.returncode
     if stopped or status:
-        error = failures.explain(report, built, program, status, stopped)
-        if isinstance(error, RunError):
-            error.stdout, error.stderr = stdout, stderr
-        raise error
+        failure = failures.explain(report, built, program, status, stopped)
+        if isinstance(failure, RunError):
+            failure.stdout, failure.stderr = stdout, stderr
+        raise failure
     files = {name: exchange / f"output{index}" for index, name in enumerate(outputs)}
     for name, file in files.items():
         if not file.exists():
