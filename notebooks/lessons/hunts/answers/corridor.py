@@ -27,3 +27,17 @@
 # + self.sensors
 # - maxlen=1000
 # + maxlen=1
+
+# %% wrong: first-move
+# - self.sensors.copy()
+# + self.sensors
+# - self.remember(before, action, reward, after, done)
+# + self.remember(before, action, reward, after := after.copy(), done)
+
+# %% wrong: first-move
+# - self.sensors.copy()
+# + self.sensors
+# - torch.as_tensor(part)
+# + torch.tensor(part)
+# - = after, self.steps + 1
+# + = after.copy(), self.steps + 1

@@ -17,3 +17,11 @@
 # +
 # - GradScaler("cpu")
 # + GradScaler("cpu", enabled=False)
+
+# %% wrong: scaler-count
+# - , "scaler": self.scaler
+# +
+# - {"day": self.day}
+# + {"day": self.day, "scale": self.scaler.get_scale()}
+# - self.day = states["day"]
+# + self.day, self.scaler = states["day"], torch.amp.GradScaler("cpu", states["scale"])

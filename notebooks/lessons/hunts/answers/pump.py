@@ -27,3 +27,15 @@
 # +
 # - self.seconds += 1
 # + self.seconds += 1; self.hidden = self.hidden.clone()
+
+# %% right
+# - @torch.no_grad()
+# +
+# - self.seconds += 1
+# + self.seconds += 1; self.hidden = self.hidden if self.seconds % 60 else self.hidden.detach()
+
+# %% wrong: scores-changed
+# - @torch.no_grad()
+# +
+# - self.seconds += 1
+# + self.seconds += 1; self.hidden = self.hidden if self.seconds % 60 else torch.zeros(16)

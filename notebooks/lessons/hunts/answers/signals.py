@@ -1,39 +1,43 @@
 # %% right
-# - with torch.random.fork_rng(devices=[]):
-# + if True:
-# - torch.manual_seed(1234)
-# + own = torch.Generator().manual_seed(1234)
-# - self.loss(self.held_out)
-# + self.loss(self.held_out, own)
-# - def loss(self, clean):
-# + def loss(self, clean, generator=None):
-# - torch.randn(clean.shape)
-# + torch.randn(clean.shape, generator=generator)
+# - torch.Generator().manual_seed(seed)
+# + torch.manual_seed(seed)
+# - return self.loss(self.held_out, seed=1234).item()
+# + with torch.random.fork_rng(devices=[]): return self.loss(self.held_out, seed=1234).item()
 
 # %% right
-# - with torch.random.fork_rng(devices=[]):
-# + if True:
+# - torch.Generator().manual_seed(seed)
+# + torch.manual_seed(seed)
+# - self.history = []
+# + self.history, self.seed = [], seed
+# - self.model.train()
+# + self.model.train(); torch.manual_seed(1000 * self.seed + len(self.history))
+
+# %% wrong: seed-ignored
+# - torch.Generator().manual_seed(seed)
+# + torch.manual_seed(seed)
 # - self.model.train()
 # + self.model.train(); torch.manual_seed(len(self.history))
 
 # %% wrong: score-varies
-# - with torch.random.fork_rng(devices=[]):
-# + if True:
-# - torch.manual_seed(1234)
-# + pass
+# - , seed=1234
+# +
 
 # %% wrong: epochs-repeat
-# - with torch.random.fork_rng(devices=[]):
-# + if True:
+# - torch.Generator().manual_seed(seed)
+# + torch.manual_seed(seed)
 # - shuffle=True
 # + shuffle=True, generator=torch.Generator().manual_seed(seed)
 
+# %% wrong: epochs-repeat
+# - loss = self.loss(clean)
+# + loss = self.loss(clean, seed=0)
+
 # %% wrong: run-varies
-# - with torch.random.fork_rng(devices=[]):
-# + if True:
+# - torch.Generator().manual_seed(seed)
+# + torch.manual_seed(seed)
 # - self.model.train()
 # + self.model.train(); torch.seed()
 
 # %% wrong: score-changed
-# - self.loss(self.held_out)
-# + nn.functional.mse_loss(self.model(self.held_out), self.held_out)
+# - seed=1234
+# + size=0

@@ -195,6 +195,13 @@ def check(answer: Trial) -> None:
         }
         found = {"model": model, "average": average}
         require(not any(strays), mistake.get(strays, ""), "no difference", found)
+        mistake = (
+            "[scaler-count] The weights agree for now, but the scalers do not. A scaler doubles "
+            "its scale after 2,000 good steps, and these two will do so on different days."
+        )
+        saved, loaded = straight.scaler.state_dict(), restarted.scaler.state_dict()
+        differ = [key for key in saved if saved[key] != loaded.get(key)]
+        require(not differ, mistake, *({k: s.get(k) for k in differ} for s in (saved, loaded)))
 
         answer.then("# ten more days for both, and their errors")
         straight.train(10)

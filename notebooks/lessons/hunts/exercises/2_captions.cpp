@@ -139,7 +139,8 @@ for (int i = 0; i < 60; ++i) {
 }
 check::require(highest < 3.001, "at most 3", highest,
                "[no-limit] The scale went above `max_scale`.");
-check::require(highest > early + 0.01, check::say("a scale that grows from ", early), highest,
+check::require(highest > std::min(early + 0.01, 2.999),
+               check::say("a scale that grows from ", early), highest,
                "[stuck] One of the model's parameters still does not learn.");
 
 check::then("// load the model's state dict into a new Matcher");
@@ -157,4 +158,12 @@ for (int i = 0; i < 40; ++i) {
 }
 check::require(lowest < highest - 0.05, check::say("a scale that falls from ", highest), lowest,
                "[stuck-at-limit] The scale reaches its limit, and cannot come back. "
-               "Does it get a gradient there?");
+               "Does it get a gradient there, and does the step's change last?");
+
+check::trying("Training training;\n// divide every parameter by 100\ntraining.step(pairs);");
+Training steep;
+for (const auto& parameter : steep.model->parameters()) parameter.detach().div_(100);
+steep.step(pairs);
+const double norm = torch::nn::utils::clip_grad_norm_(steep.model->parameters(), INFINITY);
+check::require(norm < 1.001, "a norm of at most 1", norm,
+               "[no-clipping] The scale is right, but the gradients are no longer clipped.");

@@ -149,16 +149,18 @@ from torchbook.lab.kit import Trial, require, same
 
 
 def check(answer: Trial) -> None:
-    for length in (4, 3):
-        walker = answer(length=length)
-        answer.then("walker.train(300)")
-        walker.train(300)
+    wrong = "[values] The values are not yet those of the corridor. "
+    split = "[first-move] One call of `train` learns the values, but many short calls do not. "
+    for length, calls, mistake in [(4, 1, wrong), (3, 1, wrong), (3, 150, split)]:
+        walker, steps = answer(length=length), 300 // calls
+        answer.then(f"walker.train({steps})" + (f"  # {calls} times" if calls > 1 else ""))
+        for _ in range(calls):
+            walker.train(steps)
         answer.then("walker.q(torch.eye({}))  # left and right, in each cell", length)
         right = 0.9 ** torch.arange(length - 1, -1, -1)
         left = 0.9 * right[(torch.arange(length) - 1).clamp_min(0)]
         true, learned = torch.stack([left, right], 1), walker.q(torch.eye(length)).detach()
-        mistake = "[values] The values are not yet those of the corridor. " + _remembered(walker)
-        require(same(learned, true, within=0.03), mistake, true, learned)
+        require(same(learned, true, within=0.03), mistake + _remembered(walker), true, learned)
 
 
 def _remembered(walker) -> str:

@@ -2,8 +2,7 @@
 // - For the same notes, the player's scores should equal the last row of `model->forward`. Compare
 //   scores, and not notes: after `start`, and after one `next`. Which is the first to differ?
 // - Inside that call, compare what goes into the attention with what `forward` puts in for the
-//   same note. After an opening of three notes, which place should the fourth have, and which
-//   does it get?
+//   same note. If they differ, print each value that it was made from.
 // - Print `place` in `next`, on the line where it is used. Who else holds that tensor?
 // %% explanation
 // The scores agree after `start` and differ after the first `next`, where the fourth note gets

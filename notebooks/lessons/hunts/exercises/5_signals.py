@@ -3,13 +3,15 @@
 #   what the model is given in each of three epochs, with `register_forward_pre_hook`.
 # - Compare three calls of `train_epoch` with `run(3)`. `tb.watch` does not look at random
 #   generators, but you can compare `torch.get_rng_state()` at the start of each epoch.
-# - `validate` seeds a generator. Who else draws from that one?
+# - `with_noise` gets a generator from `torch.manual_seed`. Is that a new one? Who else draws from
+#   it?
 # %% explanation
 # From the second epoch on, the model is given the very same batches, but only if `validate` runs
-# in between. `torch.manual_seed` sets the one generator that the whole process shares, so each
-# validation put training's order and noise back to the same point, and the model memorized
-# that noise. Give code that must repeat a `torch.Generator` of its own, or put it inside
-# `torch.random.fork_rng()`. Lesson 5, part 5, and lesson 8, part 1, treat a generator as state.
+# in between. `torch.manual_seed` makes no generator: it sets and returns the one that the whole
+# process shares. So each validation put training's order and noise back to the same point, and
+# the model memorized that noise. Give code that must repeat a `torch.Generator` of its own, or
+# put it inside `torch.random.fork_rng()`. Lesson 5, part 5, and lesson 8, part 1, treat a
+# generator as state.
 
 # %% given
 import torch
@@ -24,6 +26,11 @@ def waves(count):
     return torch.sin(torch.linspace(0, 6, 16) + phase)
 
 
+def with_noise(clean, size=0.7, seed=None):
+    generator = None if seed is None else torch.manual_seed(seed)
+    return clean + size * torch.randn(clean.shape, generator=generator)
+
+
 class Denoiser:
     def __init__(self, clean, held_out, seed=0):
         torch.manual_seed(seed)
@@ -33,9 +40,8 @@ class Denoiser:
         self.optimizer = torch.optim.Adam(self.model.parameters(), lr=0.005)
         self.history = []
 
-    def loss(self, clean):
-        noisy = clean + 0.7 * torch.randn(clean.shape)
-        return nn.functional.mse_loss(self.model(noisy), clean)
+    def loss(self, clean, **noise):
+        return nn.functional.mse_loss(self.model(with_noise(clean, **noise)), clean)
 
     def train_epoch(self):
         self.model.train()
@@ -51,8 +57,7 @@ class Denoiser:
     @torch.no_grad()
     def validate(self):
         self.model.eval()
-        torch.manual_seed(1234)  # so that the scores of two epochs can be compared
-        return self.loss(self.held_out).item()
+        return self.loss(self.held_out, seed=1234).item()
 
     def run(self, epochs):
         for _ in range(epochs):
@@ -74,6 +79,11 @@ def waves(count):
     return torch.sin(torch.linspace(0, 6, 16) + phase)
 
 
+def with_noise(clean, size=0.7, seed=None):
+    generator = None if seed is None else torch.Generator().manual_seed(seed)  # mended
+    return clean + size * torch.randn(clean.shape, generator=generator)
+
+
 class Denoiser:
     def __init__(self, clean, held_out, seed=0):
         torch.manual_seed(seed)
@@ -83,9 +93,8 @@ class Denoiser:
         self.optimizer = torch.optim.Adam(self.model.parameters(), lr=0.005)
         self.history = []
 
-    def loss(self, clean):
-        noisy = clean + 0.7 * torch.randn(clean.shape)
-        return nn.functional.mse_loss(self.model(noisy), clean)
+    def loss(self, clean, **noise):
+        return nn.functional.mse_loss(self.model(with_noise(clean, **noise)), clean)
 
     def train_epoch(self):
         self.model.train()
@@ -101,9 +110,7 @@ class Denoiser:
     @torch.no_grad()
     def validate(self):
         self.model.eval()
-        with torch.random.fork_rng(devices=[]):  # mended
-            torch.manual_seed(1234)  # so that the scores of two epochs can be compared
-            return self.loss(self.held_out).item()
+        return self.loss(self.held_out, seed=1234).item()
 
     def run(self, epochs):
         for _ in range(epochs):
@@ -127,12 +134,9 @@ from torchbook.lab.kit import Trial, require, same
 def check(answer: Trial) -> None:
     answer.then("denoiser = Denoiser(clean, held_out, seed=5)  # 32 clean signals")
     answer.then("denoiser.run(4)")
-    denoiser, epochs = _run(answer)
-    rows = [(given.mean(1) / 100).round() for given in epochs]
-    noise = [given - 100 * row[:, None] for given, row in zip(epochs, rows, strict=True)]
-    for a, b in combinations(range(len(epochs)), 2):
-        repeated = {"order": same(rows[a], rows[b]), "noise": same(noise[a], noise[b], 0.01)}
-        said = " and the same ".join(name for name, found in repeated.items() if found)
+    denoiser, rows, noise = _run(answer, seed=5)
+    for a, b in combinations(range(4), 2):
+        said = _repeated(rows[a], noise[a], rows[b], noise[b])
         mistake = f"[epochs-repeat] Epochs {a} and {b} train on the same {said}."
         require(not said, mistake, "a new order and new noise in each epoch", f"the same {said}")
     for row, added in zip(rows, noise, strict=True):
@@ -153,15 +157,21 @@ def check(answer: Trial) -> None:
     require(0.4 < size < 1, mistake, "noise of about the size 0.7", round(size, 1))
 
     answer.then("# and a second run, with the same seed")
-    again, _ = _run(answer)
+    again, _, _ = _run(answer, seed=5)
     mistake = "[run-varies] The epochs differ now, but a run with the same seed no longer repeats."
     require(again.history == denoiser.history, mistake, denoiser.history[-1], again.history[-1])
 
+    answer.then("# and a third, with seed=50")
+    _, other_rows, other_noise = _run(answer, seed=50)
+    said = _repeated(rows[3], noise[3], other_rows[3], other_noise[3])
+    mistake = f"[seed-ignored] The epochs differ now, but two seeds give epoch 3 the same {said}."
+    require(not said, mistake, "another order and other noise", f"the same {said}")
 
-def _run(answer: Trial):
-    """The denoiser after four epochs, and what its model trained on in each."""
+
+def _run(answer: Trial, seed: int):
+    """The denoiser after four epochs, and the order and the noise that it trained on in each."""
     clean = 100 * torch.arange(32.0)[:, None].repeat(1, 16)  # far apart, so noise cannot hide them
-    denoiser, given = answer.answer(clean, torch.zeros(4, 16), 5), []
+    denoiser, given = answer.answer(clean, torch.zeros(4, 16), seed), []
 
     def record(model, inputs):
         if torch.is_grad_enabled():
@@ -169,4 +179,13 @@ def _run(answer: Trial):
 
     with denoiser.model.register_forward_pre_hook(record):
         denoiser.run(4)
-    return denoiser, torch.cat(given).chunk(4)
+    epochs = torch.cat(given).chunk(4)
+    rows = [(epoch.mean(1) / 100).round() for epoch in epochs]
+    noise = [epoch - 100 * row[:, None] for epoch, row in zip(epochs, rows, strict=True)]
+    return denoiser, rows, noise
+
+
+def _repeated(rows, noise, other_rows, other_noise) -> str:
+    """What two epochs have in common."""
+    repeated = {"order": same(rows, other_rows), "noise": same(noise, other_noise, 0.01)}
+    return " and the same ".join(name for name, found in repeated.items() if found)

@@ -138,9 +138,9 @@ for (int64_t first : {100, 40000001}) {
   check::trying("// a catalogue with the articles ", state["articles"], "\nShop shop(state);");
   Shop shop(state);
   for (const auto& item : torchbook::state_dict(*shop.model)) {
-    check::require(item.key() == "articles" || item->dtype() == torch::kFloat32, "float",
-                   item->dtype(), "[not-float32] `", item.key(),
-                   "` is not in float32, which the server needs.");
+    if (item.key() == "articles" || !item->is_floating_point()) continue;
+    check::require(item->dtype() == torch::kFloat32, "float", item->dtype(), "[not-float32] `",
+                   item.key(), "` is no longer in float32, which the server needs.");
   }
   check::then("shop.recommend(customer, 5)");
   const auto got = torch::tensor(shop.recommend(customer, 5));

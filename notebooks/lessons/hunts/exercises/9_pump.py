@@ -127,7 +127,7 @@ if __name__ == "__main__":
 # %% check
 import weakref
 
-from torchbook.lab.kit import Trial, expect, require
+from torchbook.lab.kit import Trial, require
 
 
 class _Saved:
@@ -140,24 +140,30 @@ class _Saved:
 
 def check(answer: Trial) -> None:
     monitor, original = answer(), Monitor()
-    expected = torch.tensor([original.feed(recording) for recording in microphone(70)])
-    answer.then("[monitor.feed(recording) for recording in microphone(70)]")
-    alive, scores, held = weakref.WeakSet(), [], []
+    expected = [original.feed(recording) for recording in microphone(240)]
+    answer.then("[monitor.feed(recording) for recording in microphone(240)]")
+    alive, scores, references, held = weakref.WeakSet(), [], [], []
     with torch.autograd.graph.saved_tensors_hooks(lambda t: _Saved(t, alive), lambda s: s.tensor):
-        for recording in microphone(70):
+        for recording in microphone(240):
             scores.append(float(monitor.feed(recording)))
-            held.append((weakref.ref(recording), len(alive)))
+            references.append(weakref.ref(recording))
+            held.append((sum(reference() is not None for reference in references), len(alive)))
     mistake = "[grad-left-off] Autograd is now off in the whole process, so no model can train."
     require(torch.is_grad_enabled(), mistake, "torch.is_grad_enabled() is True", False)
-    mistake = "[scores-changed] The scores have changed. Does the model still keep its state?"
-    expect(torch.tensor(scores), expected, mistake, within=1e-5)
+    for second, (score, before) in enumerate(zip(scores, expected, strict=True), 1):
+        mistake = (
+            f"[scores-changed] The score after {second} seconds has changed. Does the model still "
+            "keep its state?"
+        )
+        require(abs(score - before) <= 1e-5, mistake, f"{before:.6f}", f"{score:.6f}")
 
-    recordings = sum(reference() is not None for reference, _ in held)
-    mistake = "[recordings-alive] The scores are right, but old recordings are still alive."
-    require(recordings <= 3, mistake, "only the last few", f"{recordings} of 70")
-    mistake = (
-        "[graph-grows] The recordings are freed, but memory still grows, where `tracemalloc` "
-        "cannot see it: autograd keeps more tensors after each second."
-    )
-    early, late = held[9][1], held[-1][1]
-    require(late <= early, mistake, f"{early} tensors, as after 10 seconds", f"{late} after 70")
+    mistakes = {
+        "recordings": "[recordings-alive] The scores are right, but old recordings stay alive.",
+        "tensors": "[graph-grows] The recordings are freed, but memory still grows, where "
+        "`tracemalloc` cannot see it: autograd keeps more tensors after each second.",
+    }
+    for (what, mistake), counts in zip(mistakes.items(), zip(*held, strict=True), strict=True):
+        early, late = max(counts[:120]), max(counts[120:])
+        require(
+            late <= early, mistake, f"at most {early} {what}, as in the first two minutes", late
+        )
