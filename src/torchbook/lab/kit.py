@@ -33,6 +33,7 @@ from .practice.expecting import (
     require,
     same,
     tensor_of,
+    unchanged,
 )
 from .practice.trial import Trial, Wrong
 
@@ -71,4 +72,5 @@ __all__ = [
     "svg",
     "table",
     "tensor_of",
+    "unchanged",
 ]

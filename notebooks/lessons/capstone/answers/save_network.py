@@ -90,6 +90,10 @@ def save_network(network, path):
 # - tensor.numpy()
 # + tensor.t().numpy()
 
-# %% wrong: settings-changed
+# %% wrong: mode-changed
 # - network.state_dict()
 # + network.eval().state_dict()
+
+# %% wrong: grad-changed
+# - header, body = {}, b""
+# + header, body = {}, b""; network.zero_grad()

@@ -50,10 +50,14 @@ def take_back(network, path):
 # - tensor.copy_(saved[name])
 # + tensor[:] = saved[name]
 
-# %% wrong: settings-changed
+# %% wrong: requires-grad
 # - network.state_dict()
 # + network.requires_grad_().state_dict()
 
 # %% wrong: paired-by-place
 # - name, tensor in network.state_dict().items()
 # + name, tensor in zip(saved, network.state_dict().values())
+
+# %% wrong: mode-changed
+# - network.state_dict()
+# + network.train().state_dict()

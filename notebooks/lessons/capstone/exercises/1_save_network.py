@@ -16,6 +16,8 @@ from pathlib import Path
 
 import torch
 
+import torchbook as tb  # noqa: F401
+
 
 # %% starter
 def save_network(network, path):
@@ -48,9 +50,9 @@ import tempfile
 
 import safetensors.torch
 
-from torchbook.lab.kit import Trial, Wrong, expect, memory, require
+from torchbook.lab.kit import Trial, Wrong, expect, memory, require, unchanged
 
-from . import networks, settings
+from . import networks
 
 
 def check(answer: Trial) -> None:
@@ -65,13 +67,11 @@ def check(answer: Trial) -> None:
         for network, note in [*networks(), (tied, "network has one Linear under two names")]:
             views = network.state_dict()
             expected = {name: tensor.clone() for name, tensor in views.items()}
-            before = settings(network)
+            for parameter in network.parameters():
+                parameter.grad = torch.ones_like(parameter)
+            kept = unchanged(network=network)
             answer(network, str(path), note=note)
-            expect(
-                settings(network),
-                before,
-                "[settings-changed] Saving changed a mode or a `requires_grad`.",
-            )
+            kept()
             found, after = _written(path), network.state_dict()
             mistake = (
                 "[keys] The file's keys are not those of the state dict, which has buffers too."

@@ -34,9 +34,9 @@ import tempfile
 from pathlib import Path
 
 from torchbook import save_state
-from torchbook.lab.kit import NO_GRAD, Trial, expect, memory, require
+from torchbook.lab.kit import NO_GRAD, Trial, expect, memory, require, unchanged
 
-from . import networks, settings
+from . import networks
 
 _ERRORS = NO_GRAD | {
     "0-dim": "[indexed-0d] `gain` is 0-d, so it cannot be indexed. Use `copy_`.",
@@ -57,7 +57,7 @@ def check(answer: Trial) -> None:
             old = {name: tensor.clone() for name, tensor in views.items()}
             saved = {name: torch.randn_like(tensor) for name, tensor in views.items()}
             save_state(dict(reversed(saved.items())), path)
-            before = settings(network)
+            kept = unchanged(network=network)
             answer(network, str(path), note=note)
             after = network.state_dict(keep_vars=True)
             expect(
@@ -83,7 +83,4 @@ def check(answer: Trial) -> None:
                 require(tensor is objects[name], mistake, "the same object", "another")
                 mistake = f"{subject} has the right values, but was pointed at other memory."
                 memory(True, mistake, now=tensor, earlier_view=views[name])
-            mistake = (
-                "[settings-changed] The values are right, but a mode or a `requires_grad` changed."
-            )
-            expect(settings(network), before, mistake)
+            kept()

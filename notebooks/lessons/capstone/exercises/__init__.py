@@ -23,11 +23,3 @@ def networks() -> Iterator[tuple[nn.Module, str]]:
     plain[0].requires_grad_(False)
     plain[2].eval()
     yield plain, "network is the Sequential again, with layer 0 frozen and layer 2 in eval mode"
-
-
-def settings(network: nn.Module) -> dict[str, bool]:
-    """What neither saving nor loading should change."""
-    modes = {f"{name}.training".lstrip("."): m.training for name, m in network.named_modules()}
-    return modes | {
-        f"{name}.requires_grad": p.requires_grad for name, p in network.named_parameters()
-    }

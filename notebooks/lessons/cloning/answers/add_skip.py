@@ -58,12 +58,26 @@ def add_skip(layer):
 # -     layer.register_forward_hook
 # +     layer._forward_hooks.clear(); layer.register_forward_hook
 
+
 # %% wrong: runs-original
-# - output + module.gain
-# + layer.forward(*inputs) + module.gain
+def add_skip(layer):
+    def forward(self, x):
+        return type(layer).forward(layer, x) + self.gain * x
+
+    layer.gain = torch.nn.Parameter(torch.ones(()))
+    layer.forward = forward.__get__(layer)
+
 
 # %% wrong: shared-memory
 # - (layer):
 # + (layer, gain=torch.ones(())):
 # - Parameter(torch.ones(()))
 # + Parameter(gain)
+
+# %% wrong: hook-result-lost
+# - output + module.gain
+# + module.forward(inputs[0]) + module.gain
+
+# %% wrong: requires-grad
+# - layer.register_forward_hook
+# + layer.requires_grad_().register_forward_hook

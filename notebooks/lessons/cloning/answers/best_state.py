@@ -65,3 +65,11 @@ def best_state(model, train_one_epoch, epochs):
 # + lowest, first = float("inf"), copy.deepcopy(model.state_dict())
 # - loss, copy.deepcopy(model.state_dict())
 # + loss, first
+
+# %% wrong: tie-missing
+# - model.state_dict()
+# + dict([*model.named_parameters(), *model.named_buffers()])
+
+# %% wrong: frozen-skipped
+# - model.state_dict()
+# + {k: t for k, t in model.state_dict(keep_vars=True).items() if t.requires_grad or type(t) is torch.Tensor}

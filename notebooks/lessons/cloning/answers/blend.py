@@ -96,3 +96,19 @@ def blend(target, source, tau):
 # %% wrong: requires-grad
 # - target.load_state_dict
 # + target.requires_grad_(False).load_state_dict
+
+# %% wrong: grad-changed
+# - target.load_state_dict(blended)
+# + target.load_state_dict(blended), target.zero_grad()
+
+# %% wrong: mode-changed
+# - target.load_state_dict
+# + target.eval().load_state_dict
+
+# %% wrong: requires-grad
+# - source.state_dict()
+# + source.requires_grad_(False).state_dict()
+
+# %% wrong: frozen-skipped
+# - target.load_state_dict(blended)
+# + target.load_state_dict(blended | {k: p for k, p in target.named_parameters() if not p.requires_grad})

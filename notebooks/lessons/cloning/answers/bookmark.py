@@ -86,3 +86,8 @@ def bookmark(model, optimizer):
         optimizer.load_state_dict(pickle.loads(moments))
 
     return rewind
+
+
+# %% wrong: options-not-restored
+# - optimizer.load_state_dict(copy.deepcopy(moments))
+# + optimizer.load_state_dict(optimizer.state_dict() | {"state": copy.deepcopy(moments["state"])}); optimizer.param_groups[0]["lr"] = moments["param_groups"][0]["lr"]

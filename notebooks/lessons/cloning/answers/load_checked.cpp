@@ -42,3 +42,15 @@ void load_checked(torch::nn::Module& module, const State& state) {
 // %% wrong: aborts
 // - TORCH_CHECK(own.contains(item.key()), "unexpected key ", item.key());
 // + assert(own.contains(item.key()));
+
+// %% wrong: same-count
+// - .sizes()
+// + .numel()
+
+// %% wrong: requires-grad
+// - for (auto& item : own) item.value().copy_(state[item.key()]);
+// + for (auto& item : own) item.value().copy_(state[item.key()]); for (auto& p : module.parameters()) p.requires_grad_();
+
+// %% wrong: mode-changed
+// - torch::NoGradGuard no_grad;
+// + torch::NoGradGuard no_grad; module.eval();

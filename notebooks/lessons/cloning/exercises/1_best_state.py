@@ -43,10 +43,14 @@ from . import State, network, scramble, snapshot
 def check(answer: Trial) -> None:
     for losses in ([3, 1, 2, 4], [0.5, 0.9, 0.7], [50, 60, 40], [-1, -3, -2], [1, 0, 2], [7]):
         _try(answer, [float(loss) for loss in losses])
+    _try(answer, [2.0, 1.0, 3.0], tied=True)
 
 
-def _try(answer: Trial, losses: list[float]) -> None:
+def _try(answer: Trial, losses: list[float], tied: bool = False) -> None:
     model, epochs = network(), len(losses)
+    if tied:
+        model[2].weight = model[0].weight
+        model[0].requires_grad_(False)
     history: list[State] = []
     untrained = snapshot(model)
     once = "[call-count] Call `train_one_epoch` once for each epoch."
@@ -56,7 +60,9 @@ def _try(answer: Trial, losses: list[float]) -> None:
         history.append(snapshot(scramble(model)))
         return losses[len(history) - 1]
 
-    best = answer(model, train_one_epoch, epochs, note=f"the losses, from epoch 0, are {losses}")
+    note = f"the losses, from epoch 0, are {losses}"
+    note += "; layer 0 is frozen, and 2.weight is 0.weight" * tied
+    best = answer(model, train_one_epoch, epochs, note=note)
     require(len(history) == epochs, once, f"{epochs} calls", len(history))
     mistake = (
         "[no-return] The result is `None`. Either a `return` is missing, or no epoch counted as "
@@ -69,6 +75,10 @@ def _try(answer: Trial, losses: list[float]) -> None:
         mistake = f"[missing-key] Your state has no `{key}`."
         if key in dict(model.named_buffers()):
             mistake += " [buffer-missing] It is a buffer, so `named_parameters()` leaves it out."
+        elif key not in dict(model.named_parameters()):
+            mistake += " [tie-missing] It is tied, and `named_parameters()` gives only one name."
+        elif not model.get_parameter(key).requires_grad:
+            mistake += " [frozen-skipped] It is frozen, but a state dict has it too."
         require(key in best, mistake, list(state), list(best))
         mistake = (
             f"Your `{key}` shares memory with the model, so any training changes it. `detach()`, "

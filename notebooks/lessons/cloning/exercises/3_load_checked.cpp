@@ -52,10 +52,14 @@ load_checked(*layer, {{"bias", saved["0.bias"]}, {"weight", saved["0.weight"]}})
 check::forget_explanations();
 
 auto module = network();
+module[0]->parameters()[1].requires_grad_(false);
+module[1]->eval();
+const auto kept = check::unchanged("module", *module);
 const auto views = torchbook::state_dict(*module);
 State backwards;
 for (size_t i = saved.size(); i-- > 0;) backwards.insert(saved[i].key(), saved[i].value());
-check::trying("// state has every parameter and buffer, in reverse order\n", call);
+check::trying("// state has every parameter and buffer, in reverse order\n"
+              "// 0.bias is frozen, and layer 1 is in eval mode\n", call);
 check::explain("", "[refuses-buffers] It failed on a state that fits and has buffers, though not "
                    "on one without. Do its checks count `named_buffers()` as the module's own?");
 load_checked(*module, backwards);
@@ -65,16 +69,15 @@ for (const auto& item : torchbook::state_dict(*module)) {
                 module->named_buffers().contains(item.key())
                     ? "[buffer-missing] It is a buffer, so it is in `named_buffers()`."
                     : "[unwritten] Write the state's tensor of that name into it, with `copy_`.");
-  const auto parameters = module->named_parameters();
-  check::require(!parameters.contains(item.key()) || parameters[item.key()].requires_grad(), "true",
-                 "false", "[requires-grad] `", item.key(),
-                 "` is loaded, but no longer requires grad.");
   check::memory(true, "now, earlier_view", *item, views[item.key()], "`", item.key(),
                 "` was pointed at other memory. Write into the memory that it has.");
 }
+kept();
 
-check::explain("SIGABRT",
-               "[aborts] It ended the program, as `assert` does. Throw, with `TORCH_CHECK`.");
+for (const char* sign : {"SIGABRT", "the assertion"}) {
+  check::explain(sign,
+                 "[aborts] It ended the program, as `assert` does. Throw, with `TORCH_CHECK`.");
+}
 const auto expect_refusal = [&](const State& state, const std::string& fault, const char* advice) {
   auto target = network();
   State before;
@@ -84,8 +87,8 @@ const auto expect_refusal = [&](const State& state, const std::string& fault, co
                  "[accepted] A state with ", fault, " was accepted. ", advice);
   for (const auto& item : torchbook::state_dict(*target)) {
     check::expect(*item, before[item.key()], "[half-loaded] It threw, but `", item.key(),
-                  "` had already changed, so the module is half loaded. Look for this fault before "
-                  "the first write.");
+                  "` had already changed, so the module is half loaded. No check before the first "
+                  "write refuses a state with ", fault, ". ", advice);
   }
 };
 for (const std::string key : {"1.bias", "1.running_var", "0.weight"}) {
@@ -93,7 +96,8 @@ for (const std::string key : {"1.bias", "1.running_var", "0.weight"}) {
   state[key] = torch::ones({1});
   expect_refusal(state, "one element for `" + key + "`", "`copy_` would broadcast it.");
   state[key] = saved[key].unsqueeze(0);
-  expect_refusal(state, "an extra dimension in `" + key + "`", "Only its `sizes()` differ.");
+  expect_refusal(state, "an extra dimension in `" + key + "`",
+                 "[same-count] Its `numel()` is right, and only its `sizes()` differ.");
   state.erase(key);
   expect_refusal(state, "no `" + key + "`", "The module would keep its old values there.");
   state.insert("renamed", saved[key]);

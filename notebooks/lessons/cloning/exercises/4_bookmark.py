@@ -72,8 +72,9 @@ def _try(answer: Trial, steps_before: int) -> None:
     answer.then("bookmark(model, optimizer)  # a second one, which is never used")
     answer.answer(model, optimizer)
     for count in (1, 2, 3):
-        answer.then("rewind()  # after a scheduler has halved the learning rate")
+        answer.then("rewind()  # after a scheduler has changed the learning rate and the betas")
         optimizer.param_groups[0]["lr"] /= 2
+        optimizer.param_groups[0]["betas"] = (0.8, 0.999)
         rewind()
         for key, now in model.state_dict(keep_vars=True).items():
             mistake = (
@@ -97,6 +98,11 @@ def _try(answer: Trial, steps_before: int) -> None:
             "does not. That is in `param_groups`, which the optimizer's state dict has too."
         )
         expect(optimizer.param_groups[0]["lr"], 0.1, mistake)
+        mistake = (
+            "[options-not-restored] The learning rate comes back, but `betas` does not. Restore "
+            "all of `param_groups`."
+        )
+        expect(tuple(optimizer.param_groups[0]["betas"]), (0.9, 0.999), mistake)
         for key, now in train(batches[1:]).items():
             mistake = (
                 f"[other-course] After rewind {count}, the same batches lead to another `{key}`."

@@ -27,16 +27,26 @@ def add_skip(layer):
 import copy
 from typing import Any
 
-from torchbook.lab.kit import Trial, expect, memory, numbers, require
+from torchbook.lab.kit import Trial, expect, memory, numbers, require, unchanged
 
 
 def check(answer: Trial) -> None:
     layer: Any = torch.nn.Linear(2, 2)
     x = numbers(2, 2)
-    plain = layer(x).detach()
+    plain = layer(x).detach() + 10
     calls: list[int] = []
-    layer.register_forward_hook(lambda *arguments: calls.append(1))
-    answer(layer, note="layer is a Linear that has a hook already")
+
+    def add_ten(module: Any, inputs: Any, output: torch.Tensor) -> torch.Tensor:
+        calls.append(1)
+        return output + 10
+
+    layer.register_forward_hook(add_ten)
+    layer.eval().weight.requires_grad_(False)
+    kept = unchanged(layer=layer)
+    answer(
+        layer, note="layer is a Linear in eval mode, with a frozen weight and a hook that adds 10"
+    )
+    kept()
     gain: Any = getattr(layer, "gain", None)
     mistake = "[no-gain] The layer has no parameter named `gain`."
     require(isinstance(gain, torch.nn.Parameter), mistake, "a Parameter", gain)
@@ -56,10 +66,13 @@ def check(answer: Trial) -> None:
         "as it is.": plain,
         "[adds-output] The layer adds its output, and not its input.": 2 * plain,
         "[output-lost] The layer returns only `gain` times its input, without its old output.": x,
+        "[hook-result-lost] The earlier hook's result is lost. Add to `output`, which has it, and "
+        "do not compute the layer again.": plain - 10 + x,
     }
     mistake = "With a gain of 1, this is not the old output plus the input."
-    expect(layer(x.clone()), plain + x, mistake, suspects, within=1e-4)
+    output = layer(x.clone())
     require(calls, "[hook-removed] The hook that the layer had before is gone.", "a call", "none")
+    expect(output, plain + x, mistake, suspects, within=1e-4)
 
     answer.then("twin = copy.deepcopy(layer)  # then layer.gain becomes 2, and twin.gain 5")
     twin = copy.deepcopy(layer)

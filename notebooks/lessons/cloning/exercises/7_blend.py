@@ -11,6 +11,8 @@
 # objects, and even `parameters()` lists both.
 
 # %% given
+import torch
+from torch import nn
 
 
 # %% starter
@@ -30,15 +32,15 @@ def blend(target, source, tau):
 
 
 # %% check
-import torch
-from torch import Tensor, nn
+from torch import Tensor
 
-from torchbook.lab.kit import NO_GRAD, Trial, expect, memory, same
+from torchbook.lab.kit import NO_GRAD, Trial, expect, memory, same, unchanged
 
 from . import network, snapshot
 
 _NOTES = {
     "plain": "each is a Sequential of Linear, BatchNorm1d and Linear",
+    "trained": "both networks have gradients, and the source is in eval mode",
     "double": "both networks are float64",
     "tied": "in each network, 2.weight is 0.weight",
     "shared": "target[0] is source[0]",
@@ -52,10 +54,13 @@ _INTEGER = "[integer-blended] An integer buffer cannot be blended. Copy it."
 def check(answer: Trial) -> None:
     answer.explain(NO_GRAD | dict.fromkeys(["Long", "Int"], _INTEGER))
     for case, tau in zip(
-        [*_NOTES, "plain"], [0.25, 0.1, 0.1, 0.3, 0.4, 0.2, 0.3, 1.0], strict=True
+        [*_NOTES, "plain"], [0.25, 0.2, 0.1, 0.1, 0.3, 0.4, 0.2, 0.3, 1.0], strict=True
     ):
         target, source = network(), network()
         for net in (target, source):
+            if case == "trained":
+                net(torch.randn(4, 2)).square().sum().backward()
+                source.eval()
             if case == "double":
                 net.double()
             if case == "tied":
@@ -72,6 +77,7 @@ def check(answer: Trial) -> None:
         if case == "shared":
             target[0] = source[0]
         views, old, new = target.state_dict(), snapshot(target), snapshot(source)
+        kept = unchanged(target=target, source=source)
         answer(target, source, tau, note=_NOTES[case])
         for key, now in source.state_dict().items():
             mistake = f"[source-changed] The source changed, in `{key}`."
@@ -85,17 +91,17 @@ def check(answer: Trial) -> None:
                 answer.then(
                     f"# {key} was {{}} in the target, and {{}} in the source", old[key], new[key]
                 )
-                _name_mistake(key, now, old[key], new[key], tau)
-        flags = {key: parameter.requires_grad for key, parameter in target.named_parameters()}
-        mistake = "[requires-grad] The values are right, but `requires_grad` changed in the target."
-        expect(flags, dict.fromkeys(flags, case != "frozen"), mistake)
+                _name_mistake(key, now, old[key], new[key], tau, case == "frozen")
+        kept()
 
 
 def _blended(old: Tensor, new: Tensor, tau: float) -> Tensor:
     return old.lerp(new, tau) if old.is_floating_point() else new
 
 
-def _name_mistake(key: str, now: Tensor, old: Tensor, new: Tensor, tau: float) -> None:
+def _name_mistake(
+    key: str, now: Tensor, old: Tensor, new: Tensor, tau: float, frozen: bool
+) -> None:
     if not old.is_floating_point():
         expect(
             now,
@@ -103,7 +109,9 @@ def _name_mistake(key: str, now: Tensor, old: Tensor, new: Tensor, tau: float) -
             f"[count-not-copied] `{key}` is a count, with no values in between. Copy the source's.",
         )
     unmoved = f"[unmoved] `{key}` did not move."
-    if "running" in key:
+    if frozen:
+        unmoved += " [frozen-skipped] A frozen target must move too."
+    elif "running" in key:
         unmoved += " [buffer-missing] It is a buffer, so `parameters()` leaves it out."
     else:
         unmoved += (

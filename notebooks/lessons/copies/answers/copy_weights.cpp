@@ -38,3 +38,19 @@ void copy_weights(torch::nn::Module& target, const torch::nn::Module& source) {
 // %% wrong: grad-left-off
 // - torch::NoGradGuard no_grad;
 // + torch::GradMode::set_enabled(false);
+
+// %% wrong: frozen-skipped
+// - to[i].copy_(from[i])
+// + if (to[i].requires_grad()) to[i].copy_(from[i])
+
+// %% wrong: grad-changed
+// - torch::NoGradGuard no_grad;
+// + torch::NoGradGuard no_grad; target.zero_grad();
+
+// %% wrong: mode-changed
+// - torch::NoGradGuard no_grad;
+// + torch::NoGradGuard no_grad; target.eval();
+
+// %% wrong: mode-changed
+// - torch::NoGradGuard no_grad;
+// + torch::NoGradGuard no_grad; target.train();

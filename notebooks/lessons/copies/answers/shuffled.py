@@ -65,3 +65,7 @@ def shuffled(data):
 # %% wrong: dtype
 # - data[torch.randperm(len(data))]
 # + torch.tensor(random.sample(data.tolist(), len(data)))
+
+# %% wrong: one-order
+# - len(data))
+# + len(data), generator=torch.Generator())

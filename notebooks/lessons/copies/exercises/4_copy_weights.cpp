@@ -40,10 +40,18 @@ for (int depth : {1, 3}) {
     views.push_back(to[i].detach());
     old_to.push_back(to[i].detach().clone());
     old_from.push_back(from[i].detach().clone());
+    if (depth == 1) continue;
+    to[i].mutable_grad() = torch::ones_like(to[i]);
+    from[i].mutable_grad() = -torch::ones_like(to[i]);
   }
+  if (depth > 1) target.children()[0]->eval();
+  const auto target_kept = check::unchanged("target", target);
+  const auto source_kept = check::unchanged("source", source);
 
   check::trying("copy_weights(target, source)  // each has ", to.size(), " parameters",
-                frozen < to.size() ? "; the target's 1.bias is frozen" : "");
+                depth > 1 ? ", with gradients; in the target, 1.bias is frozen, and layer 0 is in "
+                            "eval mode"
+                          : "");
   copy_weights(target, source);
   for (size_t i = 0; i < to.size(); ++i) {
     check::expect(from[i], old_from[i],
@@ -51,9 +59,10 @@ for (int depth : {1, 3}) {
     const auto name = "`" + names[i] + "`";
     check::require(!to[i].equal(old_to[i]), from[i], to[i], "[unwritten] The target's ", name,
                    " did not change. ",
-                   i ? "[stops-early] Those before it were copied. Does the loop reach them all?"
-                     : "Nothing wrote into its memory. `=` on a handle in a vector does not, nor "
-                       "does a write into a clone.");
+                   i == frozen ? "[frozen-skipped] It is frozen, but needs the new values too."
+                   : i ? "[stops-early] Those before it were copied. Does the loop reach them all?"
+                       : "Nothing wrote into its memory. `=` on a handle in a vector does not, nor "
+                         "does a write into a clone.");
     check::expect(to[i], from[i], "[other-values] ", name,
                   " changed, but not to the source's values.");
     check::memory(false, "target, source", to[i], from[i],
@@ -62,8 +71,7 @@ for (int depth : {1, 3}) {
     check::memory(true, "target, earlier_view", to[i], views[i], "The values match, but ", name,
                   " was pointed at new memory, which a view taken earlier does not see. Write into "
                   "what it has.");
-    check::require(to[i].requires_grad() == (i != frozen) && from[i].requires_grad(), "no change",
-                   "a change", "[requires-grad] The values match, but `requires_grad()` of ", name,
-                   " changed.");
   }
+  target_kept();
+  source_kept();
 }

@@ -65,8 +65,13 @@ def check(answer: Trial) -> None:
         "[unshuffled] The rows came back in their old order. Either nothing was shuffled, or the "
         "list or copy that was shuffled is not the one that you return."
     )
-    require(orders != [(0, 1, 2)], mistake, expected, orders)
-    require(len(orders) > 1, "[one-order] Every call gave the same order.", expected, orders)
+    moves = answer.answer(torch.arange(20)).tolist() != list(range(20))  # 3 rows may stay by chance
+    require(moves or orders != [(0, 1, 2)], mistake, expected, orders)
+    mistake = (
+        "[one-order] Every call gave the same order. A seed that is set in each call does that, "
+        "and so does a new `torch.Generator()`, which always starts from the same seed."
+    )
+    require(len(orders) > 1, mistake, expected, orders)
     require(
         len(orders) == 6,
         "[some-orders] The order varies, but some orders never come.",

@@ -38,3 +38,11 @@ def adapt_keys(published):
 # %% wrong: caller-changed
 # - state = {}
 # + state = {}; published.pop("lm_head.weight", None)
+
+# %% wrong: key-altered
+# - removeprefix
+# + strip
+
+# %% wrong: key-altered
+# - "transformer."
+# + "transformer"

@@ -18,7 +18,12 @@ struct Mixer : torch::nn::Module {
 // +
 // %% wrong: default-eps
 // - 1e-12
+// + 1e-5
+
+// %% wrong: other-eps
+// - 1e-12
 // + 1e-6
+
 // %% wrong: no-dropout
 // - is_training()
 // + false

@@ -1,7 +1,5 @@
 # %% right
 def record_outputs(model, x):
-    import copy
-
     twin = copy.deepcopy(model)
     outputs = {name: [] for name, _ in twin.named_children()}
     for name, layer in twin.named_children():
@@ -65,3 +63,15 @@ def record_outputs(model, x):
 # %% wrong: mode-changed
 # - model(x)
 # + model.eval()(x)
+
+# %% wrong: ran-in-other-mode
+# - outputs, handles = {}, []
+# + outputs, handles, model = {}, [], copy.deepcopy(model).eval()
+
+# %% wrong: ran-in-other-mode
+# - model(x)
+# + modes = {m: m.training for m in model.modules()}; model.eval()(x); [setattr(m, 'training', t) for m, t in modes.items()]
+
+# %% wrong: grad-changed
+# - model(x)
+# + model.zero_grad(), model(x)

@@ -73,7 +73,13 @@ def check(answer: Trial) -> None:
         of_type(state, Mapping, "a state dict")
         for key in state:
             mistake = f"[extra-key] The port has no `{key}`."
-            mistake += next((why for part, why in _LEFT_OVER.items() if part in key), "")
+            if key in before or f"transformer.{key}" in before:
+                mistake += next((why for part, why in _LEFT_OVER.items() if part in key), "")
+            else:
+                mistake += (
+                    " [key-altered] Nor has the file: the key lost more or less than its prefix. "
+                    "`removeprefix` takes off one exact text, and `strip` any of its letters."
+                )
             require(key in wanted, mistake, f"no `{key}`", f"`{key}`")
         for key, tensor in wanted.items():
             mistake = f"[missing-key] The port needs `{key}`."

@@ -8,6 +8,10 @@
 # left in place, it would go on recording, and keep every later batch alive. Other hooks belong to
 # someone else, so remove your own by their handles.
 
+# %% given
+import copy  # noqa: F401
+
+
 # %% starter
 def record_outputs(model, x):
     outputs = {}
@@ -45,7 +49,7 @@ from collections.abc import Mapping
 import torch
 from torch import nn
 
-from torchbook.lab.kit import Trial, Wrong, expect, of_type, require
+from torchbook.lab.kit import Trial, Wrong, expect, of_type, require, unchanged
 
 
 class _Twice(nn.Module):
@@ -60,12 +64,13 @@ class _Twice(nn.Module):
 
 def check(answer: Trial) -> None:
     model, x = _Twice(), torch.tensor([1.0, 2.0])
-    # The model has a past: hooks of its own, a layer in eval mode, and an earlier call.
+    # The model has a past: hooks of its own, a layer in eval mode, and gradients.
     model.shift.eval()
     model.shift.register_forward_hook(lambda *_: None)
-    model.register_forward_pre_hook(lambda *_: None)
-    model(x.clone())
-    own, modes = _hooks(model), _modes(model)
+    modes: list[dict[str, bool]] = []
+    model.register_forward_pre_hook(lambda module, _: modes.append(_modes(module)))
+    model(x.clone()).sum().backward()
+    own, model_kept = _hooks(model), unchanged(model=model)
     note = "forward is shift(relu(shift(x))); shift adds [-3, 1], and relu holds an in-place ReLU"
     outputs = of_type(answer(model, x.clone(), note=note), Mapping, "a dict")
     wanted = {"shift": [[-2.0, 3.0], [-3.0, 4.0]], "relu": [[0.0, 3.0]]}
@@ -96,8 +101,12 @@ def check(answer: Trial) -> None:
             mistake = f"[other-values] That is not the output of call {call} of `{name}`."
             expect(tensor, values, mistake, suspects)
     _require_hooks(model, own, "[hook-left] The outputs are right, but your hook is still on")
-    mistake = "[mode-changed] The outputs are right, but a module's `training` is not as it was."
-    expect(_modes(model), modes, mistake)
+    model_kept()
+    mistake = (
+        "[ran-in-other-mode] The model ran in another mode than it had. A dropout or a batch norm "
+        "would have given other outputs."
+    )
+    expect(modes[-1], modes[0], mistake)
     first = [tensor.tolist() for tensor in outputs["shift"]]
     again = answer(model, x + 10, note="a second call, on the same model")
     now = [tensor.tolist() for tensor in outputs["shift"]]

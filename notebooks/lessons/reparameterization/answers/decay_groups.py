@@ -80,3 +80,7 @@ def decay_groups(model, decay):
 # %% wrong: no-group
 # - model.named_parameters():
 # + [item for item in model.named_parameters() if item[1].requires_grad]:
+
+# %% wrong: requires-grad
+# - model.named_parameters()
+# + model.requires_grad_().named_parameters()

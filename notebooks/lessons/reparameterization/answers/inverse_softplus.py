@@ -13,7 +13,7 @@ def inverse_softplus(y):
     return y + (1 - (-y).exp()).log()
 
 
-# %% wrong: ordinary
+# %% wrong: log-itself
 def inverse_softplus(y):
     return y.log()
 
@@ -23,7 +23,7 @@ def inverse_softplus(y):
     return (y.exp() - 1 + 1e-6).log()
 
 
-# %% wrong: ordinary
+# %% wrong: y-itself
 def inverse_softplus(y):
     return torch.where(y > 5, y, y.expm1().log())
 
@@ -58,3 +58,11 @@ def inverse_softplus(y):
 # + .log())
 # - y.add_(-torch
 # + y.add_((-torch
+
+# %% wrong: not-a-number
+# - -torch.expm1
+# + torch.expm1
+
+# %% wrong: ordinary
+# - y + (
+# + y - (

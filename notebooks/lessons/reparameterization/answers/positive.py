@@ -171,3 +171,7 @@ class Positive(nn.Module):
 # %% wrong: truth-of-tensor
 # - torch.ones(1) if data is None else data
 # + data or torch.ones(1)
+
+# %% wrong: coarse-margin
+# - (data + self.delta)
+# + (data + max(self.delta, torch.finfo(data.dtype).eps))

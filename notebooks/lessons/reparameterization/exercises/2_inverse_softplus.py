@@ -44,6 +44,17 @@ def check(answer: Trial) -> None:
             if _close(answer.answer(torch.tensor([y])).item(), expected):
                 name = "one-branch"
                 why = f"the result is right for that value alone, but not among these. {one_branch}"
+            elif math.isnan(result):
+                name = "not-a-number"
+                why = "the result is NaN, as `inf - inf`, `0 * inf` and `log(-1)` are."
+                if y < 20:
+                    why += " Nothing is large here, so look at the sign of what `log` gets."
+            elif result == y:
+                name = "y-itself"
+                why = "the result is `y` itself. That is accurate only from about 10 up."
+            elif 0.001 < y < 20 and _close(result, math.log(y)):
+                name = "log-itself"
+                why = "the result is `log(y)`. That is accurate only below about 0.001."
             elif 0.1 < y < 20:
                 name = "ordinary"
                 why = "the result is wrong. The formula must still hold for ordinary values."
@@ -53,9 +64,6 @@ def check(answer: Trial) -> None:
             elif result == math.inf:
                 name = "overflow"
                 why = "something overflowed. `exp` does so from 89 in float32, and 710 in float64."
-            elif math.isnan(result):
-                name = "not-a-number"
-                why = "the result is NaN, as `inf - inf`, `0 * inf` and `log(-1)` are."
             else:
                 name = "digits-lost"
                 why = "digits are lost. Rounding, an added constant or a clamp can each do that."

@@ -86,9 +86,9 @@ def check(answer: Trial) -> None:
     small = torch.full((2,), 1e-5)
     mistake = (
         "[coarse-margin] A small float32 start does not come back. A margin for float16 is too "
-        "coarse for it."
+        "coarse for it, and so is adding float32's `eps`, which is 1.2e-7."
     )
-    expect(made(answer, small)[0](), small, mistake, within=2e-6)
+    expect(made(answer, small)[0](), small, mistake, within=5e-8)
     zero = torch.zeros(2, dtype=torch.float16)
     for start in (zero, zero + 1):
         module, raw = made(answer, start)

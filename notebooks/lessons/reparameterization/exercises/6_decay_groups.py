@@ -26,7 +26,7 @@ from collections.abc import Iterator
 import torch
 from torch import nn
 
-from torchbook.lab.kit import Trial, expect, of_type, require
+from torchbook.lab.kit import Trial, expect, of_type, require, unchanged
 
 _ERRORS = {
     "more than one": "[two-groups] A parameter is in two groups. Each belongs in exactly one.",
@@ -54,6 +54,7 @@ def check(answer: Trial) -> None:
         names = {parameter: name for name, parameter in model.named_parameters()}
         note = f"its parameters: {', '.join(names.values())}"
         note += "; tied.bias is frozen for now, and tied.weight is head.weight" * (decay != 0.1)
+        kept = unchanged(model=model)
         groups = answer(model, decay, note=note)
         expected = 'a list of dicts, each with "params" and "weight_decay"'
         groups = list(of_type(groups, list | tuple | Iterator, expected))
@@ -95,3 +96,4 @@ def check(answer: Trial) -> None:
                     "`decay`."
                 )
             expect(found[0], wanted, mistake)
+        kept()

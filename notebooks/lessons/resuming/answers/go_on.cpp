@@ -19,3 +19,7 @@
 // %% wrong: other-step
 // - ("step");
 // + ("optimizer.state.0.step");
+
+// %% wrong: other-options
+// - run.restore("optimizer", optimizer);
+// + run.restore("optimizer", optimizer); static_cast<torch::optim::AdamWOptions&>(optimizer.param_groups()[0].options()).eps(1e-8);

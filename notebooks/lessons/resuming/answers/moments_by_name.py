@@ -40,3 +40,10 @@ def moments_by_name(model, optimizer):
 # %% wrong: state-taken
 # - copy.deepcopy(optimizer.state[parameter])
 # + optimizer.state.pop(parameter)
+
+
+# %% wrong: grad-changed
+def moments_by_name(model, optimizer):
+    optimizer.zero_grad()
+    pairs = [(name, optimizer.state.get(p)) for name, p in model.named_parameters()]
+    return {name: copy.deepcopy(entry) for name, entry in pairs if entry}

@@ -49,3 +49,17 @@ def resumed(checkpoint):
     run = Run()
     run.train(checkpoint["step"])
     return run
+
+
+# %% wrong: other-betas
+def resumed(checkpoint):
+    run, saved = Run(), copy.deepcopy(checkpoint)
+    run.model.load_state_dict(saved["model"])
+    state = run.optimizer.state_dict() | {"state": saved["optimizer"]["state"]}
+    run.optimizer.load_state_dict(state)
+    for key in ("lr", "weight_decay"):
+        run.optimizer.param_groups[0][key] = saved["optimizer"]["param_groups"][0][key]
+    run.schedule.load_state_dict(saved["schedule"])
+    run.step = saved["step"]
+    torch.set_rng_state(saved["rng"])
+    return run

@@ -46,7 +46,7 @@ def stopped(steps: int) -> Run:
     run = Run()
     run.train(1)
     torch.rand(1)
-    run.optimizer.param_groups[0]["weight_decay"] = 0.5
+    run.optimizer.param_groups[0].update(weight_decay=0.5, betas=(0.8, 0.99), eps=1e-6)
     run.schedule.base_lrs = [0.02]
     run.train(steps - 1)
     return run
@@ -67,7 +67,7 @@ def check_optimizer(run: Run, old: Run) -> None:
             )
             expect(state.get(key), saved, mistake, of=f"The optimizer's `{key}`")
     group, saved_group = (each.optimizer.param_groups[0] for each in (run, old))
-    for key in ("lr", "weight_decay"):
+    for key in ("lr", "weight_decay", "betas", "eps"):
         mistake = (
             f"[other-{key}] The weights and the moments are right, but the optimizer's `{key}` is "
             "not the saved one. Load its `param_groups` too, and do not make or step a schedule "

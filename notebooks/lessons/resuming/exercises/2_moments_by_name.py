@@ -32,7 +32,7 @@ from collections.abc import Mapping
 import torch
 from torch import nn
 
-from torchbook.lab.kit import Trial, Wrong, expect, memory, numbers, of_type, require
+from torchbook.lab.kit import Trial, Wrong, expect, memory, numbers, of_type, require, unchanged
 
 _ERRORS = {
     "is ambiguous": (
@@ -102,7 +102,9 @@ def check(answer: Trial) -> None:
             f"the model has a, b and c; the optimizer has the groups {[list(g) for g in groups]}, "
             f"and stepped {list(trained)}; then came {afterwards}"
         )
+        model_kept = unchanged(model=model)
         result = of_type(answer(model, optimizer, note=note), Mapping, "a dict")
+        model_kept()
         if set(result) != set(trained):
             mistake = wrong_names(set(result), trained, groups, afterwards)
             raise Wrong(mistake, list(trained), list(result))

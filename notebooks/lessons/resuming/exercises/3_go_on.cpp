@@ -34,7 +34,8 @@ for (int64_t steps : {2, 5}) {
     optimizer.step();
   };
   torch::nn::Linear old(2, 1), model(2, 1);
-  torch::optim::AdamW old_optimizer(old->parameters(), AdamWOptions(0.1).weight_decay(0.2));
+  torch::optim::AdamW old_optimizer(
+      old->parameters(), AdamWOptions(0.1).weight_decay(0.2).betas({0.8, 0.999}).eps(1e-6));
   torch::optim::AdamW optimizer(model->parameters(), 0.5);
   for (int64_t i = 0; i < steps; ++i) train(old, old_optimizer);
   const bool has_past = steps == 5;
@@ -77,7 +78,9 @@ for (int64_t steps : {2, 5}) {
   }
   const auto& options = static_cast<AdamWOptions&>(optimizer.param_groups()[0].options());
   for (const auto& [name, got, saved] : {std::tuple{"learning rate", options.lr(), 0.1},
-                                         {"weight decay", options.weight_decay(), 0.2}}) {
+                                         {"weight decay", options.weight_decay(), 0.2},
+                                         {"first beta", std::get<0>(options.betas()), 0.8},
+                                         {"`eps`", options.eps(), 1e-6}}) {
     check::require(got == saved, saved, got,
                    "[other-options] The weights and the moments are right, but the ", name,
                    " is not the saved one. `restore` sets the optimizer's options too.");

@@ -64,3 +64,15 @@ void read_raw(const torchbook::State& state, const std::string& bytes) {
 // %% wrong: refuses-good
 // - needed += tensor.nbytes()
 // + needed += 4 * tensor.numel()
+
+// %% wrong: other-place
+// - at += values.nbytes();
+// + at += values.numel();
+
+// %% wrong: requires-grad
+// - tensor.copy_(values);
+// + tensor.copy_(values).requires_grad_(tensor.is_floating_point());
+
+// %% wrong: aborts
+// - TORCH_CHECK(needed == bytes.size(), "expected ", needed, " bytes, found ", bytes.size());
+// + assert(needed == bytes.size());

@@ -55,7 +55,14 @@ for (const auto& weight :
   const auto view = weight.detach();
   check::trying("// weight has the strides ", weight.strides(), "\n", call);
   read_raw(state, bytes);
+  size_t start = 0;
   for (const auto& item : state) {
+    const auto got = item->contiguous();
+    const size_t at = bytes.find(static_cast<char*>(got.data_ptr()), 0, got.nbytes());
+    check::require(at == start || at == bytes.npos, start, at, "[other-place] `", item.key(),
+                   "` was read from byte ", at, ", and starts at byte ", start,
+                   ". Each tensor before it takes `nbytes()`.");
+    start += item->nbytes();
     check::expect(
         *item, saved[item.key()], "`", item.key(),
         check::near(*item, before[item.key()])
@@ -72,10 +79,14 @@ for (const auto& weight :
                 "memory that it has.");
   check::require(weight.requires_grad(), "true", "false",
                  "[requires-grad] The values are right, but `weight` no longer requires grad.");
+  check::require(!state["bias"].requires_grad(), "false", "true",
+                 "[requires-grad] The values are right, but the frozen `bias` now requires grad.");
 }
 check::forget_explanations();
-check::explain("SIGABRT",
-               "[aborts] It ended the program, as `assert` does. Throw, with `TORCH_CHECK`.");
+for (const char* sign : {"SIGABRT", "the assertion"}) {
+  check::explain(sign,
+                 "[aborts] It ended the program, as `assert` does. Throw, with `TORCH_CHECK`.");
+}
 
 // The short string keeps its capacity, so an answer that reads past its end stays in our memory.
 std::string longer = bytes + "!", shorter = bytes;

@@ -108,3 +108,7 @@ class Augmented(Dataset):
 # %% wrong: epoch-ignored
 # - int(self.epoch), index
 # + index
+
+# %% wrong: earlier-epochs
+# - fill_(epoch)
+# + add_(epoch)

@@ -63,7 +63,7 @@ const auto order_of = [](size_t epoch) {
   return Order(indices.begin(), indices.end());
 };
 
-for (const char* sign : {"SIGSEGV", "SIGABRT"}) {
+for (const char* sign : {"SIGSEGV", "SIGABRT", "!= nullptr"}) {
   check::explain(
       sign, "[null-pointer] It crashed, as it does when a pointer leads nowhere. A `shared_ptr` is "
             "null until it is given a value, such as `std::make_shared<size_t>(0)`.");

@@ -122,6 +122,14 @@ def _check_in_workers(answer: Trial) -> None:
     )
     require(all(map(torch.equal, private, before)), mistake, "is_shared() is True", "False")
 
+    answer.then(f"set_epoch(1)  # and then read the items {_ITEMS}")
+    dataset.set_epoch(1)
+    mistake = (
+        "[earlier-epochs] The noise of epoch 1 depends on the epochs that were set before it. "
+        "`set_epoch` should replace the epoch, and not add to it or count the calls."
+    )
+    expect([number(dataset[index]) for index in _ITEMS], wanted[1], mistake)
+
     dataset, other = answer(5), answer.answer(6)
     with loading(dataset, 2, sampler=_ITEMS, persistent_workers=True) as loader:
         for epoch in [0, 4, 1]:

@@ -129,6 +129,31 @@ void memory(bool shared, const char* names, const Tensor& a, const Tensor& b,
           shared ? "[other-memory] " : "[shared-memory] ", mistake...);
 }
 
+// Notes each mode, `requires_grad` and gradient. Call the result to require them as they were.
+inline auto unchanged(const std::string& root, const torch::nn::Module& module) {
+  const auto read = [root, &module] {
+    std::map<std::string, std::string> found;
+    const auto flag = [](bool value) { return value ? "true" : "false"; };
+    found["[mode-changed] `" + root + ".is_training()`"] = flag(module.is_training());
+    for (const auto& item : module.named_modules(root, /*include_self=*/false)) {
+      found["[mode-changed] `" + item.key() + ".is_training()`"] = flag((*item)->is_training());
+    }
+    for (const auto& item : module.named_parameters()) {
+      const auto name = root + "." + item.key();
+      found["[requires-grad] `" + name + ".requires_grad()`"] = flag(item->requires_grad());
+      found["[grad-changed] `" + name + ".grad()`"] = text(item->grad());
+    }
+    return found;
+  };
+  return [read, before = read()] {
+    for (const auto& [what, now] : read()) {
+      if (!before.contains(what)) continue;
+      require(now == before.at(what), before.at(what), now, what,
+              " has changed. Leave it as it was.");
+    }
+  };
+}
+
 // Whether calling `action` throws.
 template <typename Action>
 bool throws(Action&& action) {

@@ -1,11 +1,11 @@
 """What a check asks of a result. Each raises `Wrong`, with what it expected and what it got."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from ...memory import relation
 from ..display.show import show
@@ -82,6 +82,27 @@ def memory(shared: bool, mistake: str, /, **two: Any) -> None:
         said = ["no memory in common", "memory in common"]
         mistake = f"[{'other' if shared else 'shared'}-memory] {mistake}"
         raise Wrong(mistake, f"{' and '.join(two)}: {said[shared]}", said[not shared], show(**two))
+
+
+def unchanged(**modules: nn.Module) -> Callable[[], None]:
+    """Note each mode, `requires_grad` and gradient. The result requires them as they were."""
+
+    def read() -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        for root, module in modules.items():
+            for name, layer in module.named_modules(prefix=root):
+                found[f"[mode-changed] `{name}.training`"] = layer.training
+            for name, parameter in module.named_parameters(root):
+                found[f"[requires-grad] `{name}.requires_grad`"] = parameter.requires_grad
+                found[f"[grad-changed] `{name}.grad`"] = describe(parameter.grad, 8)
+        return found
+
+    def require_as_before() -> None:
+        for what, now in read().items():
+            expect(now, before.get(what, now), f"{what} has changed. Leave it as it was.")
+
+    before = read()
+    return require_as_before
 
 
 def gradient(value: Tensor, raw: Tensor, mistake: str) -> None:
