@@ -1,4 +1,5 @@
 import os
+import sys
 
 # Tests run side by side, each on one thread. Kernels and C++ programs inherit this.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -27,9 +28,11 @@ def pytest_configure(config):
 
 @pytest.fixture(autouse=True)
 def the_book_again():
-    """A command makes its course the current one."""
+    """A command makes its course the current one, which drops the modules that tests imported."""
+    imported = {name: m for name, m in sys.modules.items() if name.startswith("torchbook.lessons")}
     yield
     course.use(course.BOOK)
+    sys.modules.update(imported)
 
 
 @pytest.fixture

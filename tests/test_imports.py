@@ -90,7 +90,7 @@ print(tb.relation(x, x), [bool(str(report)) and report.ok for report in reports]
 def test_the_helper_runs_with_only_torch_numpy_and_safetensors_installed(tmp_path):
     used = {name[0] for module, name in imports(PACKAGE, "torchbook") if module[0] in HELPER}
     assert used - sys.stdlib_module_names == {"torchbook", *NEEDED}
-    kept = with_requirements(NEEDED) | {"torchbook"}
+    kept = with_requirements(NEEDED) | {"torchbook", "optree"}  # conda's torch needs optree
     absent = [
         name
         for name, packages in importlib.metadata.packages_distributions().items()

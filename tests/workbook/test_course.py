@@ -108,7 +108,7 @@ FAULTS = [
     (PYTHON, "matrix.zero_()", "matirx.zero_()", "own check is at fault"),
     (PYTHON, "import torch", "import math, torch", "`math`, which no cell above it defines"),
     (CPP, "clear(tensor);", "clear(tensor)", "2_my_cpp_exercise.cpp: the solution does not pass"),
-    ("lessons/my_lesson/answers/my_exercise.py", "share memory", "other words", "answer 2 should"),
+    ("lessons/my_lesson/answers/my_exercise.py", "wrong: view", "wrong: other", "answer 2 should"),
     ("my_lesson.ipynb", '"cells": [', '"cells": ', "my_lesson.ipynb: this cannot be read"),
     ("my_lesson.ipynb", "--check my_cpp_exercise", "--check other", "a cell checks other"),
     ("my_lesson.ipynb", 'predict(\\"my_', 'predict(\\"your_', "no file is that prediction"),

@@ -1,1 +1,1 @@
-"""The book's notebooks as files: the learner's copy, `doctor`, and recording outputs."""
+"""The `torchbook` command: a course, the learner's copy of it, marking and exports."""

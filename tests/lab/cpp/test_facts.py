@@ -71,7 +71,9 @@ struct Agent {
   std::vector<float> reading{0, 0};
   std::vector<std::pair<torch::Tensor, double>> replay;
   Agent* parent = nullptr;
+  Linear head{2, 1};
   void train(int steps) {
+    head->bias = head->bias.clamp_max(1);
     for (int i = 0; i < steps; ++i) {
       reading[0] += 1;
       replay.emplace_back(torch::from_blob(reading.data(), {2}), 1.0);
@@ -97,6 +99,7 @@ def test_a_step_gives_the_summary_of_watch(capsys):
         "agent.best: 7 of its tensors share memory with `agent.online`",
         "agent.target: `1.running_mean` and `1.running_var` never changed",
         "could not look into `agent.parent`.",
+        "the member is not the registered tensor in `agent.head.bias`.",
     ]:
         assert said.count(expected) == 1, said
 

@@ -42,6 +42,8 @@ def test_the_autograd_link_is_followed():
     w = torch.ones(2, requires_grad=True)
     text = tb.show(w=w, derived=(w * 2).exp(), cut=w.detach().clone()).text
     assert re.findall(r"(\w+) ->.*gradient flows to (\w+)", text) == [("derived", "w")]
+    layers = torch.nn.Sequential(torch.nn.Linear(2, 2), torch.nn.Linear(2, 2))
+    assert re.search("flows to .* and 2 more", tb.show(m=layers, y=layers(torch.ones(2))).text)
 
 
 def test_modules_state_dicts_and_optimizers():

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from ...memory import Allocation
-from ...support.wording import and_more
+from ...support.wording import and_more, listed
 from . import svg
 from .holders import MOST_CELLS, Block, View, gradient_targets, spell
 from .picture import AMBER, BLUE, GREEN, GREY, PINK, RED, SKY, VIOLET
@@ -34,7 +34,8 @@ def geometry(view: View, block: Block) -> str:
 
 def autograd(view: View, views: list[View]) -> str:
     if targets := gradient_targets(view, views):
-        return "gradient flows to " + ", ".join(_clip(t.names[0].path) for t in targets[:2])
+        paths = [target.names[0].path for target in targets]
+        return f"gradient flows to {listed(paths, 2, _clip, last=', ')}"
     if getattr(view.value, "grad_fn", None):
         return "computed, with a graph"
     return "requires grad" if getattr(view.value, "requires_grad", False) else ""

@@ -17,7 +17,7 @@ from ...diagnostics.watch import WatchReport
 from ...diagnostics.watch.changes import Read, Reader, Reading
 from ...diagnostics.watch.holders import Survey
 from ...diagnostics.watch.summary import HEADER, Summary
-from ...support.wording import listed
+from ...support.wording import listed, quoted
 from .diagram import Marks
 from .holders import Block, blocks
 from .picture import BLUE, MONO, RED, Picture, inline, listing, paragraph, stack, table
@@ -170,8 +170,10 @@ class Stepper:
 def _summary(survey: Survey, *moments: dict[str, _Held]) -> Picture:
     """What `tb.watch` would say of the step."""
     before, after = ({name: held.reading for name, held in each.items()} for each in moments)
-    report = WatchReport()
-    report.fill(Summary(survey, before, after))
+    report, summary = WatchReport(), Summary(survey, before, after)
+    if split := [_plain(path) for path in after if path.endswith(" (member)")]:
+        summary.notes.append(f"the member is not the registered tensor in {quoted(split)}.")
+    report.fill(summary)
     return Picture(
         table(HEADER, report.rows).html + listing(Report.__repr__(report)).html, str(report)
     )

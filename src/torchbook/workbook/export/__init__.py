@@ -1,1 +1,1 @@
-"""`torchbook export`: the solutions, an nbgrader course, the slides and the site."""
+"""`torchbook export`: the other editions of a course, each in the module of its name."""

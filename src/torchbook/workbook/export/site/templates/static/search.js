@@ -70,7 +70,7 @@ function search(query) {
   const known = ([message]) => areOne(messageIn(message), error ?? query);
   const all = terms.length ? scored(terms) : [];
   const knowing = all.filter(({ errors }) => errors.some(known));
-  const found = error ? knowing : all.filter((p) => p.score > ENOUGH || knowing.includes(p));
+  const found = error || knowing.length ? knowing : all.filter(({ score }) => score > ENOUGH);
   const [least, sections] = [0.6 * Math.max(...found.map(({ score }) => score)), new Set()];
   const matches = ([label]) => new Set(termsOf(label).filter((term) => terms.includes(term))).size;
   const best = (labels) => labels.sort((a, b) => matches(b) - matches(a))[0];
