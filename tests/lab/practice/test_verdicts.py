@@ -22,6 +22,11 @@ def test_long_values_are_shown_where_they_differ(kind):
     assert max(map(len, lines.values())) < 320
 
 
+def test_the_first_difference_has_the_digits_that_show_it():
+    wrong = Wrong("", [4 / 3, 1.0], [1.3333334, 2.0])
+    assert wrong.outcome[-1].startswith("first     [0] is 1.3333334, not 1.33333333;")
+
+
 def test_rows_within_the_tolerance_count_as_right():
     expected = torch.arange(6.0).view(3, 2)
     got = expected + torch.tensor([[1e-4, 0], [0, 2], [torch.nan, 0]])

@@ -131,7 +131,8 @@ def _parts(expected: Any, got: Any, within: float, digits: int) -> list[str]:
     }
     lines = [f"{name:10}{_short(', '.join(parts))}" for name, parts in groups.items() if parts]
     for at in wrong[:1]:
-        a, b = (describe(value, max(digits, 6)) for value in pairs[at])
+        texts = [[describe(value, n) for value in pairs[at]] for n in (max(digits, 6), 9, 17)]
+        a, b = next((pair for pair in texts if pair[0] != pair[1]), texts[0])
         lines.append(
             f"first     {''.join(at)} is {b}, not {a}; {len(wrong)} of {len(pairs)} differ"
         )
