@@ -61,8 +61,7 @@ def test_it_is_proved_as_any_course_is_and_each_mistake_is_shown_with_its_case(
     for answer, verdict in zip(known, verdicts[2:], strict=True):
         if verdict:
             continue
-        if verdict.diagnoses and " " not in answer.phrase:  # a name, and no word of the message
-            assert answer.phrase in verdict.diagnoses, verdict.message
+        assert answer.phrase in verdict.diagnoses, verdict.message  # a name, and not a phrase
         first, first_step, *rest = verdict.message.split("\n")
         assert not re.search(r"(?<![\w\]])\[[a-z-]{4,}\] ", first), "a name starts its sentence"
         assert rest and not first_step.startswith("expected"), verdict.message

@@ -12,22 +12,22 @@ def weights_of(path):
     return safetensors.torch.load(data) if data[8:9] == b"{" else torch.load(path)
 
 
-# %% wrong: gave it to `torch.load`
+# %% wrong: not-a-pickle
 def weights_of(path):
     return torch.load(path, weights_only=False)
 
 
-# %% wrong: gave it to `torch.load`
+# %% wrong: not-a-pickle
 def weights_of(path):
     return safetensors.torch.load_file(path) if path.endswith(".safetensors") else torch.load(path)
 
 
-# %% wrong: gave it to safetensors
+# %% wrong: not-safetensors
 def weights_of(path):
     return safetensors.torch.load_file(path)
 
 
-# %% wrong: which is no zip
+# %% wrong: not-a-zip
 def weights_of(path):
     names = zipfile.ZipFile(path).namelist()
     return torch.load(path) if names else safetensors.torch.load_file(path)
@@ -37,10 +37,10 @@ def weights_of(path):
 # - file.read(4) == b"PK\x03\x04"
 # + zipfile.is_zipfile(file)
 
-# %% wrong: gave it to safetensors
+# %% wrong: not-safetensors
 # - b"PK\x03\x04"
 # + "PK\x03\x04"
 
-# %% wrong: ran the code
+# %% wrong: code-ran
 # - torch.load(path)
 # + torch.load(path, weights_only=False)

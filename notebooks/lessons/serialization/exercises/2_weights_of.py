@@ -36,10 +36,12 @@ from typing import Any
 
 from torchbook.lab.kit import Trial, expect, of_type, require
 
-_NO_PICKLE = "This file is in safetensors, and you gave it to `torch.load`."
+_NO_PICKLE = "[not-a-pickle] This file is in safetensors, and you gave it to `torch.load`."
 _WRONG_READER = {
-    "deserializing header": "This file came from `torch.save`, and you gave it to safetensors.",
-    "not a zip file": "This file is in safetensors, which is no zip. Look before you open it.",
+    "deserializing header": "[not-safetensors] This file came from `torch.save`, and you gave it "
+    "to safetensors.",
+    "not a zip file": "[not-a-zip] This file is in safetensors, which is no zip. Look before you "
+    "open it.",
     "not in the zipfile format": _NO_PICKLE,
     "Unsupported operand": _NO_PICKLE,
     "invalid load key": _NO_PICKLE,
@@ -56,15 +58,21 @@ def check(answer: Trial) -> None:
             save(state, path := _new_path(folder))
             result = answer(path, note=f"{writer} wrote it")
             keys = sorted(of_type(result, Mapping, "a state dict"))
-            expect(keys, sorted(state), "The keys are not those of the state dict.")
+            expect(keys, sorted(state), "[keys] The keys are not those of the state dict.")
             for name, tensor in state.items():
-                expect(result[name], tensor, f"`{name}` has the wrong values.", of=f"`{name}`")
+                expect(
+                    result[name],
+                    tensor,
+                    f"[other-values] `{name}` has the wrong values.",
+                    of=f"`{name}`",
+                )
         trace = Path(folder, "ran")
         torch.save({"weight": _MakesFolder(trace)}, path := _new_path(folder))
         with contextlib.suppress(Exception):
             answer(path, note="its pickle calls os.mkdir")
         mistake = (
-            "Both kinds load, but your function ran the code in a pickle. Leave `weights_only` on."
+            "[code-ran] Both kinds load, but your function ran the code in a pickle. Leave "
+            "`weights_only` on."
         )
         require(not trace.exists(), mistake, "an error", "a new folder")
 
