@@ -97,3 +97,15 @@ def save_network(network, path):
 # %% wrong: grad-changed
 # - header, body = {}, b""
 # + header, body = {}, b""; network.zero_grad()
+
+# %% wrong: buffer-missing
+# - network.state_dict().items()
+# + ((k, p.detach()) for k, p in network.named_parameters())
+
+# %% wrong: tie-missing
+# - network.state_dict().items()
+# + ((k, t.detach()) for k, t in [*network.named_parameters(), *network.named_buffers()])
+
+# %% wrong: frozen-skipped
+# - network.state_dict().items()
+# + ((k, t.detach()) for k, t in network.state_dict(keep_vars=True).items() if t.requires_grad or k == "mean")

@@ -16,7 +16,7 @@ from pathlib import Path
 
 import torch
 
-import torchbook as tb  # noqa: F401
+import torchbook as tb
 
 
 # %% starter
@@ -73,9 +73,14 @@ def check(answer: Trial) -> None:
             answer(network, str(path), note=note)
             kept()
             found, after = _written(path), network.state_dict()
-            mistake = (
-                "[keys] The file's keys are not those of the state dict, which has buffers too."
-            )
+            mistake = "[keys] The file's keys are not those of the state dict."
+            for name in sorted(expected.keys() - found.keys())[:1]:
+                if name in dict(network.named_buffers()):
+                    mistake += f" [buffer-missing] `{name}` is a buffer, and is state too."
+                elif name not in dict(network.named_parameters()):
+                    mistake += f" [tie-missing] `{name}` is tied, and each name needs an entry."
+                elif not network.get_parameter(name).requires_grad:
+                    mistake += f" [frozen-skipped] `{name}` is frozen, and is state too."
             expect(sorted(found), sorted(expected), mistake)
             for name, tensor in expected.items():
                 mistake = (

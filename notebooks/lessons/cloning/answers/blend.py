@@ -112,3 +112,7 @@ def blend(target, source, tau):
 # %% wrong: frozen-skipped
 # - target.load_state_dict(blended)
 # + target.load_state_dict(blended | {k: p for k, p in target.named_parameters() if not p.requires_grad})
+
+# %% wrong: frozen-source-skipped
+# - new = source.state_dict()
+# + new = source.state_dict() | {k: target.state_dict()[k] for k, p in source.named_parameters() if not p.requires_grad}

@@ -47,6 +47,7 @@ _NOTES = {
     "transposed": "in each network, 2.weight is a transposed view of 0.weight",
     "flat": "the target's parameters lie side by side in one block, with no element in common",
     "frozen": "the target is frozen and in eval mode, and each network has an int32 buffer, steps",
+    "frozen source": "the source is frozen",
 }
 _INTEGER = "[integer-blended] An integer buffer cannot be blended. Copy it."
 
@@ -54,7 +55,7 @@ _INTEGER = "[integer-blended] An integer buffer cannot be blended. Copy it."
 def check(answer: Trial) -> None:
     answer.explain(NO_GRAD | dict.fromkeys(["Long", "Int"], _INTEGER))
     for case, tau in zip(
-        [*_NOTES, "plain"], [0.25, 0.2, 0.1, 0.1, 0.3, 0.4, 0.2, 0.3, 1.0], strict=True
+        [*_NOTES, "plain"], [0.25, 0.2, 0.1, 0.1, 0.3, 0.4, 0.2, 0.3, 0.2, 1.0], strict=True
     ):
         target, source = network(), network()
         for net in (target, source):
@@ -71,6 +72,8 @@ def check(answer: Trial) -> None:
                 net.register_buffer("steps", torch.randint(1000, (2,), dtype=torch.int32))
         if case == "frozen":
             target.eval().requires_grad_(False)
+        if case == "frozen source":
+            source.requires_grad_(False)
         if case == "flat":
             weights = list(target.parameters())
             nn.utils.vector_to_parameters(nn.utils.parameters_to_vector(weights), weights)
@@ -91,7 +94,7 @@ def check(answer: Trial) -> None:
                 answer.then(
                     f"# {key} was {{}} in the target, and {{}} in the source", old[key], new[key]
                 )
-                _name_mistake(key, now, old[key], new[key], tau, case == "frozen")
+                _name_mistake(key, now, old[key], new[key], tau, case)
         kept()
 
 
@@ -99,9 +102,7 @@ def _blended(old: Tensor, new: Tensor, tau: float) -> Tensor:
     return old.lerp(new, tau) if old.is_floating_point() else new
 
 
-def _name_mistake(
-    key: str, now: Tensor, old: Tensor, new: Tensor, tau: float, frozen: bool
-) -> None:
+def _name_mistake(key: str, now: Tensor, old: Tensor, new: Tensor, tau: float, case: str) -> None:
     if not old.is_floating_point():
         expect(
             now,
@@ -109,8 +110,10 @@ def _name_mistake(
             f"[count-not-copied] `{key}` is a count, with no values in between. Copy the source's.",
         )
     unmoved = f"[unmoved] `{key}` did not move."
-    if frozen:
+    if case == "frozen":
         unmoved += " [frozen-skipped] A frozen target must move too."
+    elif case == "frozen source":
+        unmoved += " [frozen-source-skipped] It is frozen in the source, but blend it too."
     elif "running" in key:
         unmoved += " [buffer-missing] It is a buffer, so `parameters()` leaves it out."
     else:

@@ -54,3 +54,11 @@ void copy_weights(torch::nn::Module& target, const torch::nn::Module& source) {
 // %% wrong: mode-changed
 // - torch::NoGradGuard no_grad;
 // + torch::NoGradGuard no_grad; target.train();
+
+// %% wrong: frozen-source-skipped
+// - to[i].copy_(from[i])
+// + if (from[i].requires_grad()) to[i].copy_(from[i])
+
+// %% wrong: requires-grad
+// - to[i].copy_(from[i]);
+// + { to[i].copy_(from[i].requires_grad_(false)); from[i].requires_grad_(true); }

@@ -79,3 +79,8 @@ def swap_values(a, b):
     spare = a.clone()
     a.copy_(b)
     b.copy_(spare)
+
+
+# %% wrong: requires-grad
+# - a.copy_(b)
+# + a.requires_grad_(False).copy_(b).requires_grad_(True)

@@ -36,8 +36,10 @@ def check(answer: Trial) -> None:
         (numbers(2).double() / 3, numbers(2).double() / 7, ""),
         (numbers(3, 2).t(), -numbers(2, 3), ""),
         (numbers(2), -numbers(2), "b is frozen"),
+        (numbers(2), -numbers(2), "a is frozen"),
     ]:
-        a, b = torch.nn.Parameter(first), torch.nn.Parameter(second, requires_grad=not note)
+        trainable = {name: note != f"{name} is frozen" for name in "ab"}
+        a, b = map(torch.nn.Parameter, (first, second), trainable.values())
         views, old_a, old_b = (a.detach(), b.detach()), a.tolist(), b.tolist()
         answer(a, b, note=note)
         one_side = (
@@ -67,4 +69,4 @@ def check(answer: Trial) -> None:
             memory(True, mistake, **{name: now, "earlier_view": view})
         flags = {"a": a.requires_grad, "b": b.requires_grad}
         mistake = "[requires-grad] The values are swapped, but a `requires_grad` is not as it was."
-        expect(flags, {"a": True, "b": not note}, mistake)
+        expect(flags, trainable, mistake)

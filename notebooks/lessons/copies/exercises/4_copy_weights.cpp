@@ -33,8 +33,13 @@ for (int depth : {1, 3}) {
   Net target(depth), source(depth);
   const auto to = target.parameters(), from = source.parameters();
   const auto names = target.named_parameters().keys();
-  const size_t frozen = 3;
-  if (frozen < to.size()) to[frozen].requires_grad_(false);
+  const size_t frozen = 3, frozen_source = 4;
+  if (depth > 1) {
+    to[frozen].requires_grad_(false);
+    from[frozen_source].requires_grad_(false);
+    target.children()[0]->eval();
+    source.children()[1]->eval();
+  }
   std::vector<torch::Tensor> views, old_to, old_from;
   for (size_t i = 0; i < to.size(); ++i) {
     views.push_back(to[i].detach());
@@ -44,13 +49,13 @@ for (int depth : {1, 3}) {
     to[i].mutable_grad() = torch::ones_like(to[i]);
     from[i].mutable_grad() = -torch::ones_like(to[i]);
   }
-  if (depth > 1) target.children()[0]->eval();
   const auto target_kept = check::unchanged("target", target);
   const auto source_kept = check::unchanged("source", source);
 
   check::trying("copy_weights(target, source)  // each has ", to.size(), " parameters",
-                depth > 1 ? ", with gradients; in the target, 1.bias is frozen, and layer 0 is in "
-                            "eval mode"
+                depth > 1 ? ", with gradients\n"
+                            "// in the target, 1.bias is frozen, and layer 0 is in eval mode\n"
+                            "// in the source, 2.weight is frozen, and layer 1 is in eval mode"
                           : "");
   copy_weights(target, source);
   for (size_t i = 0; i < to.size(); ++i) {
@@ -60,6 +65,8 @@ for (int depth : {1, 3}) {
     check::require(!to[i].equal(old_to[i]), from[i], to[i], "[unwritten] The target's ", name,
                    " did not change. ",
                    i == frozen ? "[frozen-skipped] It is frozen, but needs the new values too."
+                   : i == frozen_source
+                       ? "[frozen-source-skipped] It is frozen in the source, but copy it too."
                    : i ? "[stops-early] Those before it were copied. Does the loop reach them all?"
                        : "Nothing wrote into its memory. `=` on a handle in a vector does not, nor "
                          "does a write into a clone.");

@@ -46,3 +46,7 @@ def adapt_keys(published):
 # %% wrong: key-altered
 # - "transformer."
 # + "transformer"
+
+# %% wrong: conv-bias-dropped
+# - key == "lm_head.weight" or
+# + key == "lm_head.weight" or (".c_" in key and tensor.dim() == 1) or

@@ -75,3 +75,45 @@ def record_outputs(model, x):
 # %% wrong: grad-changed
 # - model(x)
 # + model.zero_grad(), model(x)
+
+
+# %% wrong: forward-not-run
+def record_outputs(model, x):
+    outputs = {}
+    for name, layer in model.named_children():
+        x = layer(x)
+        outputs.setdefault(name, []).append(x.detach().clone())
+    return outputs
+
+
+# %% wrong: output-unpacked
+# - .append(output
+# + .extend(output
+
+# %% wrong: ran-again
+# -         model(x)
+# +         model(x), model(x)
+
+# %% wrong: one-kept
+# - outputs.setdefault(name, []).append(output.detach().clone())
+# + outputs.setdefault(name, [output.detach().clone()])
+
+# %% wrong: requires-grad
+# -         model(x)
+# +         model.requires_grad_(False)(x), model.requires_grad_(True)
+
+# %% right
+# -         model(x)
+# +         model.forward(x)
+
+# %% right
+import copy
+
+
+def record_outputs(model, x):
+    model = copy.deepcopy(model)
+    outputs = {n: [] for n, _ in model.named_children()}
+    for n, layer in model.named_children():
+        layer.register_forward_hook(lambda m, i, o, n=n: outputs[n].append(o.detach().clone()))
+    model(x)
+    return outputs

@@ -83,7 +83,16 @@ def check(answer: Trial) -> None:
             require(key in wanted, mistake, f"no `{key}`", f"`{key}`")
         for key, tensor in wanted.items():
             mistake = f"[missing-key] The port needs `{key}`."
-            if key.endswith(".bias"):
+            if (
+                key.endswith(".bias")
+                and "h.0.ln_1.bias" in state
+                and "h.0.mlp.c_fc.bias" not in state
+            ):
+                mistake += (
+                    " [conv-bias-dropped] The biases of the `Conv1D` layers are missing. Only "
+                    "their weights are transposed, but their biases are kept too."
+                )
+            elif key.endswith(".bias"):
                 mistake += (
                     " [bias-dropped] It is a real bias. Does your test for the mask match it too?"
                 )

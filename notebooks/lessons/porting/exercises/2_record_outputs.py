@@ -9,7 +9,7 @@
 # someone else, so remove your own by their handles.
 
 # %% given
-import copy  # noqa: F401
+import copy
 
 
 # %% starter
@@ -44,7 +44,7 @@ def record_outputs(model, x):
 
 # %% check
 import contextlib
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import torch
 from torch import nn
@@ -53,27 +53,34 @@ from torchbook.lab.kit import Trial, Wrong, expect, of_type, require, unchanged
 
 
 class _Twice(nn.Module):
-    def __init__(self) -> None:
+    def __init__(self, on_forward: Callable[[nn.Module], None]) -> None:
         super().__init__()
+        self.on_forward = on_forward
         self.shift, self.relu = nn.Linear(2, 2), nn.Sequential(nn.ReLU(inplace=True))
         self.shift.load_state_dict({"weight": torch.eye(2), "bias": torch.tensor([-3.0, 1.0])})
 
     def forward(self, x: torch.Tensor) -> torch.Tensor:
+        self.on_forward(self)
         return self.shift(self.relu(self.shift(x)))
 
 
 def check(answer: Trial) -> None:
-    model, x = _Twice(), torch.tensor([1.0, 2.0])
-    # The model has a past: hooks of its own, a layer in eval mode, and gradients.
-    model.shift.eval()
+    modes: list[dict[str, bool]] = []  # at each run of forward
+    model, x = _Twice(lambda module: modes.append(_modes(module))), torch.tensor([1.0, 2.0])
+    # The model has a past: hooks of its own, eval mode, a frozen bias, and gradients.
+    model.shift.eval().bias.requires_grad_(False)
     model.shift.register_forward_hook(lambda *_: None)
-    modes: list[dict[str, bool]] = []
-    model.register_forward_pre_hook(lambda module, _: modes.append(_modes(module)))
+    model.register_forward_pre_hook(lambda *_: None)
     model(x.clone()).sum().backward()
     own, model_kept = _hooks(model), unchanged(model=model)
     note = "forward is shift(relu(shift(x))); shift adds [-3, 1], and relu holds an in-place ReLU"
     outputs = of_type(answer(model, x.clone(), note=note), Mapping, "a dict")
     wanted = {"shift": [[-2.0, 3.0], [-3.0, 4.0]], "relu": [[0.0, 3.0]]}
+    mistake = (
+        "[forward-not-run] The model's own `forward` never ran. Only it knows the order of the "
+        "children, and how often each is called."
+    )
+    require(len(modes) > 1, mistake, "a call of the model", "none")
     if any(isinstance(kept, list) and len(kept) == 3 for kept in outputs.values()):
         mistake = (
             "[one-list] One list has the outputs of both layers. Either the names share a list, "
@@ -87,7 +94,19 @@ def check(answer: Trial) -> None:
     expect(sorted(outputs, key=str), sorted(wanted), mistake)
     for name, calls in wanted.items():
         got = of_type(outputs[name], list, "a list of tensors", f"The entry `{name}`")
-        count = f"[call-count] `{name}` needs one tensor for each of its calls."
+        count = (
+            f"[call-count] `{name}` needs one tensor for each of its calls: {len(calls)}, and not "
+            f"{len(got)}."
+        )
+        if got and all(isinstance(item, torch.Tensor) and item.dim() == 0 for item in got):
+            count += (
+                " [output-unpacked] The list has the outputs' elements. `+=`, `extend` and `list` "
+                "take a tensor apart, and `append` keeps it whole."
+            )
+        elif len(modes) > 2:
+            count += " [ran-again] The model ran more than once."
+        elif len(got) == 1:
+            count += " [one-kept] Add each call's output to the list, and keep those before it."
         require(len(got) == len(calls), count, calls, got)
         for call, (tensor, values) in enumerate(zip(got, map(torch.tensor, calls), strict=True), 1):
             suspects = {

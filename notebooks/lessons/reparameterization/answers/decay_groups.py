@@ -77,10 +77,14 @@ def decay_groups(model, decay):
 # - .append(parameter)
 # + .append(name)
 
-# %% wrong: no-group
+# %% wrong: frozen-skipped
 # - model.named_parameters():
 # + [item for item in model.named_parameters() if item[1].requires_grad]:
 
 # %% wrong: requires-grad
 # - model.named_parameters()
 # + model.requires_grad_().named_parameters()
+
+# %% wrong: tie-repeated
+# - model.named_parameters()
+# + model.named_parameters(remove_duplicate=False)

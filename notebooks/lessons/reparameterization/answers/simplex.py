@@ -68,3 +68,11 @@ class Simplex(nn.Module):
 # %% wrong: fixed-dimension
 # - softmax(-1)
 # + softmax(1)
+
+# %% wrong: other-dimension
+# - raw.softmax(-1)
+# + raw.softmax(min(1, raw.dim() - 1))
+
+# %% wrong: all-dimensions
+# - raw.softmax(-1)
+# + raw.exp() / raw.exp().sum()

@@ -59,6 +59,11 @@ def check(answer: Trial) -> None:
             (value > 0).all(), "[not-positive] Every weight should be positive.", expected, value
         )
         mistake = "[sums] The weights do not sum to 1 along the last dimension. These are the sums."
+        for dim in range(raw.dim() - 1):
+            if same(sums := value.sum(dim), torch.ones_like(sums), 1e-4):
+                mistake += f" [other-dimension] You used dimension {dim}. The last is `dim=-1`."
+        if raw.dim() > 1 and same(value.sum().item(), 1.0, 1e-4):
+            mistake += " [all-dimensions] The whole tensor sums to 1. Use `dim=-1`."
         expect(value.sum(-1), torch.ones(raw.shape[:-1]), mistake, within=1e-4)
         if raw.abs().max() < 50:
             gradient(value * torch.randn(raw.shape), raw, "Some raw values get no gradient.")

@@ -21,6 +21,7 @@ def decay_groups(model, decay):
 
 
 # %% check
+import warnings
 from collections.abc import Iterator
 
 import torch
@@ -65,7 +66,9 @@ def check(answer: Trial) -> None:
                 "default, 0.01."
             )
             require("weight_decay" in group, mistake, expected, list(group))
-        held = torch.optim.AdamW(groups).param_groups
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", ".*duplicate parameters")  # the verdict names them
+            held = torch.optim.AdamW(groups).param_groups
         pairs = [(parameter, g["weight_decay"]) for g in held for parameter in g["params"]]
         listed = [names.get(parameter, "another tensor") for parameter, _ in pairs]
         mistake = (
@@ -75,15 +78,14 @@ def check(answer: Trial) -> None:
         require("another tensor" not in listed, mistake, list(names.values()), listed)
         for parameter, name in names.items():
             found = [value for other, value in pairs if other is parameter]
-            require(
-                found, f"[no-group] `{name}` is in no group, so it would not train.", name, listed
-            )
-            require(
-                len(found) == 1,
-                f"[listed-twice] `{name}` is listed more than once.",
-                "once",
-                listed,
-            )
+            mistake = f"[no-group] `{name}` is in no group, so it would not train."
+            if not parameter.requires_grad:
+                mistake += " [frozen-skipped] It is frozen now, but may be unfrozen later."
+            require(found, mistake, name, listed)
+            mistake = f"[listed-twice] `{name}` is listed more than once."
+            if "tied" in model and parameter is head.weight:
+                mistake += " [tie-repeated] It is tied, so a walk over the modules meets it twice."
+            require(len(found) == 1, mistake, "once", listed)
             own = name.split(".")[-1]
             wanted, verb = (0, "starts") if own.startswith("log_") else (decay, "does not start")
             mistake = (

@@ -47,3 +47,19 @@ def moments_by_name(model, optimizer):
     optimizer.zero_grad()
     pairs = [(name, optimizer.state.get(p)) for name, p in model.named_parameters()]
     return {name: copy.deepcopy(entry) for name, entry in pairs if entry}
+
+
+# %% wrong: own-dict
+def moments_by_name(model, optimizer):
+    out = {}
+    for n, p in model.named_parameters():
+        if p in optimizer.state:
+            e = out[n] = optimizer.state[p]
+            for k in e:
+                e[k] = e[k].clone()
+    return out
+
+
+# %% right
+# - copy.deepcopy(optimizer.state[parameter])
+# + {k: int(v) if k == "step" else v.clone() for k, v in optimizer.state[parameter].items()}

@@ -123,6 +123,13 @@ def check(answer: Trial) -> None:
                 "it there."
             )
             require(kept.keys() == saved.keys(), mistake, list(saved), list(kept))
+            mistake = (
+                f"[own-dict] Your entry `{name}` is the optimizer's own dict, so the next step "
+                "will change it. Make a new dict, with copies of the tensors."
+            )
+            require(entry is not kept, mistake, "a new dict", "the optimizer's dict")
+            if isinstance(entry["step"], int | float):  # a plain number is a snapshot too
+                entry = {**entry, "step": torch.tensor(float(entry["step"]))}
             for key, tensor in saved.items():
                 others = {
                     f"[paired-by-place] `{name}` has the `{key}` of `{other}`. The optimizer's "

@@ -74,3 +74,15 @@ def rank_share(size, replicas, rank, seed, epoch, drop_last):
 # %% wrong: padding
 # - order[i % size]
 # + order[min(i, size - 1)]
+
+
+# %% wrong: resized-first
+def rank_share(size, replicas, rank, seed, epoch, drop_last):
+    n = size // replicas if drop_last else -(-size // replicas)
+    o = torch.randperm(n * replicas, generator=torch.Generator().manual_seed(seed + epoch)) % size
+    return o.tolist()[rank::replicas]
+
+
+# %% wrong: resized-first
+# - torch.randperm(size,
+# + torch.randperm(size - size % replicas if drop_last else size,

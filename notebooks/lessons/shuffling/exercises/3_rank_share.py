@@ -40,7 +40,14 @@ _CASES = {
     (12, 1, 0, 0, False): "[other-order] This is not the order of `torch.randperm`, for seed 0.",
     (12, 1, 7, 3, False): "[other-seed] Seed 0 is right. This is not the order for `seed + epoch`.",
     (12, 3, 5, 1, False): "[dealing] One rank is right. Several take items in turn from one order.",
-    (10, 4, 0, 2, False): "[padding] Level ranks are right. Pad these from the order's start.",
+    (
+        10,
+        4,
+        0,
+        2,
+        False,
+    ): "[padding] It is right when the items divide evenly. These do not: shuffle "
+    "them, and then pad the order with its own first items.",
     (11, 4, 3, 0, True): "[cut] Padding is right. With `drop_last`, cut the order's end instead.",
     (12, 4, 1, 1, True): "[level-cut] The ranks are level already, so `drop_last` drops nothing.",
     (3, 8, 2, 4, False): "[long-padding] The padding has to go through the order more than once.",
@@ -81,4 +88,12 @@ def check(answer: Trial) -> None:
                 "[epoch-ignored] The share has the right length, but its seed leaves out the "
                 "epoch.": list(sampler(size, replicas, rank, 0, seed=seed, drop_last=drop_last)),
             }
-            expect(result, expected, mistake, suspects if size == 12 else None)
+            if size != 12:
+                generator = torch.Generator().manual_seed(seed + epoch)
+                resized = torch.randperm(each * replicas, generator=generator) % size
+                suspects = {
+                    f"[resized-first] You {'cut' if drop_last else 'padded'} the items before the "
+                    "shuffle, which gives another order. Shuffle exactly `size` items "
+                    "first.": resized[rank::replicas].tolist()
+                }
+            expect(result, expected, mistake, suspects if size >= 10 else None)
