@@ -148,7 +148,8 @@ def test_COMPILER_MARKS():
     layer = nn.ReLU()
     torch.compile(layer, backend="eager")
     layer.compile(backend="eager")
-    assert set(vars(layer)) - set(vars(nn.ReLU())) == set(private.COMPILER_MARKS)
+    marks = set(vars(layer)) - set(vars(nn.ReLU()))
+    assert marks and marks <= set(private.COMPILER_MARKS)  # torch 2.11 leaves only one
 
 
 def test_coo_parts():

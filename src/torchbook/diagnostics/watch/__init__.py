@@ -19,7 +19,7 @@ class WatchReport(Report):
         pass
 
     def fill(self, summary: Summary) -> None:
-        healthy = "no written memory is shared unexpectedly, and no copy is partly left behind"
+        healthy = "no snapshot or list item shares written memory, and no copy is partly behind"
         super().__init__(healthy, summary.findings, tuple(summary.notes))
         self.rows = summary.rows()
 
