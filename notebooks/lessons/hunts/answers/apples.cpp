@@ -10,4 +10,4 @@
 
 // %% wrong: keys
 // - torchbook::load_state_dict(*best, torchbook::state_dict(*network));
-// + best = std::dynamic_pointer_cast<torch::nn::SequentialImpl>(network->clone());
+// + best = torch::nn::Sequential(); for (const auto& layer : *network) best->push_back(layer.clone());

@@ -3,14 +3,15 @@
 //   file and a load. Compare one weight at each of those places, and find the first that differs.
 // - `load_state_dict` returns the keys that it could not pair up. Print its `missing_keys` and
 //   `unexpected_keys`, or give `trainer` to `TORCHBOOK_SHOW` and read the names.
-// - `clone()` of a `Sequential` numbers the layers, and forgets their names. Make `best` with
+// - `push_back` numbers the layers of `best`, since it is given no names. Make `best` with
 //   `make_network`, and load the weights into it.
 // %% explanation
 // The values are right in `best` and in the file, and never arrive. The file has `0.weight` where
-// the line expects `hidden.weight`, because libtorch's `Sequential::clone()` numbers its children
-// and drops their names. `strict=false` was meant to allow one extra entry, and it allowed a load
-// of nothing. Take out what you know to be extra, and load strictly. The rule is in lesson 2,
-// part 4.
+// the line expects `hidden.weight`: a layer's name belongs to its parent, so a clone of the layer
+// has none, and `push_back` gives it a number. libtorch's own `Sequential::clone()` is this same
+// loop in torch 2.13, and keeps the names in 2.16. `strict=false` was meant to allow one extra
+// entry, and it allowed a load of nothing. Take out what you know to be extra, and load strictly.
+// The rule is in lesson 2, part 4.
 
 // %% starter
 struct Apples {
@@ -43,7 +44,8 @@ struct Trainer {
     optimizer.step();
     if (double now = accuracy(network, held_out); now > best_accuracy) {
       best_accuracy = now;
-      best = std::dynamic_pointer_cast<torch::nn::SequentialImpl>(network->clone());
+      best = torch::nn::Sequential();
+      for (const auto& layer : *network) best->push_back(layer.clone());
     }
   }
 
