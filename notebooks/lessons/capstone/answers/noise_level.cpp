@@ -32,3 +32,7 @@ TORCH_MODULE(Noise);
 // %% wrong: sign-lost
 // - log_data.exp()
 // + log_data.abs().exp()
+
+// %% wrong: delta-in-exponent
+// - log_data.exp()
+// + (log_data + 1e-8).exp()

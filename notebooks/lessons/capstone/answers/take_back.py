@@ -61,3 +61,7 @@ def take_back(network, path):
 # %% wrong: mode-changed
 # - network.state_dict()
 # + network.train().state_dict()
+
+# %% wrong: unwritten
+# - tensor.copy_(saved[name])
+# + saved[name].copy_(tensor)

@@ -67,6 +67,9 @@ for (double stored : {1.1, 0.3, 10.0, -0.2, 0.0, -0.9, -4.0, -10.0}) {
   check::require(error < 1e-12, "no difference", found - expected, "The level is nearly right. ",
                  std::abs(found - expected - 1e-8) < 1e-11
                      ? "[delta-added] It is `delta` too high: Python adds that once, on the way in."
+                 : std::abs(found / expected - 1 - 1e-8) < 1e-11
+                     ? "[delta-in-exponent] `delta` is added to `log_data`. Python adds it once, "
+                       "to the data, before the logarithm."
                      : "[inexact] Python's is exactly `exp(log_data)`, computed in float64.");
   check::require(level.requires_grad(), "a gradient", "none",
                  "[gradient] The level is right, but no gradient reaches `log_data`.");

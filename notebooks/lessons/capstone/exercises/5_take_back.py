@@ -67,7 +67,8 @@ def check(answer: Trial) -> None:
                 is_parameter = isinstance(objects[name], torch.nn.Parameter)
                 subject = f"The {'parameter' if is_parameter else 'buffer'} `{name}`"
                 unwritten = (
-                    f"[unwritten] {subject} still has its old values. Nothing wrote to its memory."
+                    f"[unwritten] {subject} still has its old values. Nothing wrote to its memory. "
+                    "`=` moves a name or a tensor object, and `a.copy_(b)` writes into `a` only."
                 )
                 if not views[name].is_contiguous():
                     unwritten += (

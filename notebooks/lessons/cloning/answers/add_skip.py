@@ -81,3 +81,11 @@ def add_skip(layer):
 # %% wrong: requires-grad
 # - layer.register_forward_hook
 # + layer.requires_grad_().register_forward_hook
+
+# %% wrong: input-detached
+# - inputs[0]
+# + inputs[0].detach()
+
+# %% wrong: output-detached
+# - output + module
+# + output.detach() + module

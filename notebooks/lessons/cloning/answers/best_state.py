@@ -41,10 +41,6 @@ def best_state(model, train_one_epoch, epochs):
 # + best is None or loss <= lowest
 
 # %% wrong: other-epoch
-# - lowest, best = loss, copy
-# + best = copy
-
-# %% wrong: other-epoch
 # - loss < lowest
 # + abs(loss) < abs(lowest)
 
@@ -73,3 +69,23 @@ def best_state(model, train_one_epoch, epochs):
 # %% wrong: frozen-skipped
 # - model.state_dict()
 # + {k: t for k, t in model.state_dict(keep_vars=True).items() if t.requires_grad or type(t) is torch.Tensor}
+
+# %% wrong: last-epoch
+# - lowest, best = loss, copy
+# + best = copy
+
+
+# %% wrong: last-loss
+def best_state(model, train_one_epoch, epochs):
+    lowest, best = float("inf"), None
+    for _ in range(epochs):
+        loss = train_one_epoch()
+        if loss < lowest:
+            best = copy.deepcopy(model.state_dict())
+        lowest = loss
+    return best
+
+
+# %% wrong: mode-changed
+# - model.state_dict()
+# + model.eval().state_dict()

@@ -91,3 +91,7 @@ def bookmark(model, optimizer):
 # %% wrong: options-not-restored
 # - optimizer.load_state_dict(copy.deepcopy(moments))
 # + optimizer.load_state_dict(optimizer.state_dict() | {"state": copy.deepcopy(moments["state"])}); optimizer.param_groups[0]["lr"] = moments["param_groups"][0]["lr"]
+
+# %% wrong: mode-changed
+# - model.load_state_dict(weights)
+# + model.eval().load_state_dict(weights)

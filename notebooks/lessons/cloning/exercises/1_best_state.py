@@ -35,7 +35,7 @@ def best_state(model, train_one_epoch, epochs):
 # %% check
 from collections.abc import Mapping
 
-from torchbook.lab.kit import Trial, expect, memory, of_type, require, tensor_of
+from torchbook.lab.kit import Trial, expect, memory, of_type, require, tensor_of, unchanged
 
 from . import State, network, scramble, snapshot
 
@@ -44,6 +44,21 @@ def check(answer: Trial) -> None:
     for losses in ([3, 1, 2, 4], [0.5, 0.9, 0.7], [50, 60, 40], [-1, -3, -2], [1, 0, 2], [7]):
         _try(answer, [float(loss) for loss in losses])
     _try(answer, [2.0, 1.0, 3.0], tied=True)
+
+
+def _why(losses: list[float], epoch: int) -> str:
+    """What can lead to the values of `epoch`, which is not the best."""
+    if epoch and losses[epoch] < losses[epoch - 1]:
+        return (
+            "[last-loss] That epoch beats only the one before it. Does `lowest` change in an "
+            "epoch that is not the best?"
+        )
+    if epoch == len(losses) - 1:
+        return (
+            "[last-epoch] That is the last epoch. Either `lowest` is never updated, so that every "
+            "epoch counts as the best, or the copy is made after more training."
+        )
+    return "Either it was copied at another time, or that one was chosen."
 
 
 def _try(answer: Trial, losses: list[float], tied: bool = False) -> None:
@@ -62,7 +77,9 @@ def _try(answer: Trial, losses: list[float], tied: bool = False) -> None:
 
     note = f"the losses, from epoch 0, are {losses}"
     note += "; layer 0 is frozen, and 2.weight is 0.weight" * tied
+    kept = unchanged(model=model)
     best = answer(model, train_one_epoch, epochs, note=note)
+    kept()
     require(len(history) == epochs, once, f"{epochs} calls", len(history))
     mistake = (
         "[no-return] The result is `None`. Either a `return` is missing, or no epoch counted as "
@@ -88,8 +105,7 @@ def _try(answer: Trial, losses: list[float], tied: bool = False) -> None:
         memory(False, mistake, yours=tensor_of(best[key], live.shape, f"`{key}`"), in_model=live)
         suspects = {
             f"[other-epoch] Your `{key}` has the values of epoch {epoch}, and the loss was lowest "
-            f"in epoch {lowest}. Either it was copied at another time, or that one "
-            "was chosen.": then[key]
+            f"in epoch {lowest}. {_why(losses, epoch)}": then[key]
             for epoch, then in enumerate(history)
         }
         suspects[f"[too-early] Your `{key}` was copied before any training."] = untrained[key]

@@ -67,6 +67,8 @@ def _try(answer: Trial, steps_before: int) -> None:
     marked = train(batches[:steps_before])
     moments = {key: copy.deepcopy(optimizer.state.get(p, {})) for key, p in held.items()}
     result = answer(model, optimizer, note=f"Adam has taken {'one' if steps_before else 'no'} step")
+    mistake = "[no-return] The result is `None`. Return `rewind` itself, and do not call it."
+    require(result is not None, mistake, "the function rewind", result)
     rewind = of_type(result, Callable, "the function rewind")
     onward = train(batches[1:])
     answer.then("bookmark(model, optimizer)  # a second one, which is never used")
@@ -76,6 +78,9 @@ def _try(answer: Trial, steps_before: int) -> None:
         optimizer.param_groups[0]["lr"] /= 2
         optimizer.param_groups[0]["betas"] = (0.8, 0.999)
         rewind()
+        for name, layer in model.named_modules(prefix="model"):
+            mistake = f"[mode-changed] `{name}` is in eval mode, and was not at the bookmark."
+            expect(layer.training, True, mistake)
         for key, now in model.state_dict(keep_vars=True).items():
             mistake = (
                 f"[new-object] `{key}` is a new object, so the optimizer no longer holds the "

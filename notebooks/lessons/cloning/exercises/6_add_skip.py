@@ -89,17 +89,30 @@ def check(answer: Trial) -> None:
             f"With a gain of {value}, this is not the old output plus {value} times the input."
         )
         expect(module(x.clone()), plain + value * x, mistake, suspects, within=1e-4)
-    twin(x).sum().backward()
-    mistake = (
-        "[gradient] No gradient reaches `gain`. `item()`, `.data` and `detach()` each cut that "
-        "link."
-    )
-    require(twin.gain.grad is not None, mistake, x.sum(), None)
 
     answer.then("twin(x)  # after adding 1 to twin.bias")
     twin.bias.detach().add_(1)
     mistake = "[runs-original] The copy has its own `gain`, but still runs the original's weights."
     expect(twin(x.clone()), plain + 1 + 5 * x, mistake, within=1e-4)
+
+    answer.then("twin(x).sum().backward()  # x requires grad, as an earlier layer's output does")
+    given = x.clone().requires_grad_()
+    if (total := twin(given.clone()).sum()).requires_grad:
+        total.backward()
+    mistake = (
+        "[gradient] No gradient reaches `gain`. `item()`, `.data` and `detach()` each cut that "
+        "link."
+    )
+    require(twin.gain.grad is not None, mistake, x.sum(), None)
+    mistake = "[output-detached] No gradient reaches the layer's `bias`. Do not detach `output`."
+    require(twin.bias.grad is not None, mistake, "a gradient", None)
+    mistake = (
+        "[input-detached] The gradient reaches the input through the layer, but not through the "
+        "skip. Do not detach `inputs[0]`."
+    )
+    through_layer = twin.weight.detach().sum(0).expand_as(x)
+    expect(given.grad, through_layer + 5, mistake, within=1e-4, of="The input's gradient")
+
     answer(other := torch.nn.Linear(2, 2), note="a second layer")
     mistake = "Two layers got one `gain`. Make a new one in each call."
     memory(False, mistake, first=gain, second=other.gain)

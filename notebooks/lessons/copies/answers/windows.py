@@ -40,3 +40,7 @@ def windows(signal, width):
 # %% wrong: past-the-end
 # - (step, step))
 # + (40, step))
+
+# %% wrong: no-overlap
+# - (len(signal) - width + 1, width), (step, step)
+# + (len(signal) // width, width), (step * width, step)

@@ -53,6 +53,10 @@ def check(answer: Trial) -> None:
             "each"
         )
         mistake += " place at which a whole window can start."
+        if result.dim() == 2 and result.stride(0) == width * signal.stride(0) and width > 1:
+            mistake += (
+                " [no-overlap] Your rows do not overlap. Each should start one element later."
+            )
         require(result.shape == expected.shape, mistake, expected, result)
         mistake = "[other-values] The shape is right, but row `i` is not `signal[i : i + width]`."
         if result.untyped_storage().data_ptr() == x.data_ptr():

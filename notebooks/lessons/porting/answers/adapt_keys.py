@@ -50,3 +50,7 @@ def adapt_keys(published):
 # %% wrong: conv-bias-dropped
 # - key == "lm_head.weight" or
 # + key == "lm_head.weight" or (".c_" in key and tensor.dim() == 1) or
+
+# %% wrong: in-place
+# - tensor.t()
+# + tensor.t_()

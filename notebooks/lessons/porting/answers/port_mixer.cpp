@@ -47,3 +47,11 @@ struct Mixer : torch::nn::Module {
 // %% wrong: gradient
 // - return torch::dropout
 // + torch::NoGradGuard no_grad; return torch::dropout
+
+// %% wrong: gradient-cut
+// - norm(x),
+// + norm(x).detach(),
+
+// %% wrong: gradient-cut
+// - norm(x),
+// + norm(x.detach()),

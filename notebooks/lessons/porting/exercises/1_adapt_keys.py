@@ -65,7 +65,7 @@ def check(answer: Trial) -> None:
                 }
             )
         before = {key: tensor.clone() for key, tensor in published.items()}
-        wanted = adapted(before)
+        wanted, objects = adapted(before), dict(published)
 
         state = answer(
             published, note=f"a GPT-2 state dict of width 2, with {blocks=}, {has_head=}"
@@ -116,11 +116,15 @@ def check(answer: Trial) -> None:
                 suspects,
                 of=f"`{key}`",
             )
-        changed = (
-            "[caller-changed] The result is right, but `published` was changed. Build a new dict."
-        )
+        changed = "[caller-changed] The result is right, but `published` was changed."
         for key, tensor in before.items():
-            require(key in published, f"{changed} `{key}` is gone.", f"`{key}`", f"no `{key}`")
-            mistake = f"{changed} `{key}` is no longer as it was."
+            mistake = f"{changed} `{key}` is gone. Build a new dict."
+            require(key in published, mistake, f"`{key}`", f"no `{key}`")
+            mistake = f"{changed} [entry-replaced] `{key}` is another tensor. Build a new dict."
+            if published[key] is objects[key]:
+                mistake = (
+                    f"{changed} [in-place] `{key}` was changed in place, as by `t_()` or an "
+                    "assignment to `.data`. `t()` leaves it as it is."
+                )
             require(published[key].equal(tensor), mistake, tensor, published[key])
         require(list(published) == list(before), changed, list(before), list(published))

@@ -118,3 +118,14 @@ check::require(check::near(kept, 2 * wanted.abs(), 1e-2), 2 * wanted.abs(), kept
 check::require(
     again.requires_grad(), "a result with a gradient", "a result without one",
     "[gradient] The values are right, but `forward` cuts the gradient, so the port cannot train.");
+mixer.eval();
+check::trying("mixer.eval();\nmixer.forward(x).sum().backward()  // x requires grad");
+const auto input = x.clone().requires_grad_();
+mixer.forward(input).sum().backward();
+auto reached = mixer.named_parameters();
+reached.insert("x", input);
+for (const auto& item : reached) {
+  check::require(item->grad().defined(), "a gradient", "none",
+                 "[gradient-cut] The values are right, but no gradient reaches `", item.key(),
+                 "`. Is it frozen, or is something detached on the way?");
+}

@@ -23,3 +23,11 @@
 // %% wrong: other-options
 // - run.restore("optimizer", optimizer);
 // + run.restore("optimizer", optimizer); static_cast<torch::optim::AdamWOptions&>(optimizer.param_groups()[0].options()).eps(1e-8);
+
+// %% wrong: mode-changed
+// - run.restore("model", model);
+// + run.restore("model", model); model.eval();
+
+// %% wrong: requires-grad
+// - run.restore("model", model);
+// + run.restore("model", model); model.parameters()[0].requires_grad_(false);

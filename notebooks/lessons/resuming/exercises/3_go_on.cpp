@@ -56,6 +56,13 @@ for (int64_t steps : {2, 5}) {
                 "go_on(\"run.pt\", model, optimizer)");
   check::explain("no such file", "[other-file] The function opened another file. Open `path`.");
   const int64_t step = go_on("run.pt", *model, optimizer);
+  check::require(model->is_training(), "training mode", "eval mode",
+                 "[mode-changed] The model is now in eval mode, so a dropout would be off for the "
+                 "rest of the run.");
+  for (const auto& item : model->named_parameters()) {
+    check::require(item->requires_grad(), "true", "false", "[requires-grad] `", item.key(),
+                   "` no longer requires grad, so it would stop training.");
+  }
   for (const auto& item : old->named_parameters()) {
     check::expect(model->named_parameters()[item.key()].detach(), item->detach(),
                   "[weights] The weights were not restored: `", item.key(), "` has other values.");

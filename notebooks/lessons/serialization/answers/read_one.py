@@ -70,3 +70,7 @@ def read_one(file, name):
 # %% wrong: dtype-string
 # - DTYPES[entry["dtype"]]
 # + entry["dtype"]
+
+# %% wrong: no-seek
+# - file.seek(8 + length + start)
+# + file.seek(8 + length)

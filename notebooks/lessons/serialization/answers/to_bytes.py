@@ -44,7 +44,7 @@ def to_bytes(tensor):
 # - .clone(memory_format=torch.contiguous_format).view(-1)
 # + .reshape(-1)
 
-# %% wrong: length
+# %% wrong: cast-to-bytes
 # - flat.view(torch.uint8)
 # + flat.to(torch.uint8)
 

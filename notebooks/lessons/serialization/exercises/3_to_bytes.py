@@ -78,4 +78,8 @@ def check(answer: Trial) -> None:
             suspects[f"[converted] The values were converted to {dtype}."] = row_order(
                 layout.to(dtype)
             )
+        suspects[
+            "[cast-to-bytes] Each value was converted to one byte. `to(torch.uint8)` changes the "
+            "bits, and `view(torch.uint8)` keeps them."
+        ] = row_order(layout.to(torch.uint8))
         expect(result, expected, mistake, suspects)

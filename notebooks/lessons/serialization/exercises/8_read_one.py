@@ -42,6 +42,8 @@ import safetensors.torch
 
 from torchbook.lab.kit import Trial, expect, numbers, require
 
+from . import row_order
+
 _LENGTH = "[length] The length is far too large. It is the first 8 bytes, with the low byte first."
 _HEADER = (
     "[header] What you parsed is not exactly the header. It follows the 8 bytes that give its "
@@ -82,12 +84,14 @@ def check(answer: Trial) -> None:
                     "They count from the end of the header, which is 8 bytes plus its length "
                     "into the file."
                 ] = torch.frombuffer(read, dtype=tensor.dtype).view(tensor.shape)
-            expect(
-                result,
-                tensor,
-                "[other-values] The shape and dtype are right, but not the values.",
-                suspects,
-            )
+            mistake = "[other-values] The shape and dtype are right, but not the values."
+            first = data[8 + length :][: tensor.nbytes]
+            if torch.is_tensor(result) and row_order(result) == first:  # bytes, as they may be NaN
+                mistake = (
+                    "[no-seek] You read the bytes that follow the header. `seek` to this tensor's "
+                    "own, which `data_offsets` gives."
+                )
+            expect(result, tensor, mistake, suspects)
             mistake = (
                 "[reads-others] The tensor is right, but you read others too. Skip them with "
                 "`file.seek`."

@@ -112,3 +112,7 @@ class Augmented(Dataset):
 # %% wrong: earlier-epochs
 # - fill_(epoch)
 # + add_(epoch)
+
+# %% wrong: counts-calls
+# - fill_(epoch)
+# + add_(1)

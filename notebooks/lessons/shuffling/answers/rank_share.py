@@ -86,3 +86,7 @@ def rank_share(size, replicas, rank, seed, epoch, drop_last):
 # %% wrong: resized-first
 # - torch.randperm(size,
 # + torch.randperm(size - size % replicas if drop_last else size,
+
+# %% wrong: rank-in-seed
+# - seed + epoch
+# + seed + epoch + rank

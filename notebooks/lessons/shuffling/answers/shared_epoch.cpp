@@ -60,3 +60,7 @@ struct SharedSampler : DistributedRandomSampler {
 // %% wrong: other-epoch
 // - *wanted = epoch
 // + *wanted += epoch
+
+// %% wrong: counts-passes
+// - set_epoch(*wanted)
+// + set_epoch((*wanted)++)

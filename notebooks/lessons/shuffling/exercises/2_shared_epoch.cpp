@@ -101,6 +101,9 @@ for (size_t workers : {0, 2}) {
                    again == order_of(9)
                        ? "[shared-by-all] Setting the epoch of an unrelated sampler changed this "
                          "one, as happens when the epoch is static or global."
+                   : again == order_of(epoch + 1)
+                       ? "[counts-passes] A second pass has the order of the next epoch. Only "
+                         "`set_epoch` should change the epoch, and `reset` should not."
                        : "[second-pass] A second pass in the same epoch gave another order.");
   }
   check::then("sampler.set_epoch(7), one_pass(a new loader)");

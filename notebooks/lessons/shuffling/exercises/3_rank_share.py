@@ -88,6 +88,13 @@ def check(answer: Trial) -> None:
                 "[epoch-ignored] The share has the right length, but its seed leaves out the "
                 "epoch.": list(sampler(size, replicas, rank, 0, seed=seed, drop_last=drop_last)),
             }
+            if rank:
+                suspects[
+                    "[rank-in-seed] Each rank shuffles with a seed of its own, so the shares "
+                    "overlap. Leave `rank` out of the seed."
+                ] = list(
+                    sampler(size, replicas, rank, epoch, seed=seed + rank, drop_last=drop_last)
+                )
             if size != 12:
                 generator = torch.Generator().manual_seed(seed + epoch)
                 resized = torch.randperm(each * replicas, generator=generator) % size

@@ -79,6 +79,15 @@ def check(answer: Trial) -> None:
         "which worker gets it. A generator that is kept between calls remembers them."
     )
     expect(_noise(answer, 0, 0, _ITEMS[::-1]), first[::-1], mistake)
+    dataset = answer(0)
+    answer.then(f"set_epoch(0)  # twice, and then read the items {_ITEMS}")
+    dataset.set_epoch(0)
+    dataset.set_epoch(0)
+    mistake = (
+        "[counts-calls] Setting the same epoch again changed the noise. `set_epoch` should store "
+        "`epoch`, and not count its calls."
+    )
+    expect([number(dataset[index]) for index in _ITEMS], first, mistake)
     for name, seed, epoch in [("index", 0, 0), ("epoch", 0, 1), ("seed", 1, 0)]:
         noise = _noise(answer, seed, epoch, _ITEMS)
         varies = len(set(noise)) > 1 if name == "index" else noise != first

@@ -29,7 +29,8 @@ def require(condition: Any, mistake: str, expected: Any, got: Any) -> None:
 
 def of_type(got: Any, kind: Any, expected: str, of: str = "The result") -> Any:
     """Return `got`, if it is an instance of `kind`. `expected` says that in words."""
-    require(got is not None, f"[no-return] {of} is `None`. Is a `return` missing?", expected, got)
+    mistake = f"[no-return] {of} is `None`. Is a `return` missing, or does its call give `None`?"
+    require(got is not None, mistake, expected, got)
     mistake = f"[type] {of} is of type `{type(got).__name__}`."
     require(isinstance(got, kind), mistake, expected, describe(got))
     return got
