@@ -75,7 +75,7 @@ class _Memo(dict[int, Any]):
         self.data = dict(zip(tensors, copy_together(list(tensors.values())), strict=True))
         for held in found:  # Module.compile() is bound to the original, so the copy runs eagerly
             if held.is_a(nn.Module) and (call := torch_private.compiled_call(held.value)):
-                self[id(call)] = None
+                self[id(call)] = self.references[id(call)] = None
 
     def __contains__(self, key: Any) -> bool:
         if key in self.known and not super().__contains__(key):

@@ -41,9 +41,10 @@ from torchbook.lab.kit import Trial, require
 from ..workers import read_streams
 from . import ENDLESS, indices
 
-_NO_ITERATOR = {
-    "non-iterator": "[no-iterator] `__iter__` must return an iterator: use `iter(...)` or `yield`."
-}
+_NO_ITERATOR = dict.fromkeys(
+    ["non-iterator", "must return an iterator"],  # Python 3.15 has the second wording
+    "[no-iterator] `__iter__` must return an iterator: use `iter(...)` or `yield`.",
+)
 _NO_WORKER = {
     "'NoneType' object has no attribute": (
         "[no-worker] With no workers, `get_worker_info()` is `None`. The stream should then yield "
