@@ -21,7 +21,7 @@ WAYS = {
     "Net().forward(torch::ones(3));": ("shapes cannot be multiplied", ["net 4"]),
     "Net().empty(torch::ones(2));": ("module holder that is empty", []),
     "Net().empty->reset();": ("made from nullptr, or moved from", []),
-    'std::__glibcxx_assert_fail("/long/path", 1, "f", "__n < size()");': ("out of range", []),
+    'bad_index("/long/path", 1, "f", "__n < size()");': ("out of range", []),
     "std::shared_ptr<Net>()->forward(torch::ones(2));": ("null pointer", ["net 4"]),
     "assert(way < 0);": ("the assertion `way < 0` failed", []),
     "std::vector<int>().at(1);": ("range_check", []),
@@ -30,13 +30,17 @@ WAYS = {
     "{ try { throw 1; } catch (int) {} std::abort(); }": ("SIGABRT", []),
     "for (std::vector<std::string> all;;) all.emplace_back(1 << 20, 'x');": ("limit, 0.6 GB", []),
 }
+# What a newer libstdc++ calls for a bad index. An older one does not declare it.
+BAD_INDEX = """
+void bad_index(const char*, int, const char*, const char*)
+    __asm__("_ZSt21__glibcxx_assert_failPKciS0_S0_");"""
 
 
 def fail(way):
     lines = [f"if (way == {at}) {line}" for at, line in enumerate(WAYS)]
     cell = Piece("cell", "\n".join(["const int way = chosen.item<int>();", *lines]))
     with pytest.raises(tb.cpp.RunError) as caught:
-        execute(cell, [Piece("definition net", NET)], {"chosen": way})
+        execute(cell, [Piece("definition net", NET + BAD_INDEX)], {"chosen": way})
     return caught.value
 
 
