@@ -126,8 +126,8 @@ def main(folder: Path) -> None:
     step, plain_step = STEP.read_text(), partial(plain_program, STEP, folder)
     ours, unchanged = after_a_pause(partial(edited, step), 9), after_a_pause(lambda: step, 9)
     row("an edited cell", ours, "plain build and run", seconds(plain_step))
-    row("an edited cell", ours, "`load_inline`", seconds(partial(inline_step, folder)))
     with mock.patch.dict(os.environ, CXX="g++"):
+        row("an edited cell", ours, "`load_inline`", seconds(partial(inline_step, folder)))
         plain = seconds(plain_step)
     row("an edited cell", ours, "plain g++ build and run", plain)
     row("an unchanged cell", unchanged, "plain g++ build and run", plain)

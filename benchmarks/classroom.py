@@ -89,6 +89,7 @@ async def measure(kernels: list[Kernel], folder: Path) -> None:
         print(f"{size} kernels, {name}", file=sys.stderr)
         together = asyncio.gather(*(edit(k, rate) for rate, k in enumerate(kernels, 1)))
         rounds[name] = await watched(together, 0.5)
+    await asyncio.sleep(size)  # each kernel starts a host after its cell
     alone = await edit(kernels[0], 1)
     # A class's peaks need not coincide, and a busy machine is seldom sampled: look closely at one.
     resting = memory()

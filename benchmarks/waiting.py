@@ -2,7 +2,6 @@
 
 import importlib
 import inspect
-import pkgutil
 import statistics
 import subprocess
 import sys
@@ -15,13 +14,13 @@ from typing import Any
 
 import torch
 from cells import seconds
+from nbclient import NotebookClient
 
 import torchbook as tb
-from torchbook import lessons
 from torchbook.lab import course
 from torchbook.lab.display.widgets import Live
 from torchbook.lab.practice import checking
-from torchbook.workbook import book, recording
+from torchbook.workbook import book
 
 IMPORTS = """
 import time, IPython
@@ -52,12 +51,12 @@ def pictures() -> Cases:
 
 
 def widgets() -> Iterator[tuple[str, Live]]:
-    for found in pkgutil.walk_packages(lessons.__path__, "torchbook.lessons."):
-        if found.name.endswith(".widgets"):
-            for name, maker in vars(importlib.import_module(found.name)).items():
-                is_own = inspect.isfunction(maker) and maker.__module__ == found.name
-                if is_own and maker.__annotations__.get("return") is Live:
-                    yield name, maker()
+    for file in sorted(course.BOOK.glob("lessons/*/widgets.py")):
+        module = importlib.import_module(f"torchbook.lessons.{file.parent.name}.widgets")
+        for name, maker in vars(module).items():
+            is_own = inspect.isfunction(maker) and maker.__module__ == module.__name__
+            if is_own and maker.__annotations__.get("return") is Live:
+                yield name, maker()
 
 
 def moves(control: Any) -> Cases:
@@ -84,6 +83,10 @@ def until_drawn(move: Callable[[], object], view: Any) -> float:
     return (times[-1] if times[1:] else time.perf_counter()) - times[0]
 
 
+def run_all(path: Path, folder: str) -> None:
+    NotebookClient(book.read(path), timeout=600).execute(cwd=folder, stderr=subprocess.DEVNULL)
+
+
 def main() -> None:
     print("\nWaiting in Python\n\n| case | wait |\n|---|---|")
     runs = [subprocess.check_output([sys.executable, "-c", IMPORTS]) for _ in range(5)]
@@ -100,9 +103,7 @@ def main() -> None:
         print(f"| a move of `{name}` | median {median:.3f} s; {most:.2f} s to {to} |", flush=True)
     with tempfile.TemporaryDirectory() as folder:
         for path in book.notebooks():
-            copy = Path(folder, path.name)
-            copy.write_bytes(path.read_bytes())
-            wait = min(seconds(partial(recording.record, copy)) for _ in range(2))
+            wait = min(seconds(partial(run_all, path, folder)) for _ in range(2))
             print(f"| Run All, `{path.stem}` | {wait:.0f} s |", flush=True)
 
 

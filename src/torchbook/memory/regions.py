@@ -24,7 +24,7 @@ class Relation(StrEnum):
         return repr(self.value)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Allocation:
     """A block of memory. A storage with no true address has an address space of its own: one that
     is empty, or on a device other than the CPU and CUDA, where `data_ptr()` is 0 or a handle."""
@@ -38,7 +38,7 @@ class Allocation:
         return self == other or (self.space == other.space and inside)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Region:
     """The elements of one strided view. Addresses and strides are in bytes."""
 

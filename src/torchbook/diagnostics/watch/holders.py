@@ -20,7 +20,7 @@ _GENERATORS = (torch.Generator, np.random.Generator, np.random.RandomState)
 _EMPTY = (numbers.Number, np.generic, np.dtype, str, range, slice, *_GENERATORS, *OPAQUE)
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Holder:
     """A module, an optimizer, a list, a dict, or a tensor that is in none of those."""
 
