@@ -46,4 +46,4 @@ def test_the_readme_lists_every_page_and_the_manual_every_public_name():
     manual = "".join(page.read_text() for page in PAGES)
     assert set(tb.__all__) - set(re.findall(r"\btb\.(\w+)", manual)) == set()
     authoring = (ROOT / "docs/authoring.md").read_text()
-    assert set(kit.__all__) - set(re.findall(r"(?:`|`with )(\w+)", authoring)) == set()
+    assert set(kit.__all__) - set(re.findall(r"`(?:with )?(\w+)", authoring)) == set()
