@@ -2,22 +2,21 @@
 
 import importlib
 import inspect
-import pkgutil
 
 import ipywidgets
 import pytest
 
-from torchbook import lessons
+from torchbook.lab import course
 from torchbook.lab.display.widgets import Live
 
 
 def widget_makers():
-    for found in pkgutil.walk_packages(lessons.__path__, "torchbook.lessons."):
-        if found.name.endswith(".widgets"):
-            for name, maker in vars(importlib.import_module(found.name)).items():
-                is_own = inspect.isfunction(maker) and maker.__module__ == found.name
-                if is_own and maker.__annotations__.get("return") is Live:
-                    yield pytest.param(maker, id=f"{found.name.split('.')[-2]}.{name}")
+    for file in sorted(course.BOOK.glob("lessons/*/widgets.py")):
+        module = importlib.import_module(f"torchbook.lessons.{file.parent.name}.widgets")
+        for name, maker in vars(module).items():
+            is_own = inspect.isfunction(maker) and maker.__module__ == module.__name__
+            if is_own and maker.__annotations__.get("return") is Live:
+                yield pytest.param(maker, id=f"{file.parent.name}.{name}")
 
 
 def settings(control):
