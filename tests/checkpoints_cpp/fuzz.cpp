@@ -24,7 +24,7 @@ std::string archive_around(std::string_view pickle) {
   zip.writeRecord("data.pkl", pickle.data(), pickle.size());
   zip.writeRecord("code/__torch__.py", pickle.data(), pickle.size());
   const std::string storage(96, '\1');
-  for (int i = 0; i < 10; ++i) zip.writeRecord("data/" + std::to_string(i), storage.data(), 96);
+  for (int i = 0; i < 16; ++i) zip.writeRecord("data/" + std::to_string(i), storage.data(), 96);
   zip.writeEndOfFile();
   return file;
 }
